@@ -1,0 +1,130 @@
+"""Stream the user's documents, and name what is wrong with them."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from typing import Any
+
+import numpy as np
+import smart_open
+
+Tag = int | str
+Document = tuple[Sequence[str], list[Tag]]
+
+_TOKENISE = "Tokenise it first, for example with docrnn.tokenize(text)."
+
+
+def choose_source(iterable: Any, corpus_file: Any) -> Iterator[Document]:
+    """Return the checked documents of whichever source was given."""
+    if (iterable is None) == (corpus_file is None):
+        given = "neither" if iterable is None else "both"
+        raise TypeError(f"Give either an iterable of documents or corpus_file; received {given}.")
+    if corpus_file is None:
+        return tagged_documents(iterable)
+    if not isinstance(corpus_file, str | os.PathLike):
+        raise TypeError(
+            f"corpus_file must be a path, received {type(corpus_file).__name__}. "
+            "Pass an iterable of documents as the first argument instead."
+        )
+    return _lines(os.fspath(corpus_file))
+
+
+def tagged_documents(documents: Any) -> Iterator[Document]:
+    """Yield (words, tags) for each object with `.words` and `.tags`."""
+    for position, document in enumerate(_iterate(documents, "TaggedDocuments")):
+        if not (hasattr(document, "words") and hasattr(document, "tags")):
+            raise TypeError(
+                f"Document {position}: expected a TaggedDocument, received "
+                f"{type(document).__name__}. Wrap it: TaggedDocument(tokens, [{position}])."
+            )
+        yield words_of(document, position), _tags(document.tags, position)
+
+
+def texts(documents: Any) -> Iterator[Sequence[str]]:
+    """Yield the words of each token list or TaggedDocument."""
+    for position, document in enumerate(_iterate(documents, "token lists or TaggedDocuments")):
+        yield words_of(document, position)
+
+
+def words_of(document: Any, position: int = 0) -> Sequence[str]:
+    """Return the tokens of a token list or a TaggedDocument."""
+    words = getattr(document, "words", document)
+    if isinstance(words, list | tuple):
+        return words
+    if isinstance(words, str | bytes | Mapping) or not isinstance(words, Iterable):
+        raise TypeError(
+            f"Document {position}: expected a list of tokens, received "
+            f"{type(words).__name__}. {_TOKENISE}"
+        )
+    if isinstance(words, Set):  # its order changes from one process to the next
+        return sorted(words, key=str)
+    return words.tolist() if isinstance(words, np.ndarray) else list(words)
+
+
+def check_tokens(words: Iterable[Any], position: int) -> None:
+    """Raise if a token is no string. Callers run this only once they have cause to."""
+    for word in words:
+        if not isinstance(word, str):
+            raise TypeError(
+                f"Document {position}: tokens must be strings, received {type(word).__name__}. "
+                "Pass one flat list of str for each document."
+            )
+
+
+def as_tag(tag: Any) -> Tag | None:
+    """Return `tag` as a plain int or str, or None if it is neither."""
+    if isinstance(tag, str):
+        return str.__str__(tag) if type(tag) is not str else tag
+    if isinstance(tag, int | np.integer) and not isinstance(tag, bool):
+        return int(tag)
+    return None
+
+
+def _tags(tags: Any, position: int) -> list[Tag]:
+    if isinstance(tags, str | bytes) or not isinstance(tags, Iterable):
+        raise TypeError(
+            f"Document {position}: expected a list as `tags`, received {type(tags).__name__}. "
+            "Put the tag in a list: TaggedDocument(words, [tag])."
+        )
+    checked: dict[Tag, None] = {}
+    for given in sorted(tags, key=repr) if isinstance(tags, Set) else tags:
+        tag = as_tag(given)
+        if tag is None:
+            raise TypeError(
+                f"Document {position}: a tag must be a str or an int, received "
+                f"{type(given).__name__}. Convert it, for example with str(tag)."
+            )
+        checked[tag] = None
+    return list(checked)
+
+
+def _iterate(documents: Any, expected: str) -> Iterator[Any]:
+    if isinstance(documents, str | bytes | os.PathLike):
+        raise TypeError(
+            f"Expected an iterable of {expected}, received {type(documents).__name__}. "
+            "To read a file, use docrnn.read_corpus(path)."
+        )
+    if isinstance(documents, tuple) and hasattr(documents, "tags"):
+        raise TypeError(f"Expected an iterable of {expected}, received one. Put it in a list.")
+    if not (isinstance(documents, Iterable) or hasattr(documents, "__getitem__")):
+        raise TypeError(f"Expected an iterable of {expected}, received {type(documents).__name__}.")
+    return iter(documents)
+
+
+def _lines(path: str) -> Iterator[Document]:
+    """One document a line, split on whitespace, tagged with its line number."""
+    with smart_open.open(path, "r", encoding="utf-8-sig", errors="surrogateescape") as lines:
+        for number, line in enumerate(lines):
+            if "\0" in line or not (line.isascii() or _is_utf8(line)):
+                raise ValueError(
+                    f"{path}, line {number + 1}: corpus_file must be UTF-8 text. For other "
+                    "encodings use docrnn.read_corpus(path)."
+                )
+            yield line.split(), [number]
+
+
+def _is_utf8(line: str) -> bool:
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
