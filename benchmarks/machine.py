@@ -1,0 +1,61 @@
+"""What a result was measured on, and how much memory this process has used."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import resource
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+_PACKAGES = [
+    "docrnn",
+    "gensim",
+    "tensorflow",
+    "keras",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "onnxruntime",
+]
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def peak_mb() -> float:
+    """The most resident memory that this process has held, in megabytes."""
+    # Linux's ru_maxrss starts at the parent's size; VmHWM starts afresh.
+    if kilobytes := _field("/proc/self/status", "VmHWM"):
+        return int(kilobytes.split()[0]) * 1024 / 1e6
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def describe(workers: int) -> dict[str, Any]:
+    """The `hardware` and `versions` entries of a result."""
+    versions = {"python": platform.python_version()}
+    for package in _PACKAGES:
+        try:
+            versions[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            continue
+    hardware = {
+        "cpu": _field("/proc/cpuinfo", "model name") or platform.machine(),
+        "cores": cores(),
+        "workers": workers,
+        "memory_gb": round(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9),
+        "system": platform.system(),
+    }
+    return {"hardware": hardware, "versions": versions}
+
+
+def _field(file: str, name: str) -> str | None:
+    path = Path(file)
+    match = re.search(rf"^{name}\s*:\s*(.+)$", path.read_text(), re.M) if path.exists() else None
+    return match[1] if match else None
