@@ -1,0 +1,90 @@
+"""How to read a corpus: the options, their checks, and how messages name them."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from docrnn.tokenizer import tokenize
+
+FORMATS = ("lines", "files", "jsonl", "csv", "tsv")
+
+Field = str | int
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `read_corpus`, checked. Empty or None means "find it out"."""
+
+    text: tuple[Field, ...] = ()
+    tag: tuple[Field, ...] = ()
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header_line: int | None = None
+    quoted: bool | None = None
+    tokenizer: Callable[[str], list[str]] = tokenize
+
+    def __post_init__(self) -> None:
+        if self.format not in (None, *FORMATS):
+            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
+        if self.encoding is not None:
+            try:
+                io.TextIOWrapper(io.BytesIO(), self.encoding)
+            except LookupError:
+                raise ValueError(
+                    f"Unknown encoding {self.encoding!r}. Use a name such as utf-8 or cp1251."
+                ) from None
+        if self.delimiter is not None and not (
+            isinstance(self.delimiter, str)
+            and len(self.delimiter) == 1
+            and self.delimiter not in '"\r\n'
+        ):
+            raise ValueError(
+                f"delimiter must be one character, such as ';', not {self.delimiter!r}."
+            )
+        if self.header_line is not None and not _is_count(self.header_line):
+            raise ValueError(
+                "header_line must be a line number from 1, or 0 for a table without a header, "
+                f"not {self.header_line!r}."
+            )
+        if self.quoted not in (None, True, False):
+            raise TypeError(f"quoted must be True, False or None, not {self.quoted!r}.")
+        if not callable(self.tokenizer):
+            raise TypeError("tokenizer must be a function from a str to a list, like str.split.")
+
+    @property
+    def describes_table(self) -> bool:
+        """Whether an option was given that only a table can use."""
+        return (self.delimiter, self.header_line, self.quoted) != (None, None, None)
+
+
+def as_fields(name: str, value: Field | Sequence[Field] | None) -> tuple[Field, ...]:
+    """Turn the `text` or `tag` argument into a tuple of names and positions."""
+    if value is None:
+        return ()
+    fields = tuple(value) if isinstance(value, list | tuple) else (value,)
+    if not all(isinstance(field, str) or _is_count(field) for field in fields):
+        raise TypeError(
+            f"{name} must be a field's name, a column's position from 0, or a list of those; "
+            f"received {value!r}."
+        )
+    return fields  # type: ignore[return-value]
+
+
+def option(name: str, value: object = ...) -> str:
+    """Spell an option for both kinds of user: `header_line=3 (--header-line 3)`."""
+    flag = name.replace("_", "-")
+    if value is ...:
+        return f"{name}= (--{flag})"
+    if isinstance(value, bool):
+        return f"{name}={value} (--{'' if value else 'no-'}{flag})"
+    return f"{name}={value!r} (--{flag} {value})"
+
+
+def problem(file: str, line: int, message: str) -> ValueError:
+    """The error for something wrong or ambiguous at one place in a file."""
+    return ValueError(f"{file}, line {line}: {message}")
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool) and value >= 0

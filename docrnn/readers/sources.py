@@ -1,0 +1,115 @@
+"""Turn paths, URLs, patterns and folders into a list of files, each with its format."""
+
+import errno
+import glob
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from smart_open.compression import get_supported_extensions
+
+from docrnn.readers.options import option
+
+logger = logging.getLogger(__name__)
+
+Source = str | os.PathLike[str]
+
+_FORMAT_OF_EXTENSION = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+}
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
+
+
+class File(NamedTuple):
+    location: str
+    format: str | None  # None: the name doesn't tell
+    name: str  # the tag, where the whole file is one document
+
+
+def find_files(source: Source | Sequence[Source], format: str | None) -> tuple[File, ...]:
+    """List the files of a source, in an order that is the same on every system."""
+    sources = source if isinstance(source, list | tuple) else [source]
+    if not sources:
+        raise ValueError("The list of files to read is empty.")
+    for item in sources:
+        if not isinstance(item, str | os.PathLike):
+            raise TypeError(
+                f"Expected a path, a URL or a list of those, received {type(item).__name__}. "
+                "A corpus is read many times, so it needs a name, not an open file."
+            )
+    return tuple(
+        file for item in sources for file in _expand(os.fsdecode(item), format, len(sources) > 1)
+    )
+
+
+def extension(location: str) -> str:
+    """The extension of a path or URL, in lower case, before any for compression."""
+    path = urlsplit(location).path if location.startswith(("http://", "https://")) else location
+    return PurePosixPath(_without_compression(path)).suffix.lower()
+
+
+def _expand(source: str, format: str | None, among_others: bool) -> list[File]:
+    if "://" in source:
+        if source.endswith("/") and not source.startswith("http"):
+            raise ValueError(f"{source} is a remote folder. Pass a list of its files' URLs.")
+        return [_file(source, source, format)]
+    path = os.path.expanduser(source)
+    if os.path.isdir(path):
+        # Two folders may both hold a "1.txt", so the folder then becomes part of the tag.
+        return _folder(Path(path), format, prefix=Path(source if among_others else ""))
+    if os.path.exists(path):
+        matches = [path]
+    else:
+        matches = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)))
+    if not matches:
+        raise FileNotFoundError(errno.ENOENT, "No such file or folder", source)
+    return [_file(os.path.abspath(match), Path(match).as_posix(), format) for match in matches]
+
+
+def _folder(folder: Path, format: str | None, prefix: Path) -> list[File]:
+    names = sorted(path.relative_to(folder).as_posix() for path in _walk(folder, frozenset()))
+    if not names:
+        raise ValueError(f"The folder {folder} holds no files to read.")
+    files = [
+        _file(os.path.abspath(folder / name), (prefix / name).as_posix(), format) for name in names
+    ]
+    texts = [file for file in files if file.format is None]
+    if 0 < len(texts) < len(files):
+        table = next(file for file in files if file.format)
+        raise ValueError(
+            f"The folder {folder} holds both text ({texts[0].name}) and records ({table.name}). "
+            f"Choose files with a pattern, such as {folder / '*.txt'}, and pass "
+            f"{option('format', 'files')} if each file is one document."
+        )
+    return [file._replace(format=file.format or "files") for file in files]
+
+
+def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in ancestors:  # a link back to a folder above
+        return
+    for path in folder.iterdir():
+        if path.name.startswith(".") or path.name.lower() in _SYSTEM_FILES:
+            logger.info("Skipped the hidden or system file %s", path)
+        elif path.is_dir():
+            yield from _walk(path, ancestors | {real})
+        else:
+            yield path
+
+
+def _file(location: str, name: str, format: str | None) -> File:
+    format = format or _FORMAT_OF_EXTENSION.get(extension(location))
+    return File(location, format, _without_compression(name))
+
+
+def _without_compression(name: str) -> str:
+    stem, suffix = os.path.splitext(name)
+    return stem if suffix.lower() in get_supported_extensions() else name

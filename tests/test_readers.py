@@ -1,0 +1,374 @@
+import bz2
+import csv
+import gzip
+import io
+import json
+import logging
+import lzma
+import os
+import pickle
+import threading
+import tracemalloc
+import zipfile
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from docrnn.readers import read_corpus
+
+WORDS = [["café", "open", "at", "last"], ["a", "big", "ship"], ["crème", "brûlée"]]
+TAGGED = list(zip(WORDS, [["a"], ["b"], ["007"]], strict=True))
+NUMBERED = list(zip(WORDS, [[0], [1], [2]], strict=True))
+CSV = 'doc_id,text\na,"Café, open\nat last"\nb,"A ""big"" ship"\n007,Crème brûlée\n'
+JSONL = (
+    '{"doc_id": "a", "text": "Café, open\\nat last"}\n'
+    '{"doc_id": "b", "text": "A \\"big\\" ship"}\n'
+    '{"doc_id": "007", "text": "Cr\\u00e8me brûlée"}\n'
+)
+LINES = 'Café, open at last\nA "big" ship\nCrème brûlée\n'
+SAMPLES = {"a.csv": CSV, "a.tsv": CSV.replace(",", "\t"), "a.jsonl": JSONL, "a.txt": LINES}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def write_and_read(name, content, **options):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return list(read_corpus(path, **options))
+
+    return write_and_read
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+def test_encodings_and_line_ends(read, name, newline, encoding):
+    assert read(name, SAMPLES[name].replace("\n", newline).encode(encoding)) == NUMBERED
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+@pytest.mark.parametrize(
+    ("suffix", "compress"),
+    [
+        (".gz", gzip.compress),
+        (".bz2", bz2.compress),
+        (".xz", lzma.compress),
+        (".gz", bytes),
+        ("", gzip.compress),
+    ],
+)
+def test_compression_and_upper_case_names(read, name, suffix, compress):
+    assert read((name + suffix).upper(), compress(SAMPLES[name].encode())) == NUMBERED
+
+
+TABLES = {
+    "semicolons": CSV.replace(",", ";"),
+    "bars": CSV.replace(",", "|"),
+    "tabs": CSV.replace(",", "\t"),
+    "sep line": "sep=^\n" + CSV.replace(",", "^"),
+    "title": "Reviews, 2024 and after\n\n" + CSV,
+    "title without a gap": "Reviews\n" + CSV,
+    "padded title": "Reviews,\n,\n" + CSV,
+    "export details": "Exported,today\nRows,3\n\n" + CSV,
+    "empty rows": "\n" + CSV.replace("\nb,", "\n\n , \nb,") + ",\n\n",
+    "header spelling": CSV.replace("doc_id,text", " Doc ID , TEXT "),
+    "padding": CSV.replace(',"', ', "').replace('"\n', '" \n'),
+    "trailing delimiter": CSV.replace('"\n', '",\n').replace("text\n", "text,\n"),
+    "no final line end": CSV.rstrip(),
+}
+
+
+@pytest.mark.parametrize("form", TABLES)
+def test_tables_as_people_save_them(read, form):
+    assert read("a.csv", TABLES[form], text="text", tag="doc_id") == TAGGED
+    assert read("a.csv", TABLES[form]) == NUMBERED
+
+
+def test_a_title_that_is_also_a_column_name(read):
+    assert read("a.csv", "Text\n\n" + CSV) == NUMBERED
+
+
+def test_one_column_keeps_its_commas(read):
+    assert read("a.csv", "text\n" + LINES) == NUMBERED
+    assert read("a.csv", "note\n" + LINES, header_line=1) == NUMBERED
+    assert read("a.csv", LINES, header_line=0) == NUMBERED
+
+
+def test_columns_by_position_and_joined(read):
+    assert read("a.csv", CSV.split("\n", 1)[1], text=1, tag=0, header_line=0) == TAGGED
+    table = "id,title,body,topic\nx,Red,fox,wild\n"
+    assert read("a.csv", table, text=["title", "body"], tag=["id", "topic"]) == [
+        (["red", "fox"], ["x", "wild"])
+    ]
+
+
+def test_fields_make_a_txt_file_a_table_or_json(read):
+    assert read("a.txt", SAMPLES["a.tsv"].encode("utf-16"), tag="doc_id") == TAGGED
+    assert read("a.txt", JSONL, tag="doc_id") == TAGGED
+
+
+def test_tab_separated_text_with_stray_quotes_loses_no_row(read):
+    table = 'id\ttext\na\t"one\nb\ttwo\nc\t"three" more\nd\t"four\n'
+    assert read("a.tsv", table, tag="id") == [
+        (["one"], ["a"]),
+        (["two"], ["b"]),
+        (["three", "more"], ["c"]),
+        (["four"], ["d"]),
+    ]
+
+
+def test_quoted_settles_a_table_that_reads_both_ways(read):
+    table = 'id\ttext\na\t"one\nb\ttwo"\n'
+    with pytest.raises(ValueError, match="line 2: .*quoted=True"):
+        read("a.tsv", table)
+    assert [d.words for d in read("a.tsv", table, quoted=True)] == [["one", "b", "two"]]
+    assert [d.words for d in read("a.tsv", table, quoted=False)] == [["one"], ["two"]]
+
+
+def test_a_very_long_field_leaves_the_csv_modules_limit_alone(tmp_path):
+    limit = csv.field_size_limit()
+    path = tmp_path / "a.csv"
+    path.write_text('id,text\n1,"' + "some word\n" * 50_000 + '"\n2,end\n')
+    documents = iter(read_corpus(path))
+    assert len(next(documents).words) == 100_000
+    assert csv.field_size_limit() == limit
+    assert list(documents) == [(["end"], [1])]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    texts=st.lists(st.text(" ab,;|\"'\n\ré猫"), min_size=1, max_size=6),
+    delimiter=st.sampled_from(",;|\t"),
+)
+def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, texts, delimiter):
+    path = tmp_path_factory.mktemp("table") / "a.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("id", "text"), *enumerate(texts)])
+    assert list(read_corpus(path, tag="id", tokenizer=str.split)) == [
+        (text.split(), [str(i)]) for i, text in enumerate(texts)
+    ]
+
+
+def test_empty_rows_are_logged_and_rows_without_text_are_kept(read, caplog):
+    with caplog.at_level(logging.INFO, "docrnn"):
+        assert read("a.csv", "id,text\n,\n\n1,\n2,fox\n") == [([], [0]), (["fox"], [1])]
+    assert "skipped 2 empty rows" in caplog.text
+    assert "line 4: a row without text" in caplog.text
+
+
+def test_each_line_is_a_document_even_if_blank(read):
+    assert read("a.txt", "a\n\nb\x0cc\u2028d\n \n") == [
+        (["a"], [0]),
+        ([], [1]),
+        (["b", "c", "d"], [2]),
+        ([], [3]),
+    ]
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_an_empty_file_has_no_documents(read, name):
+    assert read(name, "") == read(name, "\ufeff") == []
+
+
+def test_windows_1252_late_in_a_file_is_read_and_logged(read, caplog):
+    documents = read("a.txt", b"plain\n" * 5000 + "“CAFÉ” – cœur\n".encode("cp1252"))
+    assert documents[-1] == (["café", "cœur"], [5000])
+    assert "line 5001: not UTF-8, so read as Windows-1252" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("cp1251", "привет"), ("shift_jis", "こんにちは"), ("gbk", "自然语言")]
+)
+def test_other_encodings_must_be_named(read, encoding, word):
+    content = f"first\n{word}\n".encode(encoding)
+    with pytest.raises(ValueError, match=r"a\.txt, line 2: .*encoding="):
+        read("a.txt", content)
+    assert read("a.txt", content, encoding=encoding, tokenizer=str.split)[1].words == [word]
+
+
+RECORDS = [json.loads(line) for line in JSONL.splitlines()]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        JSONL.replace("\n", "\n\n"),
+        JSONL.replace('"text"', '"Text"'),
+        json.dumps(RECORDS),
+        json.dumps(RECORDS, indent=2),
+        "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    ],
+    ids=["blank lines", "key case", "array", "indented array", "indented objects"],
+)
+def test_json_as_people_save_it(read, content):
+    assert read("a.json", content, tag="doc_id") == TAGGED
+
+
+def test_json_values(read):
+    records = [
+        {"post": {"body": ["New York", "Fox"]}, "id": 7},
+        {"post": {"body": None}, "id": ["7", 8.0, True, "e\u0301"]},
+    ]
+    content = "\n".join(map(json.dumps, records))
+    assert read("a.jsonl", content, text="post.body", tag="id") == [
+        (["new", "york", "fox"], [7]),
+        ([], ["7", 8, "true", "é"]),
+    ]
+    tokens = read("a.jsonl", content, text="post.body", tokenizer=str.split)[0].words
+    assert tokens == ["New York", "Fox"]
+
+
+def zipped():
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv", CSV)
+    return buffer.getvalue()
+
+
+REFUSED = [
+    ("a.csv", "id,note\n1,x\n", {}, r"line 1: .*\['id', 'note'\].*text="),
+    ("a.csv", "body,review\nx,y\n", {}, "line 1: cannot tell which field"),
+    ("a.csv", "text,text\nx,y\n", {"text": "text"}, "line 1: there is more than one field"),
+    ("a.csv", CSV, {"tag": "label"}, "line 1: there is no field 'label'.*tag="),
+    ("a.csv", "id,note\n1,x\n", {"text": 1}, "line 1: .*header_line=1.*header_line=0"),
+    ("a.csv", "1,one\n2,two\n3,text\n4,four\n", {}, "line 3: .*header_line="),
+    ("a.csv", "Text,\ntext,id\nx,1\n", {}, "line 1: this line or line 2"),
+    ("a.csv", "a,b;c\nd,e;f\n", {"text": 0, "header_line": 0}, "line 1: .*delimiter="),
+    ("a.csv", CSV, {"header_line": 40}, "line 40: no header"),
+    ("a.csv", CSV + "d,one, two\n", {}, "line 6: expected 2 fields, found 3"),
+    ("a.csv", CSV + "d\n", {}, "line 6: expected 2 fields, found 1"),
+    ("a.csv", CSV + 'd,"one\ne,two\n', {}, "line 6: a quote opens here.*quoted=False"),
+    ("a.csv", CSV + 'd,"one\ne,"two"\n', {}, "line 6: a quote opens here"),
+    ("a.csv", CSV + 'd,"cut', {}, "line 6: a quote opens here"),
+    ("a.csv", CSV + ",one\n", {"tag": "doc_id"}, "line 6: the tag is empty"),
+    ("a.jsonl", JSONL + '{"text": "cut\n' + JSONL, {}, "line 4: not valid JSON"),
+    ("a.jsonl", JSONL + '{"text": "cut"\n' + JSONL, {}, "line 4: not valid JSON"),
+    ("a.jsonl", JSONL + '\r\n{"txt": "x"}\n', {}, "line 5: there is no field 'text'"),
+    ("a.jsonl", JSONL + '{"text": {"a": 1}}\n', {}, "line 4: the text is not a string"),
+    ("a.jsonl", JSONL + "3\n", {}, "line 4: expected an object"),
+    ("a.jsonl", '{"text": "x", "id": null}', {"tag": "id"}, "line 1: the tag is empty"),
+    ("a.jsonl", '["a"]\n["b"]\n', {}, "line 2: more follows the array"),
+    ("a.json", json.dumps(RECORDS)[:-1], {}, "never closed"),
+    ("a.txt", JSONL, {}, "line 1: this looks like JSON.*format='jsonl'"),
+    ("a.txt", CSV, {}, "line 1: this looks like a table's header.*format='csv'"),
+    ("a.txt", "ok\nдва ".encode() + b"\xd0\n", {}, "line 2: the text is not valid"),
+    ("a.txt", b"ok\ncaf\xe9\n", {"encoding": "utf-8"}, "line 2: the text is not valid utf-8"),
+    ("a.txt", LINES.encode("utf-16")[:-1], {}, "not valid utf-16"),
+    ("a.txt", bytes(range(256)), {}, "binary data"),
+    ("a.txt.gz", gzip.compress(LINES.encode())[:-9], {}, "damaged or cut short"),
+    ("a.xlsx", zipped(), {}, "ZIP archive"),
+]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "message"), REFUSED, ids=[case[3] for case in REFUSED]
+)
+def test_a_doubtful_file_is_refused_by_name_and_line(read, name, content, options, message):
+    with pytest.raises(ValueError, match=message) as caught:
+        read(name, content, **options)
+    assert name in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"format": "xml"}, "format must be"),
+        ({"encoding": "klingon"}, "Unknown encoding"),
+        ({"delimiter": "::"}, "one character"),
+        ({"header_line": False}, "header_line must be"),
+        ({"text": -1}, "text must be"),
+        ({"tokenizer": "spaces"}, "tokenizer must be"),
+        ({"format": "lines", "tag": "id"}, "has no fields"),
+    ],
+)
+def test_bad_options_fail_before_anything_is_read(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        read_corpus(__file__, **options)
+
+
+def test_bad_sources(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent.csv"):
+        read_corpus(tmp_path / "absent.csv")
+    with pytest.raises(ValueError, match="holds no files"):
+        read_corpus(tmp_path)
+    with pytest.raises(TypeError, match="not an open file"):
+        read_corpus(io.StringIO("text"))
+
+
+def test_a_folder_has_a_document_for_each_text_file(tmp_path):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub" / "b.TXT.gz").write_bytes(gzip.compress("two\nlines".encode("utf-16")))
+    (tmp_path / "sub" / "loop").symlink_to(tmp_path)
+    (tmp_path / "a.txt").write_text("one")
+    (tmp_path / "empty").touch()
+    (tmp_path / ".DS_Store").write_bytes(bytes(64))
+    assert list(read_corpus(tmp_path)) == [
+        (["one"], ["a.txt"]),
+        ([], ["empty"]),
+        (["two", "lines"], ["sub/b.TXT"]),
+    ]
+    (tmp_path / "labels.csv").write_text("id,label\n")
+    with pytest.raises(ValueError, match="both text .* and records .*format='files'"):
+        read_corpus(tmp_path)
+
+
+def test_numbers_run_on_through_a_folder_list_or_pattern_of_tables(tmp_path):
+    paths = [tmp_path / "part-0.csv", tmp_path / "part-1.jsonl"]
+    paths[0].write_text(CSV, encoding="utf-8")
+    paths[1].write_text(JSONL, encoding="utf-8")
+    expected = [(words, [i]) for i, words in enumerate(WORDS * 2)]
+    for source in (tmp_path, paths, str(tmp_path / "part-*")):
+        assert list(read_corpus(source)) == expected
+
+
+def test_a_corpus_can_be_read_again_pickled_and_used_from_another_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a[1].csv").write_text(CSV, encoding="utf-8")
+    corpus = read_corpus("a[1].csv", tag="doc_id")
+    monkeypatch.chdir(tmp_path.parent)
+    assert list(zip(corpus, corpus, strict=True)) == list(zip(TAGGED, TAGGED, strict=True))
+    assert list(pickle.loads(pickle.dumps(corpus))) == TAGGED
+    assert {document.words.tokenizer for document in corpus} == {"docrnn-1"}
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [("a.txt", "", "{}\n"), ("a.csv", "text\n", '"{}"\n'), ("a.jsonl", "", '{{"text": "{}"}}\n')],
+)
+def test_memory_does_not_grow_with_the_file(tmp_path, name, header, row):
+    (tmp_path / name).write_text(header + row.format("x" * 1000) * 4000)
+    corpus = read_corpus(tmp_path / name)
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in corpus) == 4000
+        assert tracemalloc.get_traced_memory()[1] < 2_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
+def test_a_pipe_is_read_in_one_go():
+    reader, writer = os.pipe()
+    with open(writer, "wb") as file:
+        file.write(CSV.encode())
+    with open(reader, "rb"):
+        assert list(read_corpus(f"/dev/fd/{reader}", tag="doc_id")) == TAGGED
+
+
+def test_a_url_with_a_query(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CSV.encode()))
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            url = f"http://127.0.0.1:{server.server_port}/a.csv.gz?version=2"
+            assert list(read_corpus(url)) == NUMBERED
+        finally:
+            server.shutdown()
+            thread.join()
