@@ -1,5 +1,6 @@
 """Stream the user's documents, and name what is wrong with them."""
 
+import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
@@ -30,24 +31,26 @@ def choose_source(iterable: Any, corpus_file: Any) -> Iterator[Document]:
 
 def tagged_documents(documents: Any) -> Iterator[Document]:
     """Yield (words, tags) for each object with `.words` and `.tags`."""
-    for position, document in enumerate(_iterate(documents, "TaggedDocuments")):
-        if not (hasattr(document, "words") and hasattr(document, "tags")):
-            raise TypeError(
-                f"Document {position}: expected a TaggedDocument, received "
-                f"{type(document).__name__}. Wrap it: TaggedDocument(tokens, [{position}])."
-            )
-        yield words_of(document, position), _tags(document.tags, position)
+    return map(_tagged, _iterate(documents, "TaggedDocuments"), itertools.count())
+
+
+def _tagged(document: Any, position: int) -> Document:
+    if not (hasattr(document, "words") and hasattr(document, "tags")):
+        raise TypeError(
+            f"Document {position}: expected a TaggedDocument, received "
+            f"{type(document).__name__}. Wrap it: TaggedDocument(tokens, [{position}])."
+        )
+    return words_of(document, position), _tags(document.tags, position)
 
 
 def texts(documents: Any) -> Iterator[Sequence[str]]:
     """Yield the words of each token list or TaggedDocument."""
-    for position, document in enumerate(_iterate(documents, "token lists or TaggedDocuments")):
-        yield words_of(document, position)
+    return map(words_of, _iterate(documents, "token lists or TaggedDocuments"), itertools.count())
 
 
 def words_of(document: Any, position: int = 0) -> Sequence[str]:
     """Return the tokens of a token list or a TaggedDocument."""
-    words = getattr(document, "words", document)
+    words = document.words if hasattr(document, "tags") else document
     if isinstance(words, list | tuple):
         return words
     if isinstance(words, str | bytes | Mapping) or not isinstance(words, Iterable):

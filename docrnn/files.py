@@ -41,6 +41,24 @@ def local_path(location: Location) -> Path | None:
     return None if "://" in name else Path(name).expanduser()
 
 
+def check_destination(name: str, path: Any) -> None:
+    """Check the argument `name`: None, or a place for a local, uncompressed file."""
+    if path is None:
+        return
+    local = local_path(path)
+    if local is None or is_compressed(local):
+        raise ValueError(f"{name} must be the path of a local, uncompressed file.")
+    _check_place(local.resolve())
+
+
+def _check_place(target: Path) -> None:
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, f"{str(target)!r} is a folder. Give a file name.")
+    if not target.parent.is_dir():
+        message = f"The folder {str(target.parent)!r} does not exist. Create it first."
+        raise FileNotFoundError(errno.ENOENT, message)
+
+
 def is_compressed(location: Location) -> bool:
     """Say whether the name asks for compression, as `model.h5.gz` does."""
     return isinstance(location, str | os.PathLike) and os.fspath(location).endswith(
@@ -70,14 +88,14 @@ def replacing(destination: Location, temp_dir: Folder = None) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def local_copy(source: Location, temp_dir: Folder = None) -> Iterator[Path]:
+def local_copy(source: Location) -> Iterator[Path]:
     """Yield `source` as an uncompressed local file, copying it only if it is not one."""
     _check_location(source, "read")
     path = local_path(source)
     if path is not None and not is_compressed(path):
         yield path
         return
-    with _staging(temp_dir) as staged:
+    with _staging(None) as staged:
         with _opened(path or source, "rb") as stream, staged.open("wb") as copy:
             shutil.copyfileobj(stream, copy, _COPY_BYTES)
         yield staged
@@ -127,11 +145,7 @@ def _partial_prefix(target: Path) -> str:
 @contextlib.contextmanager
 def _swapping(target: Path) -> Iterator[Path]:
     target = target.resolve()  # write through a symbolic link, as open() does
-    if target.is_dir():
-        raise IsADirectoryError(errno.EISDIR, f"{str(target)!r} is a folder. Give a file name.")
-    if not target.parent.is_dir():
-        message = f"The folder {str(target.parent)!r} does not exist. Create it first."
-        raise FileNotFoundError(errno.ENOENT, message)
+    _check_place(target)
     suffix = target.suffix if is_compressed(target) else ""
     partial = target.with_name(_partial_prefix(target) + secrets.token_hex(4) + suffix)
     try:

@@ -10,7 +10,7 @@ import math
 import os
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, Protocol
 
@@ -22,7 +22,6 @@ from docrnn.files import Folder, Location, is_compressed, local_copy, local_path
 MAGIC = b"\x89DOCRNN\n"
 FORMAT_VERSION = 1
 MAX_HEADER_BYTES = 1 << 24
-SMALL_ARRAY_BYTES = 1 << 16  # read and checked even when the rest is mapped
 
 _PREFIX = struct.Struct("<8sIII")  # magic, format version, header bytes, CRC-32
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -106,16 +105,19 @@ def _lay_out(path: Path, arrays: Mapping[str, Rows], user_block: int) -> dict[st
 
 
 def read(
-    source: Location, mmap: str | None = None, verify: bool = False, temp_dir: Folder = None
+    source: Location, mmap: str | None = None, large: Container[str] = (), verify: bool = False
 ) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """Return the content and the arrays. Large arrays that are mapped are checked on request."""
+    """Return the content and the arrays.
+
+    With `mmap`, the arrays named in `large` are mapped, and checked only if `verify` is set.
+    """
     if mmap and (local_path(source) is None or is_compressed(source)):
         raise ValueError("mmap needs the path of a local, uncompressed file. Leave mmap out.")
     try:
-        with local_copy(source, temp_dir) as path, path.open("rb") as file:
+        with local_copy(source) as path, path.open("rb") as file:
             header = _read_header(file)
             return header["content"], {
-                name: _read_array(file, name, entry, mmap, verify)
+                name: _read_array(file, name, entry, mmap if name in large else None, verify)
                 for name, entry in header["arrays"].items()
             }
     except EOFError as error:
@@ -227,8 +229,7 @@ def _read_array(
     file: IO[bytes], name: str, entry: dict[str, Any], mmap: Any, verify: bool
 ) -> np.ndarray:
     dtype, shape = np.dtype(entry["dtype"]), tuple(entry["shape"])
-    # Only tables of vectors are mapped: the rest is needed at once, and decides what is read.
-    if mmap and len(shape) == 2 and math.prod(shape) * dtype.itemsize > SMALL_ARRAY_BYTES:
+    if mmap and _length(entry):
         array: np.ndarray = np.memmap(file, dtype, mmap, entry["offset"], shape)
         if not verify:
             return array

@@ -1,0 +1,20 @@
+"""Document vectors from a recurrent language model: a drop-in for gensim's Doc2Vec."""
+
+from gensim.models.doc2vec import TaggedDocument, TaggedLineDocument
+
+from docrnn.model import DocRNN
+from docrnn.plotting import plot
+from docrnn.readers import read_corpus
+from docrnn.storage import ModelFileError
+from docrnn.tokenizer import tokenize
+
+__version__ = "0.1.0"
+__all__ = [
+    "DocRNN",
+    "ModelFileError",
+    "TaggedDocument",
+    "TaggedLineDocument",
+    "plot",
+    "read_corpus",
+    "tokenize",
+]

@@ -1,0 +1,137 @@
+"""The model's settings, each with its default and its allowed values."""
+
+import dataclasses
+import numbers
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+
+def _setting(
+    default: Any,
+    kind: type,
+    low: float = 0,
+    high: float = 2**62,
+    *,
+    optional: bool = False,
+    public: bool = False,
+) -> Any:
+    rule = {"kind": kind, "low": low, "high": high, "optional": optional or default is None}
+    return dataclasses.field(default=default, metadata={"rule": rule, "public": public})
+
+
+@dataclasses.dataclass(frozen=True)
+class Config:
+    """Every number that shapes a model. A saved file holds them all, so defaults may change.
+
+    The public ones are arguments of `DocRNN`, described in docs/api.md.
+    """
+
+    vector_size: int = _setting(100, int, 1, 16_384, public=True)
+    min_count: int = _setting(2, int, public=True)
+    max_final_vocab: int | None = _setting(100_000, int, 1, optional=True, public=True)
+    max_vocab_size: int | None = _setting(None, int, 1, public=True)
+    sorted_vocab: bool = _setting(True, bool, public=True)
+    ngrams: int = _setting(1, int, 1, 5, public=True)
+    epochs: int | None = _setting(None, int, 1, 100_000, public=True)
+    passes: float | None = _setting(None, float, 0.001, 100_000, public=True)
+    seed: int = _setting(1, int, -(2**63), 2**64, public=True)
+    workers: int = _setting(-1, int, -1, 65_536, public=True)
+    hidden_size: int = _setting(64, int, 1, 16_384, public=True)
+    bptt_steps: int = _setting(16, int, 1, 1024, public=True)
+    lm_weight: float = _setting(0.6, float, 0, 1000, public=True)
+    lm_share: float = _setting(0.15, float, 0.001, 1, public=True)
+    pooling: bool = _setting(True, bool, public=True)
+
+    # The model as printed: no A, no scaling of d, a trained b, the full softmax.
+    published: bool = _setting(False, bool)
+    sentence_end: str | None = _setting(None, str)
+
+    # Pooling.
+    idf_power: float = _setting(1.3, float, 0, 4)
+    ngram_weight: float = _setting(1.0, float, 0, 10)
+    ngram_min_count: int = _setting(5, int, 1)
+    max_ngrams: int = _setting(200_000, int, 1)
+
+    # The losses.
+    scale: float = _setting(10.0, float, 0, 100)  # of G d in the logits
+    negatives: int = _setting(64, int, 1, 4096)
+    length_power: float = _setting(0.2, float, 0, 1)  # damps long documents
+    keep: float = _setting(0.3, float, 0, 1)  # share of distinct words pooled in training
+    noise: float = _setting(0.7, float, 0, 10)  # length of the noise on p in the topic loss
+    weight_decay: float = _setting(1.0, float, 0, 100)  # of G, summed over a whole run
+
+    # Stage two.
+    step: float = _setting(0.3, float, 0, 10)  # length of the correction r, or of a descent step
+    sampled_segments: int = _setting(4, int, 1, 1024)
+    descent_steps: int = _setting(8, int, 1, 1000)
+    whitening: float = _setting(0.15, float, 0, 0.5)
+    landmarks: int = _setting(256, int, 0, 65_536)  # at most; small corpora get fewer
+    landmark_pull: float = _setting(0.5, float, 0, 10)
+    landmark_sharpness: float = _setting(10.0, float, 0, 50)
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = checked(field.name, getattr(self, field.name), **field.metadata["rule"])
+            object.__setattr__(self, field.name, value)
+        if self.workers == 0:
+            raise ValueError("workers must be at least 1, or -1 for every core; received 0.")
+        if not self.pooling and not self.lm_weight:
+            raise ValueError("pooling=False trains on the language model alone: set lm_weight > 0.")
+        if not self.pooling and self.ngrams > 1:
+            raise ValueError("n-grams are pooled features: ngrams > 1 needs pooling=True.")
+        if self.published and (self.pooling or self.hidden_size != self.vector_size):
+            raise ValueError(
+                "The published model adds a free d straight to the hidden layer: "
+                "leave out pooling and hidden_size."
+            )
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Config":
+        """Fill in the defaults that suit the kind of model asked for."""
+        defaults: dict[str, Any] = {}
+        if settings.get("published") or not settings.get("pooling", True):
+            defaults |= {"pooling": False, "lm_share": 1.0, "weight_decay": 0.0}
+            defaults |= {"whitening": 0.0, "landmarks": 0}
+        if settings.get("published"):
+            size = settings.get("vector_size", cls.vector_size)
+            defaults |= {"hidden_size": size, "scale": 1.0, "length_power": 0.0, "lm_weight": 1.0}
+        return cls(**{**defaults, **settings})
+
+    @property
+    def counting_limit(self) -> int:
+        """The most distinct words that counting holds in memory."""
+        return self.max_vocab_size or max(1_000_000, 10 * (self.max_final_vocab or 1_000_000))
+
+    def random(self, *stream: int) -> np.random.Generator:
+        """Return the generator of one named use, so that no use disturbs another."""
+        return np.random.default_rng([self.seed % 2**64, *stream])
+
+
+SETTINGS = tuple(field.name for field in dataclasses.fields(Config) if field.metadata["public"])
+
+_ACCEPTED: dict[type, Any] = {
+    int: numbers.Integral,
+    float: numbers.Real,
+    bool: numbers.Integral | np.bool_,
+    str: str,
+}
+_WORDS = {int: "a whole number", float: "a number", bool: "True or False", str: "a string"}
+
+
+def checked(
+    name: str, value: Any, kind: type, low: float = 0, high: float = 2**62, optional: bool = False
+) -> Any:
+    """Return `value` as a plain `kind`, or raise an error that says what `name` takes."""
+    if value is None and optional:
+        return None
+    if kind is int and isinstance(value, float) and value.is_integer():  # max_vocab_size=1e6
+        value = int(value)
+    if not isinstance(value, _ACCEPTED[kind]) or (isinstance(value, bool) and kind is not bool):
+        expected = _WORDS[kind] + (" or None" if optional else "")
+        raise TypeError(f"{name} must be {expected}, received {type(value).__name__}.")
+    if kind in (int, float) and not low <= value <= high:
+        allowed = f"at least {low:,}" if high == 2**62 else f"between {low:,} and {high:,}"
+        raise ValueError(f"{name} must be {allowed}, received {value}.")
+    return kind(value)

@@ -1,0 +1,126 @@
+"""Build the rows of `dv`. They are made on disk, so that memory never holds two tables."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from docrnn.config import Config
+from docrnn.corpus import EncodedCorpus
+from docrnn.documents import Tag
+from docrnn.encoder import unit
+from docrnn.files import Folder
+from docrnn.progress import progress_bar
+from docrnn.scratch import ScratchArray
+from docrnn.state import State
+from docrnn.storage import Rows, row_blocks
+from docrnn.tags import in_row_order, new_tags
+from docrnn.training.runtime import thread_count
+from docrnn.vector_file import VectorFile
+from docrnn.vectors import Vectors
+
+_UNTRAINED_STREAM = 5
+_BLOCK_NUMBERS = 1 << 20
+
+
+class Table:
+    """The next contents of `dv`: its keys so far, and those of `tags` (a list a document)."""
+
+    def __init__(self, dv: Vectors, tags: Iterable[list[Tag]], folder: Folder) -> None:
+        self._old = dv
+        self.keys, self.index = dv.index_to_key, dv.key_to_index
+        if new := new_tags(tags, dv.key_to_index):
+            self.keys = in_row_order(dv.index_to_key + new)
+            self.index = dict(zip(self.keys, itertools.count()))
+        self.rows = ScratchArray(np.float32, dv.vector_size, folder)
+
+    def __enter__(self) -> "Table":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.rows.close()
+
+    def fill_untrained(self, config: Config) -> None:
+        """Keep the old rows, and give each new tag a random one."""
+        random = config.random(_UNTRAINED_STREAM, len(self._old))
+        step = max(1, _BLOCK_NUMBERS // config.vector_size)
+        for start in range(0, len(self.keys), step):
+            shape = (min(step, len(self.keys) - start), config.vector_size)
+            self.rows.append(unit(random.standard_normal(shape, np.float32)))
+        self._copy_old_rows(np.ones(len(self.keys), bool))
+
+    def fill_trained(self, state: State, corpus: EncodedCorpus) -> State:
+        """Run stage two on the corpus. Returns the state with its readout fitted to that."""
+        config = state.config
+        d = ScratchArray(np.float32, config.vector_size, corpus.spool.folder)
+        try:
+            with progress_bar(corpus, desc="inferring", unit=" documents") as items:
+                for block in state.encoder.encode_stream(items, thread_count(config.workers)):
+                    d.append(block)
+            readout = state.readout.refitted(d, state.trained_elsewhere(corpus), config)
+            self._write_means(corpus, (readout.apply(rows, config) for _, rows in row_blocks(d)))
+        finally:
+            d.close()
+        return state.but(readout=readout)
+
+    def _write_means(self, corpus: EncodedCorpus, blocks: Iterator[np.ndarray]) -> None:
+        every_tag = itertools.chain.from_iterable(corpus.spool.tags())
+        rows = np.fromiter(map(self.index.__getitem__, every_tag), np.int64)
+        uses = np.bincount(rows, minlength=len(self.keys))
+        self.rows.grow(len(self.keys))
+        self._copy_old_rows(uses == 0)
+        tags = corpus.spool.tags()
+        for vectors in blocks:
+            own = [[self.index[tag] for tag in t] for t in itertools.islice(tags, len(vectors))]
+            rows, sums = sum_by_tag(own, vectors)
+            sums /= uses[rows, None]
+            shared = uses[rows] > 1
+            sums[shared] += self.rows.take(rows[shared])
+            self.rows.put(rows, sums)
+
+    def _copy_old_rows(self, wanted: np.ndarray) -> None:
+        for start, block in row_blocks(self._old.vectors):
+            keys = self._old.index_to_key[start : start + len(block)]
+            rows = np.array([self.index[key] for key in keys])
+            self.rows.put(rows[wanted[rows]], block[wanted[rows]])
+
+    def install(self, dv: Vectors, in_memory: bool) -> None:
+        """Swap the new contents into `dv`, as an array or as a map of the unnamed file."""
+        # Mapping first lets the old rows go before the new ones are read.
+        dv.reset(self.keys, self.rows.mapped() if self.keys else self.rows[:], self.index)
+        if in_memory:
+            dv.vectors = self.rows[:]
+
+    def install_at(self, dv: Vectors, path: str | os.PathLike[str]) -> None:
+        _move_to_file(dv, path, self.keys, self.rows, self.index)
+
+
+def _move_to_file(
+    dv: Vectors, path: str | os.PathLike[str], keys: list[Tag], rows: Rows, index: dict[Tag, int]
+) -> None:
+    file = VectorFile(path, rows)
+    dv.reset(keys, file.vectors, index, file)
+
+
+def sum_by_tag(tags: list[list[int]], vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Given each document's tag numbers, return the distinct numbers and their summed vectors."""
+    flat = np.fromiter(itertools.chain.from_iterable(tags), np.int64)
+    numbers, slots = np.unique(flat, return_inverse=True)
+    documents = np.repeat(np.arange(len(tags)), list(map(len, tags)))
+    ones = np.ones(len(flat), np.float32)
+    return numbers, csr_array((ones, (slots, documents)), (len(numbers), len(tags))) @ vectors
+
+
+def add_rows(dv: Vectors, tags: list[list[Tag]], vectors: np.ndarray, path: Folder) -> None:
+    """Set each tag's row to the mean of its documents' vectors, in place; in the file at `path`."""
+    if path is not None and len(dv) and not dv.is_in_file():
+        _move_to_file(dv, path, dv.index_to_key, dv.vectors, dv.key_to_index)
+    keys = new_tags(tags, ())
+    index = dict(zip(keys, itertools.count()))
+    numbered = [[index[tag] for tag in own] for own in tags]
+    means = sum_by_tag(numbered, vectors)[1]
+    means /= np.bincount(np.fromiter(itertools.chain.from_iterable(numbered), int))[:, None]
+    dv.put(keys, means)
+    dv.keep_ints_at_their_rows()

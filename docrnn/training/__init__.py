@@ -1,0 +1,1 @@
+"""Stage one, on Keras and TensorFlow. Importing this package imports neither."""

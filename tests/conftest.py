@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from docrnn import DocRNN, TaggedDocument
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+def planted_topics(count, first_tag=0, seed=0, topics=(0, 1, 2), length=40):
+    """Document i has topic i % 3: half of its words are that topic's, half are common to all."""
+    random = np.random.default_rng(seed)
+    documents = []
+    for number in range(count):
+        topic = topics[number % len(topics)]
+        words = [
+            f"t{topic}w{random.integers(30)}"
+            if random.random() < 0.5
+            else f"c{random.integers(20)}"
+            for _ in range(length)
+        ]
+        documents.append(TaggedDocument(words, [first_tag + number]))
+    return documents
+
+
+@pytest.fixture(scope="session")
+def make_topics():
+    return planted_topics
+
+
+@pytest.fixture(scope="session")
+def topic_documents():
+    return planted_topics(120)
+
+
+@pytest.fixture(scope="session")
+def trained_model(topic_documents):
+    """Shared by every test: copy it before changing it."""
+    return DocRNN(topic_documents, vector_size=24)
