@@ -4,6 +4,7 @@ Saved models name this tokeniser and rely on it for their vectors. Its behaviour
 a different rule needs a new function with a new name in `Tokens.tokenizer`.
 """
 
+import functools
 import unicodedata
 
 import regex
@@ -17,6 +18,8 @@ class Tokens(list[str]):
 
 
 _ASCII = "".join(c.lower() if c.isalnum() else " " for c in map(chr, range(128)))
+_UTF8 = _ASCII.encode() + bytes(range(128, 256))  # the same, leaving other characters alone
+_LONGEST_CACHED = 32
 _COLOUR_CODE = regex.compile(r"\x1b\[[0-9;]*m")  # in logs; its digits would join the next word
 
 # Line_Break=SA is Thai, Lao, Khmer, Myanmar and their relatives. U+3006 and U+30FC are
@@ -59,7 +62,19 @@ def tokenize(text: str) -> Tokens:
         text = _COLOUR_CODE.sub("", text)
     if text.isascii():
         return Tokens(text.translate(_ASCII).split())
+    # The full rule is slow, so it sees only the pieces that need it, and most of those once.
+    encoded = text.encode(errors="surrogatepass").translate(_UTF8)
     tokens = Tokens()
+    for piece in encoded.decode(errors="surrogatepass").split():
+        if piece.isascii():
+            tokens.append(piece)
+        else:
+            tokens += _split_cached(piece) if len(piece) <= _LONGEST_CACHED else _split(piece)
+    return tokens
+
+
+def _split(text: str) -> list[str]:
+    tokens = []
     for word, unspaced in _TOKEN.findall(_normalize(text)):
         if word:
             tokens.append(word)
@@ -68,6 +83,9 @@ def tokenize(text: str) -> Tokens:
             pairs = [a + b for a, b in zip(characters, characters[1:], strict=False)]
             tokens.extend(pairs or characters)
     return tokens
+
+
+_split_cached = functools.lru_cache(maxsize=2**15)(_split)
 
 
 def _normalize(text: str) -> str:

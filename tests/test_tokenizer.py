@@ -55,6 +55,7 @@ def test_composed_and_decomposed_text_give_the_same_tokens(text):
 @given(st.text(st.characters(max_codepoint=127)))
 def test_the_ascii_shortcut_agrees_with_the_general_rule(text):
     assert tokenize(text + " é") == [*tokenize(text), "é"]
+    assert tokenize(text.replace(" ", "—")) == tokenize(text)
 
 
 def test_tokens_keep_the_tokenizers_name_through_copies():
