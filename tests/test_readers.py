@@ -13,9 +13,11 @@ import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import boto3
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from moto.server import ThreadedMotoServer
 
 from docrnn.readers import read_corpus
 
@@ -372,3 +374,22 @@ def test_a_url_with_a_query(tmp_path, monkeypatch):
         finally:
             server.shutdown()
             thread.join()
+
+
+def test_an_object_on_s3(monkeypatch):
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    try:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", "dummy")
+        monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "dummy")
+        monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(boto3, "DEFAULT_SESSION", None)
+        client = boto3.client("s3")
+        client.create_bucket(Bucket="corpora")
+        client.put_object(Bucket="corpora", Key="a.csv.gz", Body=gzip.compress(CSV.encode()))
+        assert list(read_corpus("s3://corpora/a.csv.gz", tag="doc_id")) == TAGGED
+    finally:
+        server.stop()

@@ -32,7 +32,7 @@ _NOT_TEXT = {
     "a tar archive": rb"(?s).{257}ustar(\x00|  \x00)",
     "a PDF": rb"%PDF-\d",
     "a Parquet file": rb"PAR1\x15",
-    "an HDF5 file, such as a model": rb"\x89HDF",
+    "a model or an HDF5 file": rb"\x89(DOCRNN|HDF)",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
 }
 # UTF-32 comes first: its little-endian mark begins with that of UTF-16.

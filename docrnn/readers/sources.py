@@ -6,7 +6,7 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from smart_open.compression import get_supported_extensions
@@ -36,7 +36,7 @@ class File(NamedTuple):
 
 def find_files(source: Source | Sequence[Source], format: str | None) -> tuple[File, ...]:
     """List the files of a source, in an order that is the same on every system."""
-    sources = source if isinstance(source, list | tuple) else [source]
+    sources: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not sources:
         raise ValueError("The list of files to read is empty.")
     for item in sources:
