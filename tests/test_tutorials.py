@@ -1,0 +1,36 @@
+"""Run each tutorial in this process, and check that it shows what it says."""
+
+import runpy
+from pathlib import Path
+
+import jupytext
+import pytest
+from sklearn.metrics import accuracy_score
+
+TUTORIALS = sorted((Path(__file__).parent.parent / "tutorials").glob("*.py"))
+
+CLAIMS = {
+    "quickstart": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
+    "migrating": lambda t: t["repeatable"] and t["found"] >= 270,
+    "classifying": lambda t: accuracy_score(t["test_labels"], t["predicted"]) > 0.9,
+    "searching": lambda t: "qantas" in t["stories"][t["best"]].lower() and len(t["reasons"]) == 5,
+    "growing": lambda t: t["from_archive"] > t["from_scratch"] and len(t["model"].dv) == 350,
+    "language_model": lambda t: t["as_written"] < t["out_of_order"] and abs(t["start"] - 40) < 3,
+}
+
+
+@pytest.mark.parametrize("path", TUTORIALS, ids=lambda path: path.stem)
+def test_a_tutorial_runs_and_leaves_no_files(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert CLAIMS[path.stem](runpy.run_path(str(path), run_name="__main__"))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("path", TUTORIALS, ids=lambda path: path.stem)
+def test_a_tutorial_opens_as_a_notebook(path):
+    cells = jupytext.read(path).cells
+    assert cells[0].cell_type == "markdown" and cells[0].source.startswith("# ")
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    assert len(code) > 1
+    for source in code:
+        compile(source, path.name, "exec")
