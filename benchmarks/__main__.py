@@ -101,7 +101,7 @@ def _parser() -> argparse.ArgumentParser:
     corpora = [name for name in datasets.TITLES if name != "own"]
     many: dict[str, Any] = {"nargs": "+", "default": []}
     add("suite", nargs="?", default="main", choices=names, help="default: main")
-    add("--quick", action="store_true", help="small built-in data; results go to OUT/quick")
+    add("--quick", action="store_true", help="small data; results go to OUT/quick")
     add("--corpora", choices=corpora, metavar="NAME", help="from: %(choices)s", **many)
     add("--methods", choices=list(METHODS), metavar="NAME", help="from: %(choices)s", **many)
     add("--seeds", type=_positive, metavar="N", help="run every job with these seeds", **many)

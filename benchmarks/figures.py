@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator
 from matplotlib.transforms import Bbox
 
 from benchmarks.embedders import Doc2VecEmbedder
@@ -48,6 +48,7 @@ def _quality(entries: list[Entry]) -> Figure:
         axes.set(xscale="log", xlabel="training time (s)", title=title)
         axes.set_xlim(min(seconds) / 2, max(seconds) * 4)
         axes.margins(y=0.1)
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         axes.xaxis.set_minor_formatter(FuncFormatter(lambda value, _: ""))
         axes.grid(alpha=0.25)
@@ -90,7 +91,7 @@ def _pca(entries: list[Entry]) -> Figure | None:
     shown = [e for e in entries if e.job.method in wanted and e.runs[0].get("pca")]
     if not shown:
         return None
-    figure = Figure(figsize=(max(8, 5 * len(shown)), 5.2), layout="constrained")
+    figure = Figure(figsize=(5 * max(2, len(shown)), 5.2), layout="constrained")
     for axes, entry in zip(figure.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
         groups = entry.runs[0]["pca"]
         handles = [

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from benchmarks import suites
 from benchmarks.datasets import TITLES
 from benchmarks.embedders import Doc2VecEmbedder
-from benchmarks.markdown import amount, share, table
+from benchmarks.markdown import MISSING, amount, share, table
 from benchmarks.methods import COMMON, METHODS
 from benchmarks.summary import Entry, Summary, spell
 from benchmarks.tables import MEASURES
@@ -46,7 +47,11 @@ def speed(summary: Summary) -> str:
 
 def tune(summary: Summary) -> str:
     entries = summary.select("validation")
-    rows = ([entry.corpus_title, *_variants(entry)] for entry in entries)
+    rows = [[entry.corpus_title, *_variants(entry)] for entry in entries]
+    done = [(entry.job.corpus, entry.job.settings) for entry in entries]
+    for job in suites.plan("tune", suites.Choice()):
+        if job.corpus in dict(done) and (job.corpus, job.settings) not in done:
+            rows.append([TITLES[job.corpus], _family(job.method), spell(job.overrides), MISSING])
     return table(["F1 / P@10 on", "method", "settings", *_VARIANTS, "train (s)"], rows)
 
 
@@ -69,8 +74,11 @@ def _variants(entry: Entry) -> list[str]:
         for key, value in entry.job.settings.items()
         if key in entry.job.overrides or key not in (*COMMON, "dm", "pretrained")
     }
-    name = METHODS[entry.job.method].title.partition(", tuned")[0]
-    return [name, spell(shown), *cells, amount(entry.mean("train_s"))]
+    return [_family(entry.job.method), spell(shown), *cells, amount(entry.mean("train_s"))]
+
+
+def _family(method: str) -> str:
+    return METHODS[method].title.partition(", tuned")[0]
 
 
 def targets(summary: Summary) -> str:

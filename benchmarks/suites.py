@@ -14,7 +14,7 @@ LEADERS = ("docrnn", "pv-dbow-tuned")
 # On a large corpus these take hours, so they run there only when both are named.
 SLOW_METHODS, SMALL_CORPORA = ("published", "minilm"), ("20ng-subset", "lee")
 MAIN_METHODS = tuple(name for name in METHODS if name != "docrnn-glove")
-QUICK_METHODS = ("docrnn", "pv-dbow-small", "tfidf-sublinear")
+QUICK_METHODS = ("docrnn", "pv-dbow", "tfidf-sublinear")
 
 SEARCH: dict[str, list[tuple[str, dict[str, Any]]]] = {
     "20ng": [
@@ -68,7 +68,7 @@ def plan(suite: str, choice: Choice) -> list[Job]:
 
 def _main(choice: Choice) -> Iterator[Job]:
     named = choice.corpora and choice.methods
-    for corpus in choice.corpora or (("topics", "order-small", "lee") if choice.quick else CORPORA):
+    for corpus in choice.corpora or (("order-small", "lee") if choice.quick else CORPORA):
         for method in choice.methods or (QUICK_METHODS if choice.quick else MAIN_METHODS):
             too_slow = method in SLOW_METHODS and corpus not in SMALL_CORPORA
             too_large = method == "pv-dbow-small" and corpus in ("20ng", "imdb")
@@ -108,7 +108,8 @@ def _targets(choice: Choice) -> Iterator[Job]:
 
 def _pretrained(choice: Choice) -> Iterator[Job]:
     sizes: Sequence[int | None] = choice.sizes or ([100] if choice.quick else [500, 2000, None])
-    for corpus in choice.news:
+    # Real text even when quick: GloVe knows none of the generated words.
+    for corpus in choice.corpora or ["20ng-subset" if choice.quick else "20ng"]:
         for size in sizes:
             yield from (Job(corpus, method, size=size) for method in ("docrnn", "docrnn-glove"))
 
