@@ -11,7 +11,7 @@ EXTRAS = {
     "s3": ["smart_open[s3]"],
     "plot": ["matplotlib>=3.8"],
     "dask": ["dask[array,distributed]>=2025.1"],
-    "minilm": ["huggingface_hub", "onnxruntime", "tokenizers"],
+    "minilm": ["huggingface_hub", "onnxruntime", "tokenizers>=1"],
 }
 EXTRAS["benchmarks"] = [*EXTRAS["plot"], "psutil"]
 EXTRAS["test"] = [

@@ -35,10 +35,10 @@ def _execute(options: argparse.Namespace) -> int:
     if data and not data.is_dir():
         raise BenchmarkError(f"The data folder {data} does not exist. Check --data or DOCRNN_DATA.")
     failed = []
-    if suite == "perplexity":
+    if suite in report.OWN_TABLES:
         out.mkdir(parents=True, exist_ok=True)
-        table = importlib.import_module("benchmarks.perplexity").run(data, out, options.quick)
-        (out / "perplexity.md").write_text(table, "utf8")
+        table = importlib.import_module(f"benchmarks.{suite}").run(data, out, options.quick)
+        (out / f"{suite}.md").write_text(table, "utf8")
     elif suite != "report":
         jobs = suites.plan(suite, _choice(options))
         if not jobs:
@@ -97,7 +97,7 @@ def _parser() -> argparse.ArgumentParser:
         "Finished jobs are stored, so the same command resumes a stopped run.",
     )
     add = parser.add_argument
-    names = [*suites.SUITES, "perplexity", "report"]
+    names = [*suites.SUITES, *report.OWN_TABLES, "report"]
     corpora = [name for name in datasets.TITLES if name != "own"]
     many: dict[str, Any] = {"nargs": "+", "default": []}
     add("suite", nargs="?", default="main", choices=names, help="default: main")

@@ -29,8 +29,8 @@ TITLES = {
     "order-small": "Word order, small",
     "own": "Your corpus",
 }
-SUBSET_DOCUMENTS = 1000
-SUBSET_WORDS = 128
+SUBSET_DOCUMENTS = 500
+SUBSET_WORDS = 64
 _TOKENS = {"words": re.compile(r"\w+"), "sentences": re.compile(r"\w+|\.(?=\s|$)")}
 
 

@@ -25,6 +25,7 @@ SECTIONS = {
     "scale": suite_tables.scale,
     "hardware": tables.hardware,
 }
+OWN_TABLES = ("perplexity", "cluster")  # suites whose module runs no jobs, and returns a table
 
 
 def write(out: Path, docs: Path | None = None) -> dict[str, str]:
@@ -34,9 +35,11 @@ def write(out: Path, docs: Path | None = None) -> dict[str, str]:
     """
     summary = Summary(out)
     sections = {name: section(summary) for name, section in SECTIONS.items()}
-    perplexity, empty = out / "perplexity.md", markdown.table([], [])
-    sections["perplexity"] = perplexity.read_text("utf8") if perplexity.exists() else empty
-    if not summary.entries and not perplexity.exists():
+    empty = markdown.table([], [])
+    stored = {path.stem: path for path in out.glob("*.md") if path.stem in OWN_TABLES}
+    sections |= dict.fromkeys(OWN_TABLES, empty)
+    sections |= {name: path.read_text("utf8") for name, path in stored.items()}
+    if not summary.entries and not stored:
         raise BenchmarkError(f"{out} holds no results. Run a suite, or name another with --out.")
 
     pictures = []

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.datasets import BenchmarkError, Row
+from benchmarks.datasets import BenchmarkError, Row, files_of
 from benchmarks.embedders import MINILM, MINILM_FILES
 from benchmarks.methods import GLOVE
 
@@ -46,12 +46,20 @@ def require(file: str, folder: Path, download: bool) -> None:
         ) from error
 
 
+def folder_with(corpus: str, data: Path | None) -> Path:
+    """The folder that holds a corpus's files; without `data`, they are downloaded."""
+    folder = data or cache_folder()
+    for file in files_of(corpus):
+        require(file, folder, download=data is None)
+    return folder
+
+
 def require_minilm() -> None:
     """Make sure that MiniLM and the libraries that run it are at hand."""
     packages = ("onnxruntime", "tokenizers", "huggingface_hub")
     if not all(map(importlib.util.find_spec, packages)):
         raise BenchmarkError(
-            "MiniLM needs: pip install onnxruntime 'tokenizers>=1' huggingface_hub"
+            'MiniLM needs the minilm extra. In a checkout: pip install ".[minilm]"'
         )
     from huggingface_hub import hf_hub_download
 

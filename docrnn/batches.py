@@ -3,6 +3,7 @@
 Batch n depends on the seed and on n alone, so a resumed run and every worker make the same one.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -203,19 +204,22 @@ class Batcher:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A random share of the pieces' segments: x, y, and each segment's piece."""
         config, size = self._config, self._schedule.piece_tokens
-        found: list[segments.Segment] = []
-        owners: list[int] = []
-        for owner, document in enumerate(documents.tolist() if config.lm_weight else []):
-            text, start = self._corpus.text(document), parts[owner] * size
-            stop = min(start + size, len(text))
-            spans = segments.cut(text, start, stop, config.bptt_steps, self._sentence_end)
-            found += [(text, *span) for span in spans]
-            owners += [owner] * len(spans)
-        chosen = np.sort(
-            random.permutation(len(found))[: int(np.ceil(len(found) * config.lm_share))]
-        )
-        x, y = segments.stack([found[number] for number in chosen.tolist()])
-        return x, y, np.array(owners, np.int32)[chosen]
+        texts = list(map(self._corpus.text, documents.tolist() if config.lm_weight else []))
+        bounds = [
+            segments.bounds(
+                text, start, min(start + size, len(text)), config.bptt_steps, self._sentence_end
+            )
+            for text, start in zip(texts, (part * size for part in parts), strict=False)
+        ]
+        counts = np.array([len(own) - 1 for own in bounds], int)
+        ends = np.cumsum(counts)
+        fewest = config.fewest_lm_tokens // config.bptt_steps
+        wanted = max(fewest, math.ceil(counts.sum() * config.lm_share))
+        chosen = np.sort(random.permutation(counts.sum())[:wanted])
+        owners = ends.searchsorted(chosen, side="right").astype(np.int32)
+        places = zip(owners.tolist(), (chosen - (ends - counts)[owners]).tolist(), strict=True)
+        x, y = segments.stack([(texts[n], bounds[n][k], bounds[n][k + 1]) for n, k in places])
+        return x, y, owners
 
 
 def sentence_end_id(config: Config, vocabulary: Vocabulary) -> int | None:

@@ -59,8 +59,10 @@ class Config:
     negatives: int = _setting(64, int, 1, 4096)
     length_power: float = _setting(0.2, float, 0, 1)  # damps long documents
     keep: float = _setting(0.3, float, 0, 1)  # share of distinct words pooled in training
-    noise: float = _setting(0.7, float, 0, 10)  # length of the noise on p in the topic loss
+    noise: float = _setting(0.9, float, 0, 10)  # length of the noise on p in the topic loss
     weight_decay: float = _setting(1.0, float, 0, 100)  # of G, summed over a whole run
+    consolidation: float = _setting(0.5, float, 0, 1)  # a word's move towards its documents
+    fewest_lm_tokens: int = _setting(4096, int)  # in a batch, whatever lm_share says
 
     # Stage two.
     step: float = _setting(0.3, float, 0, 10)  # length of the correction r, or of a descent step
@@ -68,7 +70,7 @@ class Config:
     descent_steps: int = _setting(8, int, 1, 1000)
     whitening: float = _setting(0.15, float, 0, 0.5)
     landmarks: int = _setting(256, int, 0, 65_536)  # at most; small corpora get fewer
-    landmark_pull: float = _setting(0.5, float, 0, 10)
+    landmark_pull: float = _setting(0.4, float, 0, 10)
     landmark_sharpness: float = _setting(10.0, float, 0, 50)
 
     def __post_init__(self) -> None:
@@ -93,7 +95,7 @@ class Config:
         defaults: dict[str, Any] = {}
         if settings.get("published") or not settings.get("pooling", True):
             defaults |= {"pooling": False, "lm_share": 1.0, "weight_decay": 0.0}
-            defaults |= {"whitening": 0.0, "landmarks": 0}
+            defaults |= {"consolidation": 0.0, "whitening": 0.0, "landmarks": 0}
         if settings.get("published"):
             size = settings.get("vector_size", cls.vector_size)
             defaults |= {"hidden_size": size, "scale": 1.0, "length_power": 0.0, "lm_weight": 1.0}

@@ -17,7 +17,6 @@ from docrnn.scratch import ScratchArray
 from docrnn.state import State
 from docrnn.storage import Rows, row_blocks
 from docrnn.tags import in_row_order, new_tags
-from docrnn.training.runtime import thread_count
 from docrnn.vector_file import VectorFile
 from docrnn.vectors import Vectors
 
@@ -57,7 +56,7 @@ class Table:
         d = ScratchArray(np.float32, config.vector_size, corpus.spool.folder)
         try:
             with progress_bar(corpus, desc="inferring", unit=" documents") as items:
-                for block in state.encoder.encode_stream(items, thread_count(config.workers)):
+                for block in state.encoder.encode_stream(items):
                     d.append(block)
             readout = state.readout.refitted(d, state.trained_elsewhere(corpus), config)
             self._write_means(corpus, (readout.apply(rows, config) for _, rows in row_blocks(d)))

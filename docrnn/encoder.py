@@ -1,9 +1,7 @@
 """Stage two: from a document's ids to the network's vector d. It changes no weight."""
 
 import itertools
-from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,9 +32,14 @@ def pool(bags: Sequence[Bag], idf: np.ndarray, G: np.ndarray) -> np.ndarray:
     """(documents, vector_size): p = unit(sum of a_w G_w), or zero if no word is known."""
     if len(bags) == 1 and len(bags[0].features) <= _DENSE_FEATURES:
         return unit(bags[0].weights(idf)[None] @ G.take(bags[0].features, 0))
+    return unit(bag_matrix(bags, idf) @ G)
+
+
+def bag_matrix(bags: Sequence[Bag], idf: np.ndarray) -> csr_array:
+    """(documents, features): the pooling weights a_w."""
     joined = Bag(*map(np.concatenate, zip(*bags, strict=True)))
     starts = np.cumsum([0, *(len(bag.features) for bag in bags)])
-    return unit(csr_array((joined.weights(idf), joined.features, starts), (len(bags), len(G))) @ G)
+    return csr_array((joined.weights(idf), joined.features, starts), (len(bags), len(idf)))
 
 
 class Encoder:
@@ -70,24 +73,10 @@ class Encoder:
         hidden_term = self._gradient(found, p, output_term=False)
         return p - np.float32(config.step) * unit(hidden_term, _SHORTEST_GRADIENT)
 
-    def encode_stream(self, items: Iterable[Item], threads: int) -> Iterator[np.ndarray]:
-        """Yield the vectors of a stream of documents, a block at a time, in order."""
-        blocks = _blocks(items)
-        first_two = list(itertools.islice(blocks, 2))
-        if threads == 1 or len(first_two) < 2:
-            yield from map(self.encode, itertools.chain(first_two, blocks))
-            return
-        pending: deque[Future[np.ndarray]] = deque()
-        workers = ThreadPoolExecutor(threads, "docrnn-encoder")
-        try:
-            for block in itertools.chain(first_two, blocks):
-                pending.append(workers.submit(self.encode, block))
-                if len(pending) > 2 * threads:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            workers.shutdown(cancel_futures=True)
+    def encode_stream(self, items: Iterable[Item]) -> Iterator[np.ndarray]:
+        """Yield the vectors of a stream of documents, a block at a time."""
+        # BLAS spreads the products over the cores; Python threads on top measured slower.
+        return map(self.encode, _blocks(items))
 
     def segments_of(self, text: Text) -> Iterator[segments.Segment]:
         """Yield all of a text's segments, as training cuts them."""

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from docrnn import word_table
+from docrnn.consolidation import consolidated
 from docrnn.corpus import EncodedCorpus
 from docrnn.document_table import Table
 from docrnn.documents import Tag
 from docrnn.files import Folder
 from docrnn.state import State
+from docrnn.threads import capped
 from docrnn.vectors import Vectors
 from docrnn.word_table import Edits
 
@@ -31,7 +33,7 @@ class Holdings:
         self._dv: Vectors | None = None
         self._wv: Vectors | None = None
         self._word_edits = word_edits
-        self._offer: tuple[State, EncodedCorpus, Folder] | None = None
+        self._offer: tuple[State, EncodedCorpus, float, Folder] | None = None
         self._lock = threading.RLock()
 
     @classmethod
@@ -97,8 +99,8 @@ class Holdings:
                 word_table.refresh(self._wv, self._state, state, trained=False)
             self._state = state
 
-    def offer(self, state: State, corpus: EncodedCorpus, path: Folder) -> None:
-        self._offer = (state, corpus, path)
+    def offer(self, state: State, corpus: EncodedCorpus, effort: float, path: Folder) -> None:
+        self._offer = (state, corpus, effort, path)
 
     def withdraw(self) -> None:
         self._offer = None
@@ -115,10 +117,11 @@ class Holdings:
             offer = self._offer
             if offer is None:  # another thread was first
                 return
-            state, corpus, path = offer
+            state, corpus, effort, path = offer
             dv = self._document_vectors()
-            with Table(dv, corpus.spool.tags(), corpus.spool.folder) as table:
-                state = table.fill_trained(state, corpus)
+            table = Table(dv, corpus.spool.tags(), corpus.spool.folder)
+            with table, capped(state.config.workers):
+                state = table.fill_trained(consolidated(state, corpus, effort), corpus)
                 if path is None or not table.keys:
                     table.install(dv, in_memory=True)
                 else:

@@ -150,7 +150,7 @@ class DocRNN(Trainable):
         return float(self.infer_vector(doc_words1) @ self.infer_vector(doc_words2))
 
     def add_documents(self, documents: Iterable[Any]) -> None:
-        """Put the vectors of TaggedDocuments into `dv`, replacing known tags. Nothing is trained."""
+        """Put the vectors of TaggedDocuments into `dv`, replacing known tags; no training."""
         tags: list[list[Tag]] = []
 
         def texts() -> Iterator[Sequence[str]]:

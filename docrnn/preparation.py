@@ -67,10 +67,8 @@ def check_has_words(state: State | None, config: Config) -> State:
         raise NothingToLearnError("The model has no vocabulary yet. Call build_vocab first.")
     if state.vocabulary.words:
         return state
-    if not state.vocabulary.counts.any():
-        raise NothingToLearnError("The vocabulary is empty: every document in the corpus is empty.")
     raise NothingToLearnError(
-        f"The vocabulary is empty: no word passed min_count={config.min_count}, max_final_vocab="
+        f"The vocabulary is empty: no word of the corpus passed min_count={config.min_count}, max_final_vocab="
         f"{config.max_final_vocab} and any trim_rule. Lower min_count, or give more documents."
     )
 

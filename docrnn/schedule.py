@@ -15,6 +15,7 @@ _BATCHES_A_PASS = 32  # small corpora get small batches, to have this many
 _FEWEST_UPDATES = 60
 _FULL_SOFTMAX_LOGITS = 1 << 24
 _FINAL_RATE = 0.1
+_DECAY_EVERY = 5  # updates; each time costs a pass over the rows
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,9 +57,19 @@ class Schedule:
         padding = math.sqrt(self._needed_updates / self.updates)
         return padding * (self.first_rate + (_FINAL_RATE - self.first_rate) * progress)
 
-    def decay_share(self) -> float:
-        """One update's share of a whole run's weight decay."""
-        return min(1.0, self.passes / self.full_passes) / max(self.updates, _FEWEST_UPDATES)
+    def effort(self, updates: int) -> float:
+        """The share of a whole run's learning that the call's first `updates` make."""
+        before, after = (
+            min(1.0, p / self.full_passes) for p in (self.passes_before, self.passes_after(updates))
+        )
+        return after - before
+
+    def decay_share(self, update: int) -> float:
+        """The update's share of a whole run's weight decay, which is paid in instalments."""
+        if update % _DECAY_EVERY:
+            return 0.0
+        per_update = self.effort(self.updates) / max(self.updates, _FEWEST_UPDATES)
+        return _DECAY_EVERY * self.first_rate * per_update
 
 
 def pieces_of(lengths: np.ndarray, piece_tokens: int) -> np.ndarray:
@@ -110,5 +121,5 @@ def plan(
 
 
 def _usual_passes(tokens: float) -> int:
-    """Five passes at 200,000 tokens, three at 3 million, one at a billion."""
-    return min(6, max(1, round(3 * (3e6 / tokens) ** 0.15)))
+    """Five passes at 200,000 tokens, three at 3 million, two at 10 million, one at 100 million."""
+    return min(6, max(1, round(3 * (3e6 / tokens) ** 0.2)))

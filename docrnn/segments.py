@@ -1,5 +1,6 @@
 """Cut a text into the segments that the recurrent layer reads, each from a fresh state."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,11 +15,16 @@ Segment = tuple[Text, int, int]
 
 def cut(text: Text, start: int, stop: int, steps: int, sentence_end: int | None) -> list[Span]:
     """Cut text[start:stop] every `steps` tokens, or else after each `sentence_end` id."""
+    return list(itertools.pairwise(bounds(text, start, stop, steps, sentence_end)))
+
+
+def bounds(text: Text, start: int, stop: int, steps: int, sentence_end: int | None) -> list[int]:
+    """Where each of the segments of `cut` starts, and then `stop`."""
     if sentence_end is None:
-        return [(first, min(first + steps, stop)) for first in range(start, stop, steps)]
+        return [*range(start, stop, steps), stop]
     ends = (start + 1 + (text[start:stop] == sentence_end).nonzero()[0]).tolist()
-    sentences = zip([start, *ends], [*ends, stop], strict=True)
-    return [span for a, b in sentences for span in cut(text, a, b, LONGEST_SENTENCE, None)]
+    sentences = itertools.pairwise([start, *ends, stop])
+    return [*(first for a, b in sentences for first in range(a, b, LONGEST_SENTENCE)), stop]
 
 
 def evenly_spaced(length: int, steps: int, most: int) -> list[Span]:

@@ -14,7 +14,7 @@ from docrnn.corpus import EncodedCorpus
 from docrnn.encoder import Encoder, Item
 from docrnn.readout import Readout
 from docrnn.schedule import Schedule, plan
-from docrnn.training.runtime import thread_count
+from docrnn.threads import capped
 from docrnn.vocabulary import Vocabulary
 from docrnn.weights import Arrays, carried_over, fresh_optimizer, fresh_weights, unigram_bias
 
@@ -132,8 +132,9 @@ class State:
     def infer(self, texts: Iterable[Sequence[str]], workers: int) -> Iterator[np.ndarray]:
         """Yield the vectors of a stream of token lists, a block at a time."""
         items = (self.item(words, position) for position, words in enumerate(texts))
-        for d in self.encoder.encode_stream(items, thread_count(workers)):
-            yield self.readout.apply(d, self.config)
+        with capped(workers):
+            for d in self.encoder.encode_stream(items):
+                yield self.readout.apply(d, self.config)
 
 
 def warn_of_empty(empty: int, documents: int, stacklevel: int = 3) -> None:

@@ -226,7 +226,8 @@ class Trainable(ModelBase):
         from docrnn.training.loop import Run
 
         def offer(trained: State) -> None:
-            self._holdings.offer(trained, corpus, self.vectors_path)
+            effort = schedule.effort(trained.updates - state.updates)
+            self._holdings.offer(trained, corpus, effort, self.vectors_path)
 
         def end_epoch(trained: State) -> None:
             offer(trained)

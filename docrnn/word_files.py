@@ -14,6 +14,8 @@ from typing import IO
 import numpy as np
 import smart_open
 
+from docrnn.storage import MAGIC
+
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_ROW = re.compile(rb"\s*\S.*?(?:[ \t][-+.\deE]+)+[ \t]*[\r\n]")
@@ -25,6 +27,10 @@ def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.nd
     name = os.fspath(path)
     with smart_open.open(name, "rb") as file:
         first = file.readline(1 << 20)
+        if first.startswith(MAGIC):
+            raise ValueError(f"{name} is a docrnn model. Pass pretrained=DocRNN.load(path).")
+        if first.startswith(b"\x80"):
+            raise ValueError(f"{name} is a pickle. If you trust it, pass KeyedVectors.load(path).")
         header = _HEADER.fullmatch(first.removeprefix(codecs.BOM_UTF8))
         sample = file.read(1 << 12) if header else b""
     if header and (_CONTROL.search(sample) or not _TEXT_ROW.match(sample + b"\n")) and sample:

@@ -1,7 +1,15 @@
+import copy
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import settings
 
+import docrnn
 from docrnn import DocRNN, TaggedDocument
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -38,3 +46,27 @@ def topic_documents():
 def trained_model(topic_documents):
     """Shared by every test: copy it before changing it."""
     return DocRNN(topic_documents, vector_size=24)
+
+
+@pytest.fixture
+def model(trained_model):
+    """A trained model that the test may change."""
+    return copy.deepcopy(trained_model)
+
+
+@pytest.fixture(scope="session")
+def python():
+    """Start a script in a fresh interpreter that finds the package."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("TF_", "TPU_", "KERAS_"))}
+    inherited["PYTHONPATH"] = str(Path(docrnn.__file__).parent.parent)
+
+    def start(script, *arguments, **environment):
+        return subprocess.Popen(
+            [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)],
+            env={**inherited, **environment},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    return start

@@ -146,7 +146,7 @@ def test_plot_colours_by_the_labels_of_a_table(run, tmp_path, by):
         ("train corpus.csv -o new.h5 --checkpoint new.h5", 1, "already in use"),
         ("train corpus.csv -o new.h5 --text body", 1, "line 1: there is no field 'body'"),
         ("train corpus.csv -o new.h5 --vector-size 0", 1, "vector_size"),
-        ("train corpus.csv -o new.h5 --min-count 99999", 1, "vocabulary is empty"),
+        ("train corpus.csv -o new.h5 --min-count 99999", 1, "min_count=99999"),
         ("train model.h5 -o new.h5", 1, "model.h5 is a model"),
         ("infer model.h5 corpus.csv -o new.xlsx", 1, "--output-format"),
         ("infer model.h5 corpus.csv -o corpus.csv", 1, "already in use"),

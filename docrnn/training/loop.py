@@ -136,7 +136,7 @@ class Run:
         began = time.perf_counter()
         documents, batch = next(batches)
         rate = self._schedule.rate(self._update)
-        decay = self._start.config.weight_decay * self._schedule.decay_share()
+        decay = self._start.config.weight_decay * self._schedule.decay_share(self._update)
         rows = self._own.read(documents, batch)
         batch = batch._replace(own=rows[:, :-1])
         result = self._stepper.step(batch, rate, decay, self._start.updates + self._update)

@@ -55,7 +55,7 @@ class Network(keras.Model):
         return batch.features if name == "G" else batch.words
 
     def read(self, batch: Batch) -> Tensors:
-        """Gather what the batch needs. G comes once for each use, to keep gradients small."""
+        """Gather what the batch needs. The pooled rows of G come apart, as their gradient does."""
         values = {
             name: read_rows(variable, self.rows_of(name, batch))
             if name in TABLES
@@ -63,34 +63,27 @@ class Network(keras.Model):
             for name, variable in self.arrays.items()
         }
         values["G_pooled"] = tf.gather(values["G"], batch.pooled.feature)
-        values["G_words"] = values["G"][: tf.size(batch.words)]
         values["own"] = tf.identity(batch.own)
         return values
 
     def call(self, values: Tensors, batch: Batch) -> Output:
         config = self.settings
         topic_loss = lm_loss = tf.zeros([])
-        d = values["own"]
+        d = query = values["own"] if config.pooling or config.published else _unit(values["own"])
         if config.pooling:
             weighted = values["G_pooled"] * batch.pooled.weight[:, None]
             p = _unit(tf.math.unsorted_segment_sum(weighted, batch.pooled.document, tf.shape(d)[0]))
-            topic_loss = self._topic_loss(p, values["G"], batch)
-            d = p + d
-        elif not config.published:
-            d = _unit(d)
+            # This product is most of a step's time, so both losses share it, and in training the
+            # output layer sees noise where stage two has the small correction r.
+            d, query = p + d, p + batch.noise
+        from_d = tf.matmul(config.scale * query, values["G"], transpose_b=True)
+        if config.pooling:
+            topic_loss = _topic_loss(from_d, batch)
         hidden_input = tf.identity(d)
         if config.lm_weight:
             h = self.states(values, hidden_input, batch)
-            lm_loss = self._language_loss(values, h, d, batch)
+            lm_loss = self._language_loss(values, h, from_d[:, : tf.size(batch.words)], batch)
         return Output(topic_loss, lm_loss, hidden_input)
-
-    def _topic_loss(self, p: tf.Tensor, G: tf.Tensor, batch: Batch) -> tf.Tensor:
-        """The pooled vector predicts the document's words among those of the batch."""
-        query = self.settings.scale * (p + batch.noise)
-        logits = tf.nn.bias_add(tf.matmul(query, G, transpose_b=True), batch.topic_bias)
-        places = tf.stack([batch.targets.document, batch.targets.feature], axis=1)
-        targets = tf.scatter_nd(places, batch.targets.weight, tf.shape(logits))
-        return _cross_entropy(logits, targets)
 
     def states(self, values: Tensors, d: tf.Tensor, batch: Batch) -> tf.Tensor:
         """h_t = sigmoid(W x_t + H h_{t-1} + A d + b_h), as (steps, segments, hidden)."""
@@ -107,11 +100,10 @@ class Network(keras.Model):
         return tf.scan(step, (inputs, cuts), tf.zeros(tf.shape(inputs)[1:]))
 
     def _language_loss(
-        self, values: Tensors, h: tf.Tensor, d: tf.Tensor, batch: Batch
+        self, values: Tensors, h: tf.Tensor, from_d: tf.Tensor, batch: Batch
     ) -> tf.Tensor:
         """The cross-entropy of y_t = softmax(U h_t + G d + b), sampled unless as published."""
         U = values["U"]
-        from_d = tf.matmul(self.settings.scale * d, values["G_words"], transpose_b=True)
         from_d += values["b"]  # once for each document, not for each token
         owners = tf.broadcast_to(batch.segment_document, tf.shape(batch.y))
         y, weight, owners = (tf.reshape(a, [-1]) for a in (batch.y, batch.y_weight, owners))
@@ -124,9 +116,7 @@ class Network(keras.Model):
         gold = tf.reduce_sum(h * _rows(U, y), 1) + tf.gather_nd(from_d, tf.stack([owners, y], 1))
         rivals = tf.matmul(h, _rows(U, batch.negatives), transpose_b=True)
         rivals += _rows(tf.gather(from_d, batch.negatives, axis=1) - batch.log_q, owners)
-        odds = tf.exp(tf.minimum(rivals - gold[:, None], 30.0))
-        odds *= tf.cast(y[:, None] != batch.negatives, tf.float32)
-        return tf.reduce_sum(weight * tf.math.log1p(tf.reduce_sum(odds, 1)))
+        return _sampled_cross_entropy(gold, rivals, y[:, None] != batch.negatives, weight)
 
 
 def _rows(table: tf.Tensor, rows: Any) -> tf.Tensor:
@@ -140,15 +130,39 @@ def _rows(table: tf.Tensor, rows: Any) -> tf.Tensor:
     return gather(table) if table.dtype.is_floating else tf.gather(table, rows)
 
 
-@tf.custom_gradient
-def _cross_entropy(logits: tf.Tensor, targets: tf.Tensor) -> Any:
-    """Summed over rows whose targets need not add up to 1; autodiff takes twice the passes."""
-    shifted = logits - tf.reduce_max(logits, 1, keepdims=True)
-    odds = tf.exp(shifted)
-    totals, masses = (tf.reduce_sum(a, 1, keepdims=True) for a in (odds, targets))
-    gold = tf.tensordot(tf.reshape(shifted, [-1]), tf.reshape(targets, [-1]), 1)
-    loss = tf.reduce_sum(masses * tf.math.log(totals)) - gold
-    return loss, lambda up: (up * (odds * (masses / totals) - targets), None)
+# The two losses bring their own gradients: autodiff takes twice the passes over the logits.
+
+
+def _topic_loss(from_d: tf.Tensor, batch: Batch) -> tf.Tensor:
+    """The pooled vector predicts the document's words among those of the batch."""
+    document, feature, weight = batch.targets
+    places = tf.stack([document, feature], axis=1)
+
+    @tf.custom_gradient
+    def loss(logits: tf.Tensor) -> Any:
+        guess = tf.nn.softmax(logits)
+        mass = tf.math.unsorted_segment_sum(weight, document, tf.shape(logits)[0])
+        errors = guess * mass[:, None] - tf.scatter_nd(places, weight, tf.shape(logits))
+        value = -tf.reduce_sum(weight * tf.math.log(tf.gather_nd(guess, places) + 1e-30))
+        return value, lambda up: up * errors
+
+    return loss(from_d + batch.topic_bias)
+
+
+def _sampled_cross_entropy(
+    gold: tf.Tensor, rivals: tf.Tensor, differs: tf.Tensor, weight: tf.Tensor
+) -> tf.Tensor:
+    """Each token's word against the negatives that differ from it."""
+
+    @tf.custom_gradient
+    def loss(gold: tf.Tensor, rivals: tf.Tensor) -> Any:
+        odds = tf.exp(tf.minimum(rivals - gold[:, None], 30.0)) * tf.cast(differs, tf.float32)
+        total = tf.reduce_sum(odds, 1)
+        share = weight / (1 + total)
+        value = tf.reduce_sum(weight * tf.math.log1p(total))
+        return value, lambda up: (-up * share * total, (up * share)[:, None] * odds)
+
+    return loss(gold, rivals)
 
 
 def _unit(rows: tf.Tensor) -> tf.Tensor:

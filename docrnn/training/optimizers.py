@@ -12,21 +12,20 @@ _MEAN_MEMORY, _SQUARES_MEMORY = 0.9, 0.99
 
 
 def adagrad_rows(
-    table: tf.Variable,
-    squares: tf.Variable,
-    rows: tf.Tensor,
-    gradient: tf.Tensor,
-    rate: tf.Tensor,
-    start: tf.Tensor,
+    table: tf.Variable, squares: tf.Variable, rows: tf.Tensor, gradient: tf.Tensor, rate: tf.Tensor
 ) -> None:
-    """Write `start` less one step into distinct `rows`. Each row has one accumulator."""
+    """Take one step in distinct `rows`. Each row has one accumulator."""
     matrix = gradient.shape.rank == 2
-    total = read_rows(squares, rows)
-    total += tf.reduce_sum(tf.square(gradient), 1) if matrix else tf.square(gradient)
+    length = tf.math.reduce_euclidean_norm(gradient, 1) if matrix else gradient
+    total = read_rows(squares, rows) + tf.square(length)
     step = rate * tf.math.rsqrt(total + 1e-12)
-    moved = start - gradient * (step[:, None] if matrix else step)
-    for variable, value in ((squares, total), (table, moved)):
-        tf.raw_ops.ResourceScatterUpdate(resource=variable.handle, indices=rows, updates=value)
+    change = gradient * (step[:, None] if matrix else step)
+    tf.raw_ops.ResourceScatterUpdate(resource=squares.handle, indices=rows, updates=total)
+    tf.raw_ops.ResourceScatterSub(resource=table.handle, indices=rows, updates=change)
+
+
+def shrink_rows(table: tf.Variable, rows: tf.Tensor, factor: tf.Tensor) -> None:
+    tf.raw_ops.ResourceScatterMul(resource=table.handle, indices=rows, updates=factor)
 
 
 def adam(

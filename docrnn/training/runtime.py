@@ -1,8 +1,13 @@
 """Start TensorFlow quietly, with the right threads, and only where it can work."""
 
+import contextlib
 import logging
 import os
 import sys
+import tempfile
+from collections.abc import Iterator
+
+from docrnn.threads import thread_count
 
 logger = logging.getLogger(__name__)
 
@@ -19,12 +24,6 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_note_fork)
 
 
-def thread_count(workers: int) -> int:
-    """The cores that this process may use, capped by `workers`."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(workers, cores or 1) if workers > 0 else cores or 1
-
-
 def start(workers: int) -> None:
     """Import and set up TensorFlow and Keras. Call this before importing the other modules here."""
     if _inherited_tensorflow:
@@ -35,8 +34,9 @@ def start(workers: int) -> None:
     if "keras" not in sys.modules:
         _check_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    import keras
-    import tensorflow as tf
+    with contextlib.nullcontext() if "tensorflow" in sys.modules else _stderr_to_log():
+        import keras
+        import tensorflow as tf
 
     _check_backend(keras.backend.backend())
     threads = thread_count(workers)
@@ -54,6 +54,21 @@ def start(workers: int) -> None:
         logger.debug("TensorFlow is already running; its devices stay as they are")
     if (current or thread_count(-1)) != threads:
         logger.warning("TensorFlow's threads are already fixed: workers=%d has no effect", workers)
+
+
+@contextlib.contextmanager
+def _stderr_to_log() -> Iterator[None]:
+    """Catch what C++ prints during the import: oneDNN's notice ignores the log level."""
+    with tempfile.TemporaryFile() as caught:
+        original = os.dup(2)
+        os.dup2(caught.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+            caught.seek(0)
+            logger.debug("TensorFlow's start-up output: %r", caught.read())
 
 
 def _check_backend(backend: str) -> None:

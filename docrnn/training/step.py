@@ -11,7 +11,7 @@ import tensorflow as tf
 from docrnn.batches import Batch, Entries
 from docrnn.config import Config
 from docrnn.training.network import Network, Tensors, add_variables
-from docrnn.training.optimizers import adagrad_rows, adam
+from docrnn.training.optimizers import adagrad_rows, adam, shrink_rows
 from docrnn.weights import TABLES, Arrays
 
 RATES = {"G": 0.3, "L": 2.0, "U": 0.7, "b": 0.1}
@@ -118,8 +118,9 @@ class Stepper:
             variable, squares = self.network.arrays[name], self._slots[f"{name}_squares"]
             if name in TABLES:
                 rows = self.network.rows_of(name, batch)
-                start = values[name] * kept if name == "G" else values[name]
-                adagrad_rows(variable, squares, rows, gradient, RATES[name] * rate, start)
+                if name == "G" and self._config.weight_decay:
+                    shrink_rows(variable, rows[: tf.size(rows) * tf.cast(kept < 1, tf.int32)], kept)
+                adagrad_rows(variable, squares, rows, gradient, RATES[name] * rate)
             else:
                 mean = self._slots[f"{name}_mean"]
                 adam(variable, mean, squares, gradient, DENSE_RATE * rate, updates)
@@ -136,15 +137,9 @@ class Stepper:
         if config.pooling:
             trained["own"] = output.hidden_input
         found = {name: g for name, g in tape.gradient(loss, trained).items() if g is not None}
-        for_words = found.pop("G_words", None)
         if config.pooling:
-            rows, parts = [batch.pooled.feature], [found.pop("G_pooled")]
-            if for_words is not None:
-                rows, parts = [*rows, tf.range(tf.size(batch.words))], [*parts, for_words]
-            for places, part in zip(rows, parts, strict=True):
-                found["G"] = tf.tensor_scatter_nd_add(found["G"], places[:, None], part)
-        else:
-            found["G"] = for_words
+            places, rows = batch.pooled.feature, tf.size(batch.features)
+            found["G"] += tf.math.unsorted_segment_sum(found.pop("G_pooled"), places, rows)
         found.setdefault("own", tf.zeros_like(batch.own))
         return found, tf.stack([output.topic_loss, output.lm_loss])
 

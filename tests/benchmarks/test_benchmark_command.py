@@ -144,7 +144,7 @@ def test_docs_change_only_between_their_markers(tmp_path, sections):
 
 def test_the_documentation_has_a_place_for_every_section():
     page = (Path(__file__).parents[2] / "docs" / "benchmarks.md").read_text("utf8")
-    assert set(re.findall(r"<!-- begin (\w+) -->", page)) == {*report.SECTIONS, "perplexity"}
+    assert set(re.findall(r"<!-- begin (\w+) -->", page)) == {*report.SECTIONS, *report.OWN_TABLES}
 
 
 def test_numbers_are_short():

@@ -104,7 +104,7 @@ def test_newsgroups_are_cached_and_lose_their_headers(tmp_path, monkeypatch):
     sources.require("20ng-train.jsonl.gz", tmp_path, download=True)
     (post,) = datasets.load("20ng", tmp_path).test
     assert (post.id, post.label, post.text[:9]) == ("sci.space/7", "sci.space", "test word")
-    assert len(datasets.load("20ng-subset", tmp_path).test[0].text.split()) == 128
+    assert len(datasets.load("20ng-subset", tmp_path).test[0].text.split()) == datasets.SUBSET_WORDS
 
 
 def test_imdb_is_read_from_its_archive(tmp_path, monkeypatch):

@@ -1,0 +1,114 @@
+"""Planted structure is found, and real text gives sound vectors."""
+
+import numpy as np
+import pytest
+from gensim.test.utils import datapath
+from sklearn.svm import LinearSVC
+
+from docrnn import DocRNN, TaggedDocument, tokenize
+
+
+def share_of_own_topic(vectors, topics, among, their_topics):
+    nearest = np.argsort(-vectors @ among.T)[:, :10]
+    return (np.asarray(their_topics)[nearest] == np.asarray(topics)[:, None]).mean()
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda documents: DocRNN(documents, vector_size=2),
+        lambda documents: DocRNN(documents, vector_size=16, lm_weight=0),
+        lambda documents: DocRNN(documents, vector_size=16, pooling=False, passes=5),
+        lambda documents: DocRNN.as_published(documents, "c0", vector_size=16, passes=5),
+    ],
+    ids=["recipe", "no recurrence", "free", "published"],
+)
+def test_every_kind_finds_topics_and_infers_what_dv_holds(build, topic_documents, make_topics):
+    model = build(topic_documents)
+    new = model.infer_vectors(make_topics(30, seed=1))
+    assert share_of_own_topic(new, np.arange(30) % 3, model.dv.vectors, np.arange(120) % 3) > 0.9
+    assert model.history[-1]["loss"] < model.history[0]["loss"]
+    alone = [model.infer_vector(document.words) for document in topic_documents[:9]]
+    np.testing.assert_allclose(alone, model.dv.vectors[:9], atol=1e-5)
+
+
+def test_the_recurrence_finds_classes_that_differ_only_in_word_order():
+    random = np.random.default_rng(0)
+    successors = [random.permutation(12) for _ in range(2)]
+    labels, documents = np.arange(500) % 2, []
+    for tag, label in enumerate(labels):
+        symbols = [random.integers(12)]
+        for _ in range(63):
+            follows = random.random() < 0.6
+            symbols.append(successors[label][symbols[-1]] if follows else random.integers(12))
+        documents.append(TaggedDocument([f"s{symbol}" for symbol in symbols], [tag]))
+
+    def accuracy(**settings):
+        model = DocRNN(documents[:400], vector_size=32, **settings)
+        classifier = LinearSVC().fit(model.dv.vectors, labels[:400])
+        return classifier.score(model.infer_vectors(documents[400:]), labels[400:])
+
+    assert accuracy() >= 0.95
+    assert accuracy(lm_weight=0) < 0.8
+
+
+def test_bigrams_tell_negation_apart_without_the_recurrence():
+    texts = ["not good but bad", "not bad but good"]
+    documents = [TaggedDocument(texts[tag % 2].split(), [tag]) for tag in range(40)]
+    model = DocRNN(documents, vector_size=8, lm_weight=0, ngrams=2)
+    assert model.dv.similarity(0, 1) < 0
+    assert "not good" not in model.wv
+    assert "not good" in dict(model.explain(documents[0], documents[2]))
+
+
+def test_half_of_a_news_story_finds_that_story():
+    with open(datapath("lee_background.cor"), encoding="latin-1") as lines:
+        stories = [tokenize(line) for line in lines]
+    model = DocRNN([TaggedDocument(words, [n]) for n, words in enumerate(stories)])
+    halves = model.infer_vectors(words[: len(words) // 2] for words in stories)
+    assert ((halves @ model.dv.vectors.T).argmax(1) == np.arange(300)).mean() > 0.9
+    assert model.tokenizer == "docrnn-1"
+
+
+def test_words_and_documents_share_a_space(trained_model):
+    words = trained_model.wv.most_similar([trained_model.dv[1]], topn=5)
+    assert all(word.startswith("t1") for word, _ in words)
+    tags = trained_model.dv.most_similar([trained_model.wv["t2w0"]], topn=5)
+    assert all(tag % 3 == 2 for tag, _ in tags)
+
+
+def test_a_document_longer_than_a_batch_counts_in_full(topic_documents, monkeypatch):
+    monkeypatch.setattr("docrnn.spool.CHUNK_TOKENS", 30_000)
+    start, end = ([f"t{topic}w{n % 30}" for n in range(40_000)] for topic in (0, 1))
+    long = TaggedDocument(start + end + ["last", "last"], ["long"])
+    model = DocRNN([*topic_documents, long], vector_size=16, passes=3)
+    assert model.wv.get_vecattr("last", "count") == 2
+    first, second, third = (model.dv.similarity("long", tag) for tag in range(3))
+    assert min(first, second) > third + 0.5
+    np.testing.assert_allclose(model.infer_vector(long.words), model.dv["long"], atol=1e-5)
+
+
+def test_a_grown_model_learns_new_topics_and_keeps_the_old(model, make_topics):
+    before = model.dv.vectors.copy()
+    more = make_topics(120, first_tag=120, seed=2, topics=(0, 1, 3))
+    model.build_vocab(more, update=True)
+    model.train(more)
+    np.testing.assert_array_equal(model.dv.vectors[:120], before)
+    assert model.dv.index_to_key == list(range(240))
+    assert all(word.startswith("t3") for word, _ in model.wv.most_similar("t3w0", topn=5))
+    familiar = np.flatnonzero(np.arange(120) % 3 < 2)
+    new = model.dv.vectors[120 + familiar]
+    assert share_of_own_topic(new, familiar % 3, before, np.arange(120) % 3) > 0.95
+
+
+@pytest.mark.filterwarnings("ignore:.*no word that the model knows")
+@pytest.mark.parametrize(
+    "texts", [["a a"], ["a b a b", "c d c d"], ["a b c a b c"] * 200, ["", "a", "a", "b"]], ids=len
+)
+def test_the_smallest_and_dullest_corpora_give_sound_vectors(texts):
+    documents = [TaggedDocument(text.split(), [n]) for n, text in enumerate(texts)]
+    model = DocRNN(documents, vector_size=8)
+    alone = [model.infer_vector(document.words) for document in documents]
+    known = [any(word in model.wv for word in document.words) for document in documents]
+    np.testing.assert_allclose(np.linalg.norm(model.dv.vectors, axis=1), known, atol=1e-5)
+    np.testing.assert_allclose(alone, model.dv.vectors, atol=1e-5)
