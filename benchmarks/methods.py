@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks import embedders as e
 
 GLOVE = "glove-6b-100d.txt.gz"  # as `pretrained`, it names that file in the data folder
-COMMON = {"vector_size": 300, "min_count": 2}
+COMMON: dict[str, Any] = {"vector_size": 300, "min_count": 2}
 SPEED_REFERENCE = {"epochs": 40, "sample": 1e-5}
 # The winners of the `tune` suite.
 TUNED_DBOW = {"epochs": 40, "sample": 1e-5}

@@ -1,9 +1,8 @@
 """What a model holds, how it reads back, and how it is saved, loaded and pickled."""
 
-import dataclasses
 import threading
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -40,7 +39,7 @@ class Setting:
         return model._chosen.get(self._name, getattr(model._config, self._name))
 
     def __set__(self, model: "ModelBase", value: Any) -> None:
-        config = dataclasses.replace(model._config, **{self._name: value})
+        config = model._config.changed(self._name, value)
         fixed = model._holdings.latest is not None and self._name not in _FREE_TO_CHANGE
         if fixed and config != model._config:
             raise AttributeError(
@@ -145,8 +144,8 @@ class ModelBase:
         compat.old_names("save", options, (), _GENSIM_SAVE_OPTIONS)
         storage.write(fname_or_handle, *self._pack(), self.temp_dir)
 
-    @_OnlyOnTheClass
-    def load(cls: Any, fname: Location, mmap: str | None = None, verify: bool = False) -> Self:
+    @classmethod
+    def load(cls, fname: Location, mmap: str | None = None, verify: bool = False) -> Self:
         """Read a model from a path, a URL or an open file.
 
         With `mmap="r"` (or "c", copy on write) the large arrays stay in the file, shared among
@@ -160,13 +159,18 @@ class ModelBase:
             _ = model.dv  # a full load finds every fault now
         return model
 
+    if not TYPE_CHECKING:  # which understands only a plain classmethod
+        load = _OnlyOnTheClass(load.__func__)
+
     def __getstate__(self) -> dict[str, Any]:
         # The file's form, so that a pickle too outlives changes to the classes.
         content, arrays = self._pack()
-        skipped = (*_UNSAVED, "temp_dir")
+        skipped = (
+            *_UNSAVED,
+            "temp_dir",
+            "hashfxn",
+        )  # the last may be a lambda, and is never called
         others = {k: v for k, v in vars(self).items() if k not in (*_INTERNAL, *skipped)}
-        if not callable(others["hashfxn"]) or "<" in others["hashfxn"].__qualname__:
-            del others["hashfxn"]  # a lambda cannot be pickled, and it is never called
         arrays = {name: np.asarray(array) for name, array in arrays.items()}
         return {"format": storage.FORMAT_VERSION, "file": (content, arrays), "others": others}
 
@@ -193,8 +197,6 @@ class ModelBase:
     def _adopted(self, table: KeyedVectors) -> Vectors:
         if not isinstance(table, KeyedVectors) or table.vector_size != self.vector_size:
             raise ValueError(f"Expected KeyedVectors with vector_size={self.vector_size}.")
-        if isinstance(table, Vectors):
-            return table
         return Vectors.of(list(table.index_to_key), np.array(table.vectors, np.float32))
 
 

@@ -112,7 +112,7 @@ class Batcher:
         self._size, self._word_rows = vocabulary.size, vocabulary.word_rows
         self._sentence_end = sentence_end_id(config, vocabulary)
         self._sampler = NegativeSampler(vocabulary, config.negatives)
-        self._idf = vocabulary.idf(config.idf_power, config.ngram_weight)
+        self._idf = vocabulary.idf()
         self._piece_ends = np.cumsum(pieces_of(corpus.lengths(), schedule.piece_tokens))
         self._order = (-1, np.zeros(0, int))
         # A feature's prior, over its chance to be in a batch: corrects the in-batch softmax.

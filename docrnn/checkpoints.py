@@ -70,10 +70,14 @@ class Checkpoint:
             raise self._refusal(f"it cannot be read. {error}") from error
         if content.get("kind") != "checkpoint":
             raise self._refusal("it is a saved model.")
-        if run_name(self._run) in content["earlier"]:
-            self._writes = False
-            return None
-        self._check_same_run(content["run"])
+        ours, theirs = run_name(self._run), run_name(content["run"])
+        if ours != theirs:
+            if theirs in self._earlier:  # this model's own interrupted call, which it has outgrown
+                return None
+            if ours in content["earlier"]:
+                self._writes = False
+                return None
+            raise self._refusal(self._difference(content["run"]))
         for start, rows in storage.row_blocks(arrays["own"]):
             own.write(start, rows)
         weights, optimizer = (
@@ -102,18 +106,17 @@ class Checkpoint:
         if self._writes:
             self._path.unlink(missing_ok=True)
 
-    def _check_same_run(self, saved: dict[str, Any]) -> None:
+    def _difference(self, saved: dict[str, Any]) -> str:
         if saved["corpus"] != self._run["corpus"]:
-            raise self._refusal("it is from another corpus: the texts, tags or their order differ.")
+            return "it is from another corpus: the texts, tags or their order differ."
         changed = [
             f"{name} was {saved['settings'].get(name)!r} and is now {value!r}"
             for name, value in self._run["settings"].items()
             if saved["settings"].get(name) != value
         ]
         if changed:
-            raise self._refusal(f"it has other settings: {', '.join(changed)}.")
-        if saved["start"] != self._run["start"]:
-            raise self._refusal("its run started from other weights or another vocabulary.")
+            return f"it has other settings: {', '.join(changed)}."
+        return "its run started from other weights or another vocabulary."
 
     def _refusal(self, reason: str) -> ValueError:
         return ValueError(

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+_SCARCE_OCCURRENCES = 3_000_000  # of words and n-grams
+
 
 def _setting(
     default: Any,
@@ -48,9 +50,7 @@ class Config:
     published: bool = _setting(False, bool)
     sentence_end: str | None = _setting(None, str)
 
-    # Pooling.
-    idf_power: float = _setting(1.3, float, 0, 4)
-    ngram_weight: float = _setting(1.0, float, 0, 10)
+    # n-grams.
     ngram_min_count: int = _setting(5, int, 1)
     max_ngrams: int = _setting(200_000, int, 1)
 
@@ -105,6 +105,20 @@ class Config:
     def counting_limit(self) -> int:
         """The most distinct words that counting holds in memory."""
         return self.max_vocab_size or max(1_000_000, 10 * (self.max_final_vocab or 1_000_000))
+
+    def tempered(self, occurrences: int) -> "Config":
+        """Fade what makes up for scarce data. Given plenty, it only blurs the weaker signals."""
+        factor = min(1.0, _SCARCE_OCCURRENCES / max(1, occurrences)) ** 2
+        names = ("noise", "weight_decay", "consolidation", "whitening")
+        return dataclasses.replace(self, **{name: factor * getattr(self, name) for name in names})
+
+    def changed(self, name: str, value: Any) -> "Config":
+        """As if the setting had been given from the start: `pooling` brings its own defaults."""
+        if name != "pooling" or self.published or value == self.pooling:
+            return dataclasses.replace(self, **{name: value})
+        usual = Config.of({"pooling": self.pooling})
+        own = {k: v for k, v in dataclasses.asdict(self).items() if v != getattr(usual, k)}
+        return Config.of({**own, "pooling": value})
 
     def random(self, *stream: int) -> np.random.Generator:
         """Return the generator of one named use, so that no use disturbs another."""

@@ -13,15 +13,16 @@ from docrnn.corpus import EncodedCorpus
 from docrnn.encoder import bag_matrix, unit
 from docrnn.state import State
 
-_MOST_DOCUMENTS = 50_000  # in a larger corpus, even rare words have had many updates
+_NEGLIGIBLE = 0.01
+_MOST_DOCUMENTS = 50_000
 _BLOCK_ENTRIES = 1 << 19
 _SAMPLE_DOCUMENTS = 2000
 
 
 def consolidated(state: State, corpus: EncodedCorpus, effort: float) -> State:
     """`effort` is the share of a whole run that the call did; repeated calls must not compound."""
-    share = state.config.consolidation * effort
-    if not share:
+    share = state.tempered.consolidation * effort
+    if share < _NEGLIGIBLE:
         return state
     G = np.asarray(state.weights["G"])
     sample = next(_blocks(state, corpus, _SAMPLE_DOCUMENTS))

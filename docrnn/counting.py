@@ -1,6 +1,5 @@
 """Count words and n-grams in bounded memory, and choose the ones to keep."""
 
-import heapq
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
@@ -24,8 +23,8 @@ def count_words(spool: Spool, limit: int) -> dict[str, int]:
         for word, count in word_counts:
             counts[word] = counts.get(word, 0) + count
         if len(counts) > limit:
-            kept = set(heapq.nlargest(max(1, limit * 3 // 4), counts, key=counts.__getitem__))
-            counts = {word: count for word, count in counts.items() if word in kept}
+            first_dropped = np.sort(np.fromiter(counts.values(), np.int64))[-limit - 1].item()
+            counts = {word: count for word, count in counts.items() if count > first_dropped}
             pruned = True
     if pruned:  # a word that was dropped and came back has lost part of its count
         logger.info("more than %d distinct words: the rarest were not counted", limit)

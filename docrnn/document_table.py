@@ -58,7 +58,7 @@ class Table:
             with progress_bar(corpus, desc="inferring", unit=" documents") as items:
                 for block in state.encoder.encode_stream(items):
                     d.append(block)
-            readout = state.readout.refitted(d, state.trained_elsewhere(corpus), config)
+            readout = state.readout.refitted(d, state.trained_elsewhere(corpus), state.tempered)
             self._write_means(corpus, (readout.apply(rows, config) for _, rows in row_blocks(d)))
         finally:
             d.close()
@@ -112,14 +112,17 @@ def sum_by_tag(tags: list[list[int]], vectors: np.ndarray) -> tuple[np.ndarray, 
     return numbers, csr_array((ones, (slots, documents)), (len(numbers), len(tags))) @ vectors
 
 
-def add_rows(dv: Vectors, tags: list[list[Tag]], vectors: np.ndarray, path: Folder) -> None:
+def add_rows(dv: Vectors, tags: list[list[Tag]], vectors: Rows, path: Folder) -> None:
     """Set each tag's row to the mean of its documents' vectors, in place; in the file at `path`."""
     if path is not None and len(dv) and not dv.is_in_file():
         _move_to_file(dv, path, dv.index_to_key, dv.vectors, dv.key_to_index)
-    keys = new_tags(tags, ())
-    index = dict(zip(keys, itertools.count()))
-    numbered = [[index[tag] for tag in own] for own in tags]
-    means = sum_by_tag(numbered, vectors)[1]
-    means /= np.bincount(np.fromiter(itertools.chain.from_iterable(numbered), int))[:, None]
-    dv.put(keys, means)
-    dv.keep_ints_at_their_rows()
+    dv.add_keys(new_tags(tags, dv.key_to_index))
+    own = [[dv.key_to_index[tag] for tag in each] for each in tags]
+    every_row = np.fromiter(itertools.chain.from_iterable(own), np.int64)
+    touched, uses = np.unique(every_row, return_counts=True)
+    dv.vectors[touched[uses > 1]] = 0
+    for start, block in row_blocks(vectors):
+        rows, sums = sum_by_tag(own[start : start + len(block)], block)
+        counts = uses[touched.searchsorted(rows), None]
+        dv.vectors[rows] = sums / counts + np.where(counts > 1, dv.vectors[rows], 0)
+    dv.norms = None

@@ -115,7 +115,13 @@ def _iterate(documents: Any, expected: str) -> Iterator[Any]:
 
 def _lines(path: str) -> Iterator[Document]:
     """One document a line, split on whitespace, tagged with its line number."""
-    with smart_open.open(path, "r", encoding="utf-8-sig", errors="surrogateescape") as lines:
+    # As in Doc2Vec, a stray carriage return is whitespace: a line break would shift the tags.
+    options: dict[str, Any] = {
+        "encoding": "utf-8-sig",
+        "errors": "surrogateescape",
+        "newline": "\n",
+    }
+    with smart_open.open(path, "r", **options) as lines:
         for number, line in enumerate(lines):
             if "\0" in line or not (line.isascii() or _is_utf8(line)):
                 raise ValueError(

@@ -78,6 +78,15 @@ def replacing(destination: Location, temp_dir: Folder = None) -> Iterator[Path]:
         with _staging(temp_dir) as staged:  # an upload, an open file, a pipe or a device
             yield staged
             _copy_out(staged, destination)
+    elif target.is_file() and not target.stat().st_size:
+        # There is nothing to protect, and the caller may hold it open, as a NamedTemporaryFile.
+        with _staging(temp_dir) as staged:
+            yield staged
+            try:
+                _copy_out(staged, target)
+            except BaseException:
+                os.truncate(target, 0)
+                raise
     elif is_compressed(target):
         with _swapping(target) as compressed, _staging(temp_dir) as staged:
             yield staged
@@ -126,8 +135,16 @@ def _copy_out(staged: Path, destination: Location) -> None:
 
 @contextlib.contextmanager
 def _staging(temp_dir: Folder) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="docrnn-", dir=temp_dir) as folder:
+    with tempfile.TemporaryDirectory(prefix="docrnn-", dir=expanded(temp_dir)) as folder:
         yield Path(folder) / "staged"
+
+
+def expanded(folder: Folder) -> str | None:
+    return None if folder is None else os.path.expanduser(folder)
+
+
+def folder_of(path: str | os.PathLike[str]) -> Path:
+    return Path(path).expanduser().absolute().parent
 
 
 def remove_partial_files(target: Path) -> None:

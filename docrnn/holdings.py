@@ -1,6 +1,5 @@
 """A model's state with its `dv` and `wv`, kept in step with one another."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable
 
@@ -9,10 +8,11 @@ import numpy as np
 from docrnn import word_table
 from docrnn.consolidation import consolidated
 from docrnn.corpus import EncodedCorpus
-from docrnn.document_table import Table
+from docrnn.document_table import Table, add_rows
 from docrnn.documents import Tag
-from docrnn.files import Folder
+from docrnn.files import Folder, folder_of
 from docrnn.state import State
+from docrnn.storage import Rows
 from docrnn.threads import capped
 from docrnn.vectors import Vectors
 from docrnn.word_table import Edits
@@ -31,6 +31,7 @@ class Holdings:
         self._state = state
         self._make_dv: Callable[[], Vectors] | None = make_dv
         self._dv: Vectors | None = None
+        self._added = False  # rows are put in order when they are next read, not at each addition
         self._wv: Vectors | None = None
         self._word_edits = word_edits
         self._offer: tuple[State, EncodedCorpus, float, Folder] | None = None
@@ -54,7 +55,12 @@ class Holdings:
     @property
     def dv(self) -> Vectors:
         self.settle()
-        return self._document_vectors()
+        with self._lock:
+            dv = self._document_vectors()
+            if self._added:
+                dv.keep_ints_at_their_rows()
+                self._added = False
+            return dv
 
     @property
     def wv(self) -> Vectors:
@@ -80,6 +86,12 @@ class Holdings:
         self.settle()
         self._wv = wv
 
+    def add(self, tags: list[list[Tag]], vectors: Rows, path: Folder) -> None:
+        with self._lock:
+            self.settle()
+            self._added = True
+            add_rows(self._document_vectors(), tags, vectors, path)
+
     def prepare(
         self, state: State, tags: Iterable[list[Tag]], keep: bool, temp_dir: Folder, path: Folder
     ) -> None:
@@ -87,7 +99,7 @@ class Holdings:
         dv = self.dv
         size = state.config.vector_size
         # The file at `path` is left alone until there are trained vectors to put in it.
-        folder = temp_dir if path is None else os.path.dirname(os.path.abspath(path))
+        folder = temp_dir if path is None else folder_of(path)
         with self._lock, Table(dv if keep else Vectors(size), tags, folder) as table:
             table.fill_untrained(state.config)
             table.install(dv, in_memory=path is None)

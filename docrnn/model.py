@@ -1,5 +1,6 @@
 """`DocRNN`: its arguments, and the calls that use a trained model."""
 
+import contextlib
 import dataclasses
 import inspect
 import itertools
@@ -9,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from docrnn import compat, document_table, language, weights
+from docrnn import compat, language, weights
 from docrnn import documents as reading
 from docrnn.base import ModelBase
 from docrnn.callbacks import Callbacks
@@ -18,6 +19,7 @@ from docrnn.counting import TrimRule
 from docrnn.documents import Tag, as_tag
 from docrnn.files import Folder, Location
 from docrnn.holdings import Holdings
+from docrnn.scratch import ScratchArray
 from docrnn.state import State, warn_of_empty
 from docrnn.trainable import Trainable
 from docrnn.vectors import save_word2vec
@@ -134,7 +136,12 @@ class DocRNN(Trainable):
 
     def infer_vectors(self, documents: Iterable[Any]) -> np.ndarray:
         """Return (documents, vector_size) for a stream of token lists or TaggedDocuments."""
-        return self._infer_all(reading.texts(documents))
+        blocks = self._ready().infer(reading.texts(documents), self.workers)
+        # fromiter grows one array in place; joining blocks would hold every vector twice.
+        row = np.dtype((np.float32, (self.vector_size,)))
+        vectors = np.fromiter(itertools.chain.from_iterable(blocks), row)
+        warn_of_empty(len(vectors) - int(vectors.any(1).sum()), len(vectors))
+        return vectors
 
     def similarity_unseen_docs(
         self,
@@ -158,8 +165,14 @@ class DocRNN(Trainable):
                 tags.append(own)
                 yield words
 
-        vectors = self._infer_all(texts())
-        document_table.add_rows(self.dv, tags, vectors, self.vectors_path)
+        # Through a file, so that a fault late in the corpus leaves `dv` as it was.
+        with contextlib.closing(ScratchArray(np.float32, self.vector_size, self.temp_dir)) as rows:
+            empty = 0
+            for block in self._ready().infer(texts(), self.workers):
+                rows.append(block)
+                empty += int((~block.any(1)).sum())
+            warn_of_empty(empty, len(rows))
+            self._holdings.add(tags, rows, self.vectors_path)
 
     def score(
         self,
@@ -290,13 +303,6 @@ class DocRNN(Trainable):
         steady = (name for name in compat.IGNORED if name not in ("alpha", "min_alpha", "hashfxn"))
         return {n: getattr(self, n) for n in steady if getattr(self, n) != compat.IGNORED[n]}
 
-    def _infer_all(self, texts: Iterable[Sequence[str]]) -> np.ndarray:
-        rows = itertools.chain.from_iterable(self._ready().infer(texts, self.workers))
-        # fromiter grows one array in place; joining blocks would hold every vector twice.
-        vectors = np.fromiter(rows, np.dtype((np.float32, (self.vector_size,))))
-        warn_of_empty(len(vectors) - int(vectors.any(1).sum()), len(vectors), stacklevel=4)
-        return vectors
-
     def _language_model(self, call: str) -> State:
         if not self.lm_weight:
             raise ValueError(f"{call} needs the language model: train with lm_weight above 0.")
@@ -328,5 +334,5 @@ def _config_from(given: dict[str, Any], fixed: dict[str, Any]) -> Config:
     for name in (*_SHAPE_SETTINGS, "published"):
         if settings.get(name, theirs := getattr(other._config, name)) != theirs:
             raise ValueError(f"The pretrained model has {name}={theirs}. Leave that setting out.")
-    unset = {"epochs": None, "passes": None, "max_vocab_size": None}
+    unset: dict[str, Any] = {"epochs": None, "passes": None, "max_vocab_size": None}
     return dataclasses.replace(other._config, **{**unset, **settings})

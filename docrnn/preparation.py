@@ -68,8 +68,9 @@ def check_has_words(state: State | None, config: Config) -> State:
     if state.vocabulary.words:
         return state
     raise NothingToLearnError(
-        f"The vocabulary is empty: no word of the corpus passed min_count={config.min_count}, max_final_vocab="
-        f"{config.max_final_vocab} and any trim_rule. Lower min_count, or give more documents."
+        f"The vocabulary is empty: no word of the corpus passed min_count={config.min_count}, "
+        f"max_final_vocab={config.max_final_vocab} and any trim_rule. "
+        "Lower min_count, or give more text."
     )
 
 

@@ -55,7 +55,7 @@ class Readout:
                 u = unit(u + damping * (_onto_sphere(-self._pull(u, config), target) - u))
         if len(self.whitener):
             u = unit(np.linalg.solve(self.whitener, u.T).T)
-        d = self.radius * _onto_sphere(self.centre[None], u) * vectors.any(1)[:, None]
+        d = self.radius * _onto_sphere(self.centre[None], u) * vectors.any(1, keepdims=True)
         return d.astype(np.float32)
 
     def whitened(self, rows: np.ndarray) -> np.ndarray:

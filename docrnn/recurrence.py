@@ -69,6 +69,7 @@ class Recurrence:
     ) -> tuple[np.ndarray | None, np.ndarray]:
         """Return the output term and the hidden term of each segment's loss, each shaped as d."""
         h = self.states(x, d)
+        output: np.ndarray | None
         if self._config.published:
             output, dh = self._full_errors(h, y, d)
         else:

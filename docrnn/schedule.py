@@ -33,7 +33,7 @@ class Schedule:
     passes_before: float  # what earlier calls gave it
     passes: float
     epochs: int
-    first_rate: float
+    new_share: float  # of all documents so far, those in this corpus
 
     @property
     def updates(self) -> int:
@@ -51,11 +51,14 @@ class Schedule:
         return self.passes_before + self.passes * updates / self.updates
 
     def rate(self, update: int) -> float:
-        """The factor on every learning rate: it falls as the corpus gets its due, then stays."""
+        """The factor on every learning rate: it falls as the corpus gets its due, then stays.
+
+        A new corpus starts at 1 again. Adagrad's sums keep the well-known words in their places.
+        """
         progress = min(1.0, self.passes_after(update) / self.full_passes)
         # Updates that only fill up the epochs must not train harder; Adagrad travels as √updates.
         padding = math.sqrt(self._needed_updates / self.updates)
-        return padding * (self.first_rate + (_FINAL_RATE - self.first_rate) * progress)
+        return padding * (1 - (1 - _FINAL_RATE) * progress)
 
     def effort(self, updates: int) -> float:
         """The share of a whole run's learning that the call's first `updates` make."""
@@ -69,7 +72,7 @@ class Schedule:
         if update % _DECAY_EVERY:
             return 0.0
         per_update = self.effort(self.updates) / max(self.updates, _FEWEST_UPDATES)
-        return _DECAY_EVERY * self.first_rate * per_update
+        return _DECAY_EVERY * self.new_share * per_update
 
 
 def pieces_of(lengths: np.ndarray, piece_tokens: int) -> np.ndarray:
@@ -116,7 +119,7 @@ def plan(
         passes_before=passes_before,
         passes=float(passes),
         epochs=config.epochs or min(math.ceil(full_passes), 5),
-        first_rate=max(_FINAL_RATE, 1 - trained_share),
+        new_share=1 - trained_share,
     )
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from docrnn.files import Folder, explaining_full_disk
+from docrnn.files import Folder, expanded, explaining_full_disk
 
 
 class ScratchArray:
@@ -21,8 +21,9 @@ class ScratchArray:
     """
 
     def __init__(self, dtype: DTypeLike, width: int | None = None, folder: Folder = None) -> None:
+        folder = expanded(folder)
         if folder is not None and not os.path.isdir(folder):
-            raise FileNotFoundError(f"temp_dir {os.fspath(folder)!r} is not a folder. Create it.")
+            raise FileNotFoundError(f"temp_dir {folder!r} is not a folder. Create it.")
         self.dtype = np.dtype(dtype)
         self._row_shape = () if width is None else (width,)
         self._row_bytes = self.dtype.itemsize * (width or 1)

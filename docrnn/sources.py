@@ -1,6 +1,6 @@
 """Read a corpus for the model, remembering one that can be read only once."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from docrnn.documents import choose_source
@@ -30,7 +30,7 @@ class Sources:
         check_has_documents(spool)
         # An object with __iter__ may hide a generator; only a second reading tells.
         may_be_spent = isinstance(iterable, Iterator) or not (
-            again or iterable is None or isinstance(iterable, Collection)
+            again or iterable is None or isinstance(iterable, Sequence)
         )
         self._kept = (iterable, spool) if may_be_spent else None
         return spool

@@ -72,21 +72,26 @@ class State:
             constants=fresh.constants,
         )
 
-    def counting(self, corpus: EncodedCorpus) -> "State":
+    def counting(self, corpus: EncodedCorpus, for_training: bool = False) -> "State":
         """Take a corpus's counts into idf and the word priors. Each corpus counts once."""
         spool, old = corpus.spool, self.vocabulary
-        if spool.fingerprint in self.corpora:
+        # People build the vocabulary from everything, and then train on a part at a time.
+        is_part = for_training and self.trained_elsewhere(corpus) + len(corpus) <= old.documents
+        if is_part or spool.fingerprint in self.corpora:
             uncounted = old.frequencies == 0  # features that were added since
             counts = np.where(uncounted, corpus.counts, old.counts)
             frequencies = np.where(uncounted, corpus.frequencies, old.frequencies)
-            return self.with_counts(counts, frequencies, old.documents)
-        # Counts from a table of words probably describe this very corpus.
-        merge: Any = np.add if old.documents else np.maximum
-        counted = self.with_counts(
-            merge(old.counts, corpus.counts),
-            old.frequencies + corpus.frequencies,
-            old.documents + len(corpus),
-        )
+            counted = self.with_counts(counts, frequencies, old.documents)
+        else:
+            # Counts from a table of words probably describe this very corpus.
+            merge: Any = np.add if old.documents else np.maximum
+            counted = self.with_counts(
+                merge(old.counts, corpus.counts),
+                old.frequencies + corpus.frequencies,
+                old.documents + len(corpus),
+            )
+        if spool.fingerprint in self.corpora:
+            return counted
         recent = dict(list(self.corpora.items())[-_REMEMBERED_CORPORA:])
         same = not self.corpora or self.tokenizer == spool.tokenizer
         return counted.but(
@@ -116,6 +121,11 @@ class State:
         passes = self.corpora[corpus.spool.fingerprint].passes
         share = earlier / (earlier + len(corpus))
         return plan(config, self.vocabulary, corpus.lengths(), passes, share)
+
+    @cached_property
+    def tempered(self) -> Config:
+        """The config as training applies it to this much text."""
+        return self.config.tempered(int(self.vocabulary.counts.sum()))
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -150,5 +160,4 @@ def warn_of_empty(empty: int, documents: int, stacklevel: int = 3) -> None:
 def _constants(config: Config, vocabulary: Vocabulary) -> Arrays:
     # Midpoints, not random draws: a text must get the same vector every time.
     negatives, log_q = NegativeSampler(vocabulary, config.negatives).draw(0.5)
-    idf = vocabulary.idf(config.idf_power, config.ngram_weight)
-    return {"idf": idf, "negatives": negatives, "log_q": log_q}
+    return {"idf": vocabulary.idf(), "negatives": negatives, "log_q": log_q}

@@ -207,7 +207,7 @@ class Trainable(ModelBase):
     def _run_epochs(
         self, corpus: EncodedCorpus, epochs: int | None, hooks: Callbacks
     ) -> Checkpoint | None:
-        state = self._ready().but(config=self._config).counting(corpus)
+        state = self._ready().but(config=self._config).counting(corpus, for_training=True)
         if not corpus.frequencies.any():
             raise NothingToLearnError(
                 "None of the corpus's words is in the model's vocabulary. "
@@ -234,10 +234,9 @@ class Trainable(ModelBase):
             hooks.call("on_epoch_end")
 
         with Run(state, corpus, schedule, self.strategy, checkpoint, name) as run:
-            self.device = run.device
+            self.device, self._runs = run.device, [*self._runs, name]
             self._chosen = {"epochs": schedule.epochs, "passes": schedule.full_passes}
             hooks.call("on_train_begin")
             if finished := run.train(lambda: hooks.call("on_epoch_begin"), end_epoch):
                 offer(finished)
-        self._runs = [*self._runs, name]
         return checkpoint

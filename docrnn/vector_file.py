@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 
-from docrnn.files import explaining_full_disk, replacing
+from docrnn.files import explaining_full_disk, folder_of, replacing
 from docrnn.storage import Rows, row_blocks
 
 
@@ -14,7 +14,7 @@ class VectorFile:
     """Writes `rows` to `path` in one swap, maps them, and can add rows in place."""
 
     def __init__(self, path: str | os.PathLike[str], rows: Rows) -> None:
-        self._folder = os.path.dirname(os.path.abspath(path))
+        self._folder = folder_of(path)
         self._rows, self._width = rows.shape
         with replacing(path) as staged, staged.open("wb") as file:
             self._write_header(file)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import weakref
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -21,11 +22,14 @@ class Vectors(KeyedVectors):
     than positions, and additions that do not copy the table each time.
     """
 
+    index_to_key: list[Any]
+    norms: Any
+
     def __init__(self, vector_size: int, count: int = 0, **options: Any) -> None:
         super().__init__(vector_size, count, **options)
         self._int_keys = 0
         self._ordered_rows = 0  # row i has the key i, for all i below this
-        self._room: np.ndarray | None = None  # `vectors` is the start of this array
+        self._room: weakref.ref[np.ndarray] | None = None
         self._file: VectorFile | None = None
 
     @classmethod
@@ -58,13 +62,17 @@ class Vectors(KeyedVectors):
 
     def put(self, keys: Sequence[Any], rows: np.ndarray) -> None:
         """Set the rows of distinct keys, adding those that are new."""
-        new = [key for key in keys if key not in self.key_to_index]
+        self.add_keys([key for key in keys if key not in self.key_to_index])
+        self.vectors[[self.key_to_index[key] for key in keys]] = rows
+
+    def add_keys(self, new: list[Any]) -> None:
+        """Append zero rows for keys that are new, and leave the table writable."""
         self._make_room(len(self) + len(new))
+        self.vectors[len(self) :] = 0
         self.key_to_index.update(zip(new, itertools.count(len(self))))
         self.index_to_key.extend(new)
         self.next_index = len(self)
         self._int_keys += sum(isinstance(key, int) for key in new)
-        self.vectors[[self.key_to_index[key] for key in keys]] = rows
         self.allocate_vecattrs()
         self.norms = None
 
@@ -88,12 +96,15 @@ class Vectors(KeyedVectors):
         if self._file is not None and self.is_in_file():
             self.vectors = self._file.grown(rows)
             return
-        if self._room is None or self.vectors.base is not self._room or rows > len(self._room):
+        # After an addition, `vectors` is the start of a larger array, which `_room` remembers.
+        room = self._room and self._room()
+        if room is None or self.vectors.base is not room or rows > len(room):
             if rows == len(self) and self.vectors.flags.writeable:
                 return
-            self._room = np.empty((int(rows * _GROWTH) + 16, self.vector_size), np.float32)
-            self._room[: len(self)] = self.vectors
-        self.vectors = self._room[:rows]
+            room = np.empty((int(rows * _GROWTH) + 16, self.vector_size), np.float32)
+            room[: len(self)] = self.vectors
+            self._room = weakref.ref(room)
+        self.vectors = room[:rows]
 
     def _move_attributes(self, keys: list[Any]) -> None:
         """Keep each value from `set_vecattr` with its key."""
@@ -104,7 +115,13 @@ class Vectors(KeyedVectors):
                 self.expandos[name] = np.append(values, np.zeros(1, values.dtype))[sources]
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "vectors": np.asarray(self.vectors), "_room": None, "_file": None}
+        state = {**vars(self), "_room": None, "_file": None}
+        if "vectors" in state:  # gensim's save takes a large array out first
+            state["vectors"] = np.asarray(self.vectors)
+        return state
+
+    def get_vector(self, key: Any, norm: bool = False) -> np.ndarray:
+        return np.array(super().get_vector(key, norm))  # no view: the row may move or change
 
     def add_vectors(
         self, keys: Any, weights: Any, extras: Any = None, replace: bool = False

@@ -164,12 +164,11 @@ class Vocabulary:
         documents = max(1.0, self.counts.sum() / _NOMINAL_LENGTH)
         return documents * -np.expm1(-self.counts / documents), documents
 
-    def idf(self, power: float, ngram_weight: float) -> np.ndarray:
+    def idf(self) -> np.ndarray:
         """(features,): each feature's pooling weight, zero for the unknown token."""
         frequencies, documents = self.document_shares()
-        idf = (np.log((1 + documents) / (1 + frequencies)) + 1) ** power
+        idf = np.log((1 + documents) / (1 + frequencies)) + 1
         idf[UNKNOWN] = 0
-        idf[self.word_rows :] *= ngram_weight
         return idf.astype(np.float32)
 
     def word_shares(self, power: float = 1.0) -> np.ndarray:

@@ -102,3 +102,18 @@ def test_another_runs_checkpoint_is_refused_with_the_reason(
     trained_model.save(path)
     with pytest.raises(ValueError, match="is a saved model"):
         DocRNN(topic_documents, checkpoint=path)
+
+
+def test_an_interrupted_model_trains_on_past_its_own_checkpoint(
+    topic_documents, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    model = DocRNN(
+        vector_size=8, passes=1, checkpoint="~/run", vectors_path="~/dv.npy", temp_dir="~"
+    )
+    model.build_vocab(topic_documents)
+    with pytest.raises(KeyboardInterrupt):
+        model.train(topic_documents, epochs=3, callbacks=[Epochs(1)])
+    model.train(topic_documents, epochs=2)
+    assert len(model.history) == 3
+    assert [file.name for file in tmp_path.iterdir()] == ["dv.npy"]

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import tempfile
 from collections import Counter
 
 import numpy as np
@@ -10,6 +11,7 @@ from gensim import utils
 from gensim.models import Doc2Vec, KeyedVectors
 from gensim.models.callbacks import CallbackAny2Vec
 from gensim.test.utils import datapath
+from tqdm import tqdm
 
 from docrnn import DocRNN, TaggedDocument, TaggedLineDocument, compat
 
@@ -104,7 +106,7 @@ def keep_short_words(word, count, min_count):
 def test_the_words_are_those_that_gensim_chooses(settings):
     documents = TaggedLineDocument(datapath("lee_background.cor"))
     theirs = Doc2Vec(vector_size=2, **settings)
-    theirs.build_vocab(documents)
+    theirs.build_vocab(documents, trim_rule=settings.get("trim_rule"))
     ours = built(documents, **settings)
     assert ours.wv.index_to_key == theirs.wv.index_to_key
     assert ours.wv.get_vecattr("of", "count") == theirs.wv.get_vecattr("of", "count")
@@ -256,3 +258,50 @@ def test_gensim_reads_the_word2vec_format_back(model, tmp_path, binary):
     with pytest.raises(ValueError, match="'two words'"):
         model.save_word2vec_format(path, doctag_vec=True, binary=binary)
     assert path.read_bytes() == before
+
+
+def test_gensim_saves_the_tables_however_large(model, tmp_path):
+    model.add_documents([TaggedDocument(["c1"], ["new"])])
+    model.dv.save(str(tmp_path / "dv"), sep_limit=10)
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["dv", "dv.vectors.npy"]
+    assert KeyedVectors.load(str(tmp_path / "dv")).most_similar(0) == model.dv.most_similar(0)
+
+
+def test_an_open_temporary_file_sees_what_was_saved_under_its_name(model):
+    with tempfile.NamedTemporaryFile() as file:
+        model.save(file.name)
+        np.testing.assert_array_equal(DocRNN.load(file).dv.vectors, model.dv.vectors)
+
+
+def test_a_stray_carriage_return_in_corpus_file_shifts_no_tag(tmp_path):
+    (tmp_path / "corpus").write_bytes(b"a b\rc d\ne f\n")
+    model = DocRNN(min_count=1)
+    model.build_vocab(corpus_file=tmp_path / "corpus")
+    assert (model.corpus_count, len(model.wv)) == (2, 6)
+
+
+def test_training_on_a_part_of_the_vocabularys_corpus_counts_nothing_twice(topic_documents):
+    model = built(topic_documents, passes=1)
+    before = model.wv.get_vecattr("c1", "count")
+    model.train(topic_documents[:60])
+    assert model.wv.get_vecattr("c1", "count") == before
+
+
+def test_a_generator_behind_a_progress_bar_can_be_given_twice(topic_documents):
+    stream = tqdm(iter(topic_documents), total=120, disable=True)
+    model = built(stream)
+    model.build_vocab(stream)
+    assert model.corpus_count == 120
+
+
+def test_max_vocab_size_drops_only_the_rarest_words():
+    words = [f"common{n}" for n in range(90)] * 5 + [f"rare{n}" for n in range(20)]
+    assert len(built([TaggedDocument(words, [0])], max_vocab_size=100).wv) == 90
+
+
+def test_attributes_that_are_set_act_as_arguments_and_share_nothing(model, topic_documents):
+    other = DocRNN(vector_size=24)
+    other.pooling, other.dv = False, model.dv
+    assert other._config == DocRNN(vector_size=24, pooling=False)._config
+    other.build_vocab(topic_documents[:3])
+    assert len(model.dv) == 120

@@ -99,7 +99,10 @@ def test_a_thousand_additions_copy_dv_a_few_times(model):
 def test_added_int_tags_get_their_own_rows_in_whatever_order_they_come(model):
     for tag, word in (("name", "t0w1"), (121, "t1w1"), (120, "t2w1")):
         model.add_documents([TaggedDocument([word], [tag])])
+        if tag == "name":
+            held = model.dv["name"]
     assert model.dv.index_to_key[120:] == [120, 121, "name"]
+    np.testing.assert_array_equal(held, model.dv["name"])
     expected = model.infer_vectors([["t2w1"], ["t1w1"], ["t0w1"]])
     np.testing.assert_allclose(model.dv.vectors[120:], expected, atol=1e-5)
 

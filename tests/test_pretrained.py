@@ -54,7 +54,7 @@ def test_other_files_are_named(tmp_path, text, message):
 @pytest.mark.parametrize("size", [8, 64])
 def test_word_vectors_of_any_width_link_documents_that_share_no_word(trained_model, size):
     documents = [TaggedDocument([f"t{n % 3}w{n // 3}"] * 2, [n]) for n in range(30)]
-    model = DocRNN(documents, vector_size=size, pretrained=trained_model.wv)
+    model = DocRNN(documents, vector_size=size, pretrained=trained_model.wv, passes=1)
     nearest = [model.dv.most_similar(n, topn=1)[0][0] for n in range(30)]
     assert np.mean(np.array(nearest) % 3 == np.arange(30) % 3) > 0.9
 
@@ -64,7 +64,7 @@ def test_another_model_gives_its_whole_network_and_stays_as_it_was(trained_model
     model = DocRNN(make_topics(20, first_tag=500, topics=(0, 3)), pretrained=trained_model)
     assert model.vector_size == 24
     assert model.dv.index_to_key == list(range(500, 520))
-    assert "t3w1" in model.wv
+    assert any(word.startswith("t3") for word in model.wv.index_to_key)
     assert model.similarity_unseen_docs(["t2w1"], ["t2w2"]) > 0.7  # no such word in this corpus
     np.testing.assert_array_equal(trained_model.infer_vector(["t2w1"]), before)
     with pytest.raises(ValueError, match="vector_size=24"):

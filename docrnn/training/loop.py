@@ -74,7 +74,7 @@ class Run:
     ) -> None:
         self._start, self._corpus, self._schedule = state, corpus, schedule
         self._checkpoint = checkpoint
-        self._batcher = Batcher(state.config, state.vocabulary, corpus, schedule, state.updates)
+        self._batcher = Batcher(state.tempered, state.vocabulary, corpus, schedule, state.updates)
         with contextlib.ExitStack() as stack:
             self._own = OwnRows(state.config, corpus)
             stack.callback(self._own.rows.close)
@@ -136,7 +136,7 @@ class Run:
         began = time.perf_counter()
         documents, batch = next(batches)
         rate = self._schedule.rate(self._update)
-        decay = self._start.config.weight_decay * self._schedule.decay_share(self._update)
+        decay = self._start.tempered.weight_decay * self._schedule.decay_share(self._update)
         rows = self._own.read(documents, batch)
         batch = batch._replace(own=rows[:, :-1])
         result = self._stepper.step(batch, rate, decay, self._start.updates + self._update)
