@@ -18,11 +18,9 @@ EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],
     *EXTRAS["s3"],
-    "flask",  # with flask-cors, what moto needs to serve S3 on a local port
-    "flask-cors",
     "hypothesis",
     "jupytext",
-    "moto[s3]",
+    "moto[server]",
     "pandas",
     "pytest",
 ]

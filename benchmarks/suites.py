@@ -19,6 +19,7 @@ QUICK_METHODS = ("docrnn", "pv-dbow", "tfidf-sublinear")
 SEARCH: dict[str, list[tuple[str, dict[str, Any]]]] = {
     "20ng": [
         ("pv-dbow-tuned", {"epochs": 40, "sample": 1e-5}),
+        ("pv-dbow-tuned", {"epochs": 80, "sample": 1e-5}),
         ("pv-dbow-tuned", {"epochs": 20, "sample": 1e-4}),
         ("pv-dbow-tuned", {"epochs": 10, "sample": 1e-5, "dbow_words": 1, "window": 15}),
         ("pv-dm-tuned", {"epochs": 20, "sample": 1e-5}),

@@ -43,7 +43,7 @@ class Config:
     hidden_size: int = _setting(64, int, 1, 16_384, public=True)
     bptt_steps: int = _setting(16, int, 1, 1024, public=True)
     lm_weight: float = _setting(0.6, float, 0, 1000, public=True)
-    lm_share: float = _setting(0.15, float, 0.001, 1, public=True)
+    lm_share: float = _setting(0.1, float, 0.001, 1, public=True)
     pooling: bool = _setting(True, bool, public=True)
 
     # The model as printed: no A, no scaling of d, a trained b, the full softmax.

@@ -55,14 +55,13 @@ class Network(keras.Model):
         return batch.features if name == "G" else batch.words
 
     def read(self, batch: Batch) -> Tensors:
-        """Gather what the batch needs. The pooled rows of G come apart, as their gradient does."""
+        """Gather the rows that the batch needs, and the small matrices."""
         values = {
             name: read_rows(variable, self.rows_of(name, batch))
             if name in TABLES
             else read_whole(variable)
             for name, variable in self.arrays.items()
         }
-        values["G_pooled"] = tf.gather(values["G"], batch.pooled.feature)
         values["own"] = tf.identity(batch.own)
         return values
 
@@ -71,8 +70,10 @@ class Network(keras.Model):
         topic_loss = lm_loss = tf.zeros([])
         d = query = values["own"] if config.pooling or config.published else _unit(values["own"])
         if config.pooling:
-            weighted = values["G_pooled"] * batch.pooled.weight[:, None]
-            p = _unit(tf.math.unsorted_segment_sum(weighted, batch.pooled.document, tf.shape(d)[0]))
+            places = tf.cast(tf.stack([batch.pooled.document, batch.pooled.feature], 1), tf.int64)
+            shape = tf.cast(tf.stack([tf.shape(d)[0], tf.size(batch.features)]), tf.int64)
+            bags = tf.SparseTensor(places, batch.pooled.weight, shape)
+            p = _unit(tf.sparse.sparse_dense_matmul(bags, values["G"]))
             # This product is most of a step's time, so both losses share it, and in training the
             # output layer sees noise where stage two has the small correction r.
             d, query = p + d, p + batch.noise

@@ -137,9 +137,6 @@ class Stepper:
         if config.pooling:
             trained["own"] = output.hidden_input
         found = {name: g for name, g in tape.gradient(loss, trained).items() if g is not None}
-        if config.pooling:
-            places, rows = batch.pooled.feature, tf.size(batch.features)
-            found["G"] += tf.math.unsorted_segment_sum(found.pop("G_pooled"), places, rows)
         found.setdefault("own", tf.zeros_like(batch.own))
         return found, tf.stack([output.topic_loss, output.lm_loss])
 
