@@ -49,7 +49,8 @@ def perplexities(train: list[list[str]], held_out: list[list[str]]) -> list[list
 
     texts = [vocabulary.ids(words) for words in train]
     tests = [(vocabulary.ids(first + second), len(first)) for first, second in pairs]
-    tokens = sum(map(len, texts)) * model.passes * model.lm_share
+    read = sum(map(len, texts)) * model.passes
+    tokens = max(read * model.lm_share, min(read, state.updates * state.config.fewest_lm_tokens))
 
     def rival(context: Context) -> np.ndarray:
         return _scores(_trained(state, texts, context, int(tokens)), tests, context)

@@ -19,6 +19,7 @@ SECTIONS = {
     "postprocessing": suite_tables.postprocessing,
     "speed": suite_tables.speed,
     "tune": suite_tables.tune,
+    "parts": suite_tables.parts,
     "targets": suite_tables.targets,
     "pretrained": suite_tables.pretrained,
     "growth": suite_tables.growth,

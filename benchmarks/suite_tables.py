@@ -46,13 +46,22 @@ def speed(summary: Summary) -> str:
 
 
 def tune(summary: Summary) -> str:
-    entries = summary.select("validation")
+    entries = [e for e in summary.select("validation") if "recipe" not in e.job.overrides]
     rows = [[entry.corpus_title, *_variants(entry)] for entry in entries]
     done = [(entry.job.corpus, entry.job.settings) for entry in entries]
     for job in suites.plan("tune", suites.Choice()):
         if job.corpus in dict(done) and (job.corpus, job.settings) not in done:
             rows.append([TITLES[job.corpus], _family(job.method), spell(job.overrides), MISSING])
     return table(["F1 / P@10 on", "method", "settings", *_VARIANTS, "train (s)"], rows)
+
+
+def parts(summary: Summary) -> str:
+    rows = (
+        [entry.corpus_title, title, entry.cell("f1"), entry.cell("p_at_10")]
+        for title, recipe in suites.PARTS.items()
+        for entry in summary.select("validation", overrides={"recipe": recipe})
+    )
+    return table(["validation split of", "", "F1", "P@10"], rows)
 
 
 def postprocessing(summary: Summary) -> str:

@@ -31,6 +31,14 @@ SEARCH: dict[str, list[tuple[str, dict[str, Any]]]] = {
     ],
     "topics": [("pv-dbow-small", {"epochs": epochs, "sample": 1e-3}) for epochs in (10, 40)],
 }
+_ADDITIONS = ("noise", "weight_decay", "consolidation", "whitening", "landmarks")
+PARTS: dict[str, dict[str, Any]] = {
+    "the recipe": {},
+    "without the recurrence": {"lm_weight": 0},
+    "pooling every word in training": {"keep": 1},
+    **{f"without {name.replace('_', ' ')}": {name: 0} for name in _ADDITIONS},
+    "without the last five": dict.fromkeys(_ADDITIONS, 0),
+}
 
 
 @dataclass(frozen=True)
@@ -100,6 +108,13 @@ def _tune(choice: Choice) -> Iterator[Job]:
                 yield Job(corpus, method, task="validation")
 
 
+def _parts(choice: Choice) -> Iterator[Job]:
+    for corpus in choice.news:
+        for recipe in PARTS.values():
+            for seed in [1] if choice.quick else [1, 2]:
+                yield Job(corpus, "docrnn", seed, "validation", {"recipe": recipe})
+
+
 def _targets(choice: Choice) -> Iterator[Job]:
     small = ("topics", "order-small") if choice.quick else ("20ng", "order")
     for corpus in choice.corpora or (*small, "lee-halves"):
@@ -142,6 +157,7 @@ SUITES: dict[str, Callable[[Choice], Iterator[Job]]] = {
     "main": _main,
     "speed": _speed,
     "tune": _tune,
+    "parts": _parts,
     "targets": _targets,
     "pretrained": _pretrained,
     "growth": _growth,

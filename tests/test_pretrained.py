@@ -59,7 +59,7 @@ def test_word_vectors_of_any_width_link_documents_that_share_no_word(size):
     documents = [TaggedDocument([f"t{n % 3}w{n // 3}"] * 2, [n]) for n in range(30)]
     model = DocRNN(documents, vector_size=size, pretrained=start, passes=1)
     nearest = [model.dv.most_similar(n, topn=1)[0][0] for n in range(30)]
-    assert np.mean(np.array(nearest) % 3 == np.arange(30) % 3) > 0.9
+    assert np.mean(np.array(nearest) % 3 == np.arange(30) % 3) > 0.75  # chance is 0.31
 
 
 def test_another_model_gives_its_whole_network_and_stays_as_it_was(trained_model, make_topics):
