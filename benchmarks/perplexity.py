@@ -25,6 +25,7 @@ DOCUMENTS = 400
 SCORED_TOKENS = 160  # of each second half: the full softmax is slow
 TOPICS = 40
 LDA_WINDOW = 50
+LDA_SCALE = 0.5  # of the topics in the logits; the best of 0.25 to 2 on the validation split
 
 Context = Callable[[list[segments.Segment]], np.ndarray]
 
@@ -82,10 +83,12 @@ def _lda_context(state: State, texts: list[np.ndarray]) -> Context:
         TOPICS, learning_method="online", batch_size=512, max_iter=3, random_state=1
     ).fit(counts(texts))
     lda.set_params(max_doc_update_iter=15)
+    # Centred, or what all windows share acts as a second bias, which the sampled softmax inflates.
+    mean = unit(lda.transform(counts([text[:LDA_WINDOW] for text in texts[::8]]))).mean(0)
 
     def context(found: list[segments.Segment]) -> np.ndarray:
         before = [text[max(0, start - LDA_WINDOW) : start] for text, start, _ in found]
-        return unit(lda.transform(counts(before))).astype(np.float32)
+        return unit(unit(lda.transform(counts(before))) - mean).astype(np.float32)
 
     return context
 
@@ -94,7 +97,7 @@ def _trained(like: State, texts: list[np.ndarray], context: Context, tokens: int
     """Train the network on as many tokens, in as many updates, as DocRNN's language model had."""
     from docrnn.training.step import Stepper
 
-    config = Config.of({"vector_size": TOPICS, "pooling": False})
+    config = Config.of({"vector_size": TOPICS, "pooling": False, "scale": LDA_SCALE})
     state = State.fresh(config, like.vocabulary)
     stepper = Stepper(config, state.weights, state.optimizer)
     sampler, random = NegativeSampler(state.vocabulary, config.negatives), config.random()

@@ -58,7 +58,7 @@ class Config:
     scale: float = _setting(10.0, float, 0, 100)  # of G d in the logits
     negatives: int = _setting(64, int, 1, 4096)
     length_power: float = _setting(0.2, float, 0, 1)  # damps long documents
-    keep: float = _setting(0.3, float, 0, 1)  # share of distinct words pooled in training
+    keep: float = _setting(0.8, float, 0, 1)  # share of distinct words pooled in training
     noise: float = _setting(0.9, float, 0, 10)  # length of the noise on p in the topic loss
     weight_decay: float = _setting(1.0, float, 0, 100)  # of G, summed over a whole run
     consolidation: float = _setting(0.5, float, 0, 1)  # a word's move towards its documents
