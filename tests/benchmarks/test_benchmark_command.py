@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks import jobs, machine, markdown, report, suites
 from benchmarks.__main__ import main
+from benchmarks.embedders import DocRNNEmbedder
 from benchmarks.jobs import Job
 from benchmarks.methods import METHODS, SPEED_REFERENCE
 from benchmarks.suites import Choice
@@ -143,8 +144,19 @@ def test_docs_change_only_between_their_markers(tmp_path, sections):
 
 
 def test_the_documentation_has_a_place_for_every_section():
-    page = (Path(__file__).parents[2] / "docs" / "benchmarks.md").read_text("utf8")
-    assert set(re.findall(r"<!-- begin (\w+) -->", page)) == {*report.SECTIONS, *report.OWN_TABLES}
+    pages = (Path(__file__).parents[2] / "docs").glob("*.md")
+    text = "".join(page.read_text("utf8") for page in pages)
+    assert set(re.findall(r"<!-- begin (\w+) -->", text)) == {*report.SECTIONS, *report.OWN_TABLES}
+
+
+def test_a_part_of_the_recipe_can_be_taken_out(topic_documents):
+    texts = [document.words for document in topic_documents]
+    vectors = [
+        DocRNNEmbedder({"vector_size": 8, "passes": 1, "recipe": recipe}, 1, -1).fit(texts)
+        for recipe in ({}, {"whitening": 0.15}, {"whitening": 0})
+    ]
+    assert (vectors[0] == vectors[1]).all()
+    assert abs(vectors[0] - vectors[2]).max() > 0.01
 
 
 def test_numbers_are_short():
