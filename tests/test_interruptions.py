@@ -3,6 +3,7 @@
 import _thread
 import errno
 import io
+import signal
 import threading
 from pathlib import Path
 
@@ -55,6 +56,15 @@ def test_a_callbacks_exception_keeps_the_last_finished_epoch(untrained, topic_do
     assert_usable(untrained, topic_documents)
 
 
+@pytest.fixture
+def ctrl_c_works():
+    """A shell starts background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c_works")
 @pytest.mark.parametrize("large", [False, True])
 def test_ctrl_c_inside_an_epoch_keeps_the_one_before(
     untrained, topic_documents, tmp_path, monkeypatch, large
