@@ -52,7 +52,7 @@ class DocRNNEmbedder(Embedder):
     def build(self, tagged: Any) -> None:
         from docrnn import DocRNN
 
-        settings = {"seed": self.seed, "workers": self.workers} | self.settings
+        settings: dict[str, Any] = {"seed": self.seed, "workers": self.workers, **self.settings}
         create: Any = DocRNN.as_published if settings.pop("as_published", False) else DocRNN
         if recipe := settings.pop("recipe", None):  # the `parts` suite changes private settings
             self.model = create(None, **settings)

@@ -1,5 +1,6 @@
 """Stream the user's documents, and name what is wrong with them."""
 
+import io
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -121,8 +122,11 @@ def _lines(path: str) -> Iterator[Document]:
         "errors": "surrogateescape",
         "newline": "\n",
     }
-    with smart_open.open(path, "r", **options) as lines:
-        for number, line in enumerate(lines):
+    with smart_open.open(path, "r", **options) as file:
+        first = file.readline()
+        # Only in a file without a line feed do carriage returns end the lines.
+        start = [first] if first.endswith("\n") else io.StringIO(first, newline="\r")
+        for number, line in enumerate(itertools.chain(start, file)):
             if "\0" in line or not (line.isascii() or _is_utf8(line)):
                 raise ValueError(
                     f"{path}, line {number + 1}: corpus_file must be UTF-8 text. For other "

@@ -273,8 +273,9 @@ def test_an_open_temporary_file_sees_what_was_saved_under_its_name(model):
         np.testing.assert_array_equal(DocRNN.load(file).dv.vectors, model.dv.vectors)
 
 
-def test_a_stray_carriage_return_in_corpus_file_shifts_no_tag(tmp_path):
-    (tmp_path / "corpus").write_bytes(b"a b\rc d\ne f\n")
+@pytest.mark.parametrize("content", [b"a b\rc d\ne f\n", b"a b c d\re f\r"])
+def test_a_carriage_return_ends_a_line_of_corpus_file_only_if_nothing_else_does(tmp_path, content):
+    (tmp_path / "corpus").write_bytes(content)
     model = DocRNN(min_count=1)
     model.build_vocab(corpus_file=tmp_path / "corpus")
     assert (model.corpus_count, len(model.wv)) == (2, 6)
