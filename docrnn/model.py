@@ -108,7 +108,7 @@ class DocRNN(Trainable):
     def as_published(
         cls, documents: Iterable[Any] | None = None, sentence_end: str = ".", **settings: Any
     ) -> Self:
-        """The model exactly as Giel and Diaz print it. It is slow, and its vectors are poor.
+        """The model exactly as Giel and Diaz print it. It is slow, and its vectors are weaker.
 
         Free document vectors are added straight to the hidden layer, `b` is trained, the softmax
         is full, and the state restarts after each `sentence_end` token.
