@@ -23,6 +23,8 @@ def draw(summary: Summary, folder: Path) -> list[Path]:
     entries = next((e for e in summary.by_corpus().values() if e[0].scores("f1")), None)
     if not entries:
         return []
+    # The GloVe start has its own table, and its point would hide DocRNN's.
+    entries = [entry for entry in entries if entry.job.method != "docrnn-glove"] or entries
     folder.mkdir(parents=True, exist_ok=True)
     paths = []
     for name, figure in (("quality-time.png", _quality(entries)), ("pca.png", _pca(entries))):
