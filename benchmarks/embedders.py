@@ -5,7 +5,6 @@ Libraries are imported inside `fit`, so that every method's training time includ
 
 from __future__ import annotations
 
-import dataclasses
 import gzip
 import multiprocessing
 import pickle
@@ -55,11 +54,8 @@ class DocRNNEmbedder(Embedder):
         settings: dict[str, Any] = {"seed": self.seed, "workers": self.workers, **self.settings}
         create: Any = DocRNN.as_published if settings.pop("as_published", False) else DocRNN
         if recipe := settings.pop("recipe", None):  # the `parts` suite changes private settings
-            self.model = create(None, **settings)
-            self.model._config = dataclasses.replace(self.model._config, **recipe)
-            self.model._build_and_train(tagged, None)
-        else:
-            self.model = create(tagged, **settings)
+            settings["_fixed"] = recipe
+        self.model = create(tagged, **settings)
 
     def fit(self, documents: Documents) -> Any:
         self.build(tag(documents))
