@@ -51,15 +51,15 @@ def test_other_files_are_named(tmp_path, text, message):
         list(read_word_vectors(tmp_path / "vectors"))
 
 
-@pytest.mark.parametrize("size", [8, 64])
-def test_word_vectors_of_any_width_link_documents_that_share_no_word(size):
+@pytest.mark.parametrize(("size", "least"), [(8, 0.75), (64, 0.9)])
+def test_word_vectors_of_any_width_link_documents_that_share_no_word(size, least):
     start, random = KeyedVectors(12), np.random.default_rng(0)
     centres = np.eye(12)[np.arange(30) % 3]
     start.add_vectors([f"T{n % 3}W{n // 3}" for n in range(30)], random.normal(centres, 0.05))
     documents = [TaggedDocument([f"t{n % 3}w{n // 3}"] * 2, [n]) for n in range(30)]
     model = DocRNN(documents, vector_size=size, pretrained=start, passes=1)
     nearest = [model.dv.most_similar(n, topn=1)[0][0] for n in range(30)]
-    assert np.mean(np.array(nearest) % 3 == np.arange(30) % 3) > 0.75  # chance is 0.31
+    assert np.mean(np.array(nearest) % 3 == np.arange(30) % 3) > least  # chance is 0.31
 
 
 def test_another_model_gives_its_whole_network_and_stays_as_it_was(trained_model, make_topics):
