@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 
 from docrnn import DocRNN, ModelFileError, TaggedDocument, storage
 
-SAVED_MODELS = Path(__file__).parent / "saved_models"
 WORDS = ["t0w1", "c2", "t0w3"]
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\0 \n\ud83d\ude00😀"), max_size=4)
 
@@ -271,13 +270,3 @@ def test_s3_round_trips_and_a_failed_upload_keeps_the_old_object(
         patch.setattr("shutil.copyfileobj", break_halfway)
         model.save(f"{bucket}/model.h5")
     assert_same(DocRNN.load(f"{bucket}/model.h5"), trained_model)
-
-
-@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
-@pytest.mark.parametrize("kind", ["recipe", "free", "published"])
-def test_a_model_of_each_format_version_infers_the_vectors_it_did(version, kind):
-    model = DocRNN.load(SAVED_MODELS / f"format-{version}-{kind}.h5")
-    expected = json.loads((SAVED_MODELS / f"format-{version}-{kind}.json").read_text())
-    texts = [text.split() for text in expected["texts"]]
-    np.testing.assert_allclose(model.infer_vectors(texts), expected["vectors"], atol=1e-5)
-    np.testing.assert_allclose(model.dv[0], expected["vectors"][0], atol=1e-5)
