@@ -14,12 +14,13 @@ from scipy.sparse import csr_array
 from sklearn.decomposition import LatentDirichletAllocation
 
 from benchmarks import datasets, markdown, sources
-from docrnn import DocRNN, TaggedDocument, segments
-from docrnn.batches import Batch, Entries, NegativeSampler
+from docrnn import DocRNN, TaggedDocument
 from docrnn.config import Config
-from docrnn.encoder import unit
+from docrnn.inference.encoder import unit
 from docrnn.state import State
-from docrnn.vocabulary import UNKNOWN
+from docrnn.text import segments
+from docrnn.text.vocabulary import UNKNOWN
+from docrnn.training.batches import Batch, Entries, NegativeSampler
 
 DOCUMENTS = 400
 SCORED_TOKENS = 160  # of each second half: the full softmax is slow
@@ -95,7 +96,7 @@ def _lda_context(state: State, texts: list[np.ndarray]) -> Context:
 
 def _trained(like: State, texts: list[np.ndarray], context: Context, tokens: int) -> State:
     """Train the network on as many tokens, in as many updates, as DocRNN's language model had."""
-    from docrnn.training.step import Stepper
+    from docrnn.training.tf.step import Stepper
 
     config = Config.of({"vector_size": TOPICS, "pooling": False, "scale": LDA_SCALE})
     state = State.fresh(config, like.vocabulary)

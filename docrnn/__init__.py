@@ -2,10 +2,10 @@
 
 from gensim.models.doc2vec import TaggedDocument, TaggedLineDocument
 
+from docrnn.errors import ModelFileError
 from docrnn.model import DocRNN
 from docrnn.plotting import plot
 from docrnn.readers import read_corpus
-from docrnn.storage import ModelFileError
 from docrnn.tokenizer import tokenize
 
 __version__ = "0.1.0"

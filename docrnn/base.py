@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from gensim.models import KeyedVectors
 
-from docrnn import compat, schema, storage
 from docrnn.config import SETTINGS, Config
-from docrnn.files import Folder, Location
-from docrnn.holdings import Holdings
-from docrnn.preparation import check_has_words
-from docrnn.sources import Sources
+from docrnn.network.weights import Arrays
+from docrnn.persistence import schema, storage
 from docrnn.state import State
-from docrnn.vectors import Vectors
-from docrnn.weights import Arrays
+from docrnn.text.sources import Sources
+from docrnn.training.preparation import check_has_words
+from docrnn.utils import compat
+from docrnn.utils.files import Folder, Location
+from docrnn.vectors.holdings import Holdings
+from docrnn.vectors.table import Vectors
 
 # These choose words, or how much to train. The rest shape the vectors that the model has made.
 _FREE_TO_CHANGE = {"min_count", "max_final_vocab", "max_vocab_size", "sorted_vocab"}

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.documents import texts
-from docrnn.embedding import Embedder, UnnumberedBatch, infer_batches
+from docrnn.cli.embedding import Embedder, UnnumberedBatch, infer_batches
+from docrnn.errors import warn_of_empty
 from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
-from docrnn.state import warn_of_empty
+from docrnn.text.documents import texts
 
 try:
     import dask.array as da

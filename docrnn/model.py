@@ -10,19 +10,22 @@ from typing import Any, Self
 
 import numpy as np
 
-from docrnn import compat, language, weights
-from docrnn import documents as reading
 from docrnn.base import ModelBase
-from docrnn.callbacks import Callbacks
 from docrnn.config import SETTINGS, Config, checked
-from docrnn.counting import TrimRule
-from docrnn.documents import Tag, as_tag
-from docrnn.files import Folder, Location
-from docrnn.holdings import Holdings
-from docrnn.scratch import ScratchArray
-from docrnn.state import State, warn_of_empty
+from docrnn.errors import warn_of_empty
+from docrnn.inference import language
+from docrnn.network import weights
+from docrnn.state import State
+from docrnn.text import documents as reading
+from docrnn.text.counting import TrimRule
+from docrnn.text.documents import Tag, as_tag
 from docrnn.trainable import Trainable
-from docrnn.vectors import save_word2vec
+from docrnn.training.callbacks import Callbacks
+from docrnn.utils import compat
+from docrnn.utils.files import Folder, Location
+from docrnn.utils.scratch import ScratchArray
+from docrnn.vectors.holdings import Holdings
+from docrnn.vectors.table import save_word2vec
 
 
 class _Default(int):

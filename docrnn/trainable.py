@@ -9,18 +9,20 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from docrnn import compat, preparation
 from docrnn.base import ModelBase
-from docrnn.callbacks import Callbacks
-from docrnn.checkpoints import Checkpoint, describe_run, run_name
 from docrnn.config import checked
-from docrnn.corpus import EncodedCorpus
-from docrnn.counting import TrimRule
-from docrnn.files import Folder, check_destination
-from docrnn.preparation import NothingToLearnError
-from docrnn.spool import Spool
-from docrnn.state import Seen, State, warn_of_empty
-from docrnn.training import runtime
+from docrnn.errors import warn_of_empty
+from docrnn.state import Seen, State
+from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.counting import TrimRule
+from docrnn.text.spool import Spool
+from docrnn.training import preparation
+from docrnn.training.callbacks import Callbacks
+from docrnn.training.checkpoints import Checkpoint, describe_run, run_name
+from docrnn.training.preparation import NothingToLearnError
+from docrnn.training.tf import runtime
+from docrnn.utils import compat
+from docrnn.utils.files import Folder, check_destination
 
 _SETTLED_AT_ONCE = 10_000_000  # tokens; after Ctrl-C, a larger corpus gets its vectors on first use
 
@@ -223,7 +225,7 @@ class Trainable(ModelBase):
             )
 
         runtime.start(self.workers)
-        from docrnn.training.loop import Run
+        from docrnn.training.tf.loop import Run
 
         def offer(trained: State) -> None:
             effort = schedule.effort(trained.updates - state.updates)

@@ -13,7 +13,8 @@ from gensim.models.callbacks import CallbackAny2Vec
 from gensim.test.utils import datapath
 from tqdm import tqdm
 
-from docrnn import DocRNN, TaggedDocument, TaggedLineDocument, compat
+from docrnn import DocRNN, TaggedDocument, TaggedLineDocument
+from docrnn.utils import compat
 
 
 def built(documents, **settings):

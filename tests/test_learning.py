@@ -78,7 +78,7 @@ def test_words_and_documents_share_a_space(trained_model):
 
 
 def test_a_document_longer_than_a_batch_counts_in_full(topic_documents, monkeypatch):
-    monkeypatch.setattr("docrnn.spool.CHUNK_TOKENS", 30_000)
+    monkeypatch.setattr("docrnn.text.spool.CHUNK_TOKENS", 30_000)
     start, end = ([f"t{topic}w{n % 30}" for n in range(40_000)] for topic in (0, 1))
     long = TaggedDocument(start + end + ["last", "last"], ["long"])
     model = DocRNN([*topic_documents, long], vector_size=16, passes=3)

@@ -22,7 +22,8 @@ POOLS = """
 
 TRAIN_THEN_FORK = """
     import os, sys
-    from docrnn import DocRNN, TaggedDocument
+    from docrnn import DocRNN
+    from docrnn import TaggedDocument
 
     documents = [TaggedDocument(["a", "b", "c"], [n]) for n in range(9)]
     os.environ["KERAS_BACKEND"] = "jax"

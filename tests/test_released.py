@@ -9,7 +9,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from docrnn import DocRNN
-from docrnn.storage import FORMAT_VERSION
+from docrnn.persistence.storage import FORMAT_VERSION
 from tests.saved_models import make
 
 

@@ -1,1 +1,1 @@
-"""Stage one, on Keras and TensorFlow. Importing this package imports neither."""
+"""Stage one: from a corpus to a state."""

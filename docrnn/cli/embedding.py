@@ -1,0 +1,55 @@
+"""Infer the vectors of a corpus of files, a batch at a time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+
+import numpy as np
+
+from docrnn.cli.writers import Batch, Tags
+from docrnn.model import DocRNN
+from docrnn.readers import FileCorpus
+
+# None stands for a document's number, which is known only once all earlier files are counted.
+UnnumberedBatch = tuple[list[Tags | None], np.ndarray]
+
+_BATCH_DOCUMENTS = 2048
+_BATCH_TOKENS = 500_000
+
+
+class Embedder:
+    """The part of a model that infers, as it is now: small to send, since it has no `dv`.
+
+    It leaves the warning about zero vectors to its callers, who see more than one batch.
+    """
+
+    def __init__(self, model: DocRNN, workers: int | None = None) -> None:
+        self._state = model._ready().but(optimizer={})
+        self._workers = workers or model.workers
+
+    def __call__(self, texts: Iterable[Sequence[str]]) -> np.ndarray:
+        """(texts, vector_size), as `DocRNN.infer_vectors` gives."""
+        no_rows = np.empty((0, self._state.config.vector_size), np.float32)
+        return np.concatenate([no_rows, *self._state.infer(texts, self._workers)], dtype=np.float32)
+
+
+def infer_batches(embed: Embedder, corpus: FileCorpus) -> Iterator[UnnumberedBatch]:
+    """Yield the tags and vectors of every document, in order and in bounded memory."""
+    texts: list[list[str]] = []
+    tags: list[Tags | None] = []
+    tokens = 0
+    for words, document_tags in corpus.unnumbered():
+        texts.append(words)
+        tags.append(document_tags)
+        tokens += len(words)
+        if len(texts) == _BATCH_DOCUMENTS or tokens >= _BATCH_TOKENS:
+            yield tags, embed(texts)
+            texts, tags, tokens = [], [], 0
+    if texts:
+        yield tags, embed(texts)
+
+
+def numbered(batches: Iterable[UnnumberedBatch]) -> Iterator[Batch]:
+    """Tag the untagged documents with their position in the whole corpus."""
+    numbers = count()
+    for tags, vectors in batches:
+        yield [[n] if t is None else t for t, n in zip(tags, numbers, strict=False)], vectors

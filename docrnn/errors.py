@@ -1,0 +1,29 @@
+"""The exceptions and warnings that several parts raise."""
+
+import warnings
+
+
+class ModelFileError(ValueError):
+    """A model file is truncated, corrupt, foreign or from a newer release."""
+
+
+class NothingToLearnError(RuntimeError, ValueError):
+    """An empty corpus or vocabulary. It is a RuntimeError because Doc2Vec's is."""
+
+
+def missing_extra(feature: str, extra: str) -> ImportError:
+    """The error for a feature whose optional packages are not installed."""
+    return ImportError(
+        f'{feature} needs the "{extra}" extra. In a checkout of docrnn, run: '
+        f'pip install ".[{extra}]"'
+    )
+
+
+def warn_of_empty(empty: int, documents: int, stacklevel: int = 3) -> None:
+    if empty:
+        which = "The document has" if documents == 1 else f"{empty} of {documents} documents have"
+        warnings.warn(
+            f"{which} no word that the model knows, and so a zero vector. Check that the text is "
+            "tokenised as in training, or lower min_count.",
+            stacklevel=stacklevel,
+        )

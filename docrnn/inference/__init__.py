@@ -1,0 +1,1 @@
+"""Stage two, in NumPy: from a text to its vector; scoring, generating and explaining."""

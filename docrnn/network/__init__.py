@@ -1,0 +1,1 @@
+"""The networks' named arrays, and their equations in NumPy."""

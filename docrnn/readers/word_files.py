@@ -1,0 +1,110 @@
+"""Read word vectors from GloVe's and word2vec's files, text or binary.
+
+gensim's reader must be told the format, and fails on GloVe's tokens that hold spaces.
+"""
+
+import codecs
+import io
+import itertools
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+import numpy as np
+import smart_open
+
+from docrnn.utils.files import MODEL_MAGIC
+
+_HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_TEXT_ROW = re.compile(rb"\s*\S.*?(?:[ \t][-+.\deE]+)+[ \t]*[\r\n]")
+_WIDEST = 1 << 16
+
+
+def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield (word, vector) from a file, compressed or not, with or without a header line."""
+    name = os.fspath(path)
+    with smart_open.open(name, "rb") as file:
+        first = file.readline(1 << 20)
+        if first.startswith(MODEL_MAGIC):
+            raise ValueError(f"{name} is a docrnn model. Pass pretrained=DocRNN.load(path).")
+        if first.startswith(b"\x80"):
+            raise ValueError(f"{name} is a pickle. If you trust it, pass KeyedVectors.load(path).")
+        header = _HEADER.fullmatch(first.removeprefix(codecs.BOM_UTF8))
+        sample = file.read(1 << 12) if header else b""
+    if header and (_CONTROL.search(sample) or not _TEXT_ROW.match(sample + b"\n")) and sample:
+        with smart_open.open(name, "rb") as file:
+            file.readline()
+            yield from _binary_rows(name, file, int(header[1]), int(header[2]))
+        return
+    wide = first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    with smart_open.open(name, "rb") as file:
+        lines = io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors="replace")
+        yield from _text_rows(name, lines)
+
+
+def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
+    rows = ((n, line.replace("\t", " ").strip(" \n")) for n, line in enumerate(lines, 1))
+    filled = ((number, line) for number, line in rows if line)
+    start = list(itertools.islice(filled, 2))
+    if not start:
+        raise ValueError(f"{name} is empty. Expected word vectors in GloVe's or word2vec's format.")
+    header = _HEADER.fullmatch(start[0][1].encode())
+    promised = None
+    if header and (header[2] != b"1" or int(header[1]) > 0):
+        promised, size = int(header[1]), int(header[2])
+        del start[0]
+    else:
+        size = sum(1 for _ in itertools.takewhile(_is_number, _fields(start[0][1])[:0:-1]))
+    count = 0
+    for count, (number, line) in enumerate(itertools.chain(start, filled), 1):  # noqa: B007
+        fields = _fields(line)
+        try:
+            vector = np.array(fields[-size:], np.float32)
+        except ValueError:
+            vector = None
+        word = fields[:-size]
+        # A word may hold spaces, but then it does not end in a decimal: that is a longer vector.
+        too_long = len(word) > 1 and "." in word[-1] and _is_number(word[-1])
+        if vector is None or not size or not word or too_long:
+            raise ValueError(
+                f"{name}, line {number}: expected a word and then {size or 'its'} numbers, as in "
+                "GloVe's or word2vec's format. Is the file whole, and of that kind?"
+            )
+        yield " ".join(word), vector
+    if promised is not None and count < promised:
+        raise _ends_early(name, count, promised)
+
+
+def _fields(line: str) -> list[str]:
+    return list(filter(None, line.split(" ")))  # split() would also cut at a no-break space
+
+
+def _is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _binary_rows(
+    name: str, file: IO[bytes], count: int, size: int
+) -> Iterator[tuple[str, np.ndarray]]:
+    if not 0 < size <= _WIDEST:
+        raise ValueError(f"{name} claims vectors of {size} numbers. Is it a word2vec file?")
+    buffer, start = b"", 0
+    for number in range(count):
+        while (space := buffer.find(b" ", start)) < 0 or len(buffer) < space + 1 + 4 * size:
+            more = file.read(1 << 20)
+            if not more:
+                raise _ends_early(name, number, count)
+            buffer, start = buffer[start:] + more, 0
+        word = buffer[start:space].lstrip(b"\n").decode(errors="replace")
+        yield word, np.frombuffer(buffer, "<f4", size, space + 1).copy()
+        start = space + 1 + 4 * size
+
+
+def _ends_early(name: str, found: int, promised: int) -> ValueError:
+    return ValueError(f"{name} ends after {found} of its {promised} vectors. Download it again.")

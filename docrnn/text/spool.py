@@ -1,0 +1,133 @@
+"""One reading of the user's corpus, kept on disk so that any vocabulary can encode it later."""
+
+import hashlib
+import itertools
+import pickle
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docrnn.text.documents import Document, Tag, check_tokens
+from docrnn.utils.files import Folder
+from docrnn.utils.hashing import scramble
+from docrnn.utils.progress import progress_bar
+from docrnn.utils.scratch import ScratchArray
+
+CHUNK_TOKENS = 1 << 19
+CHUNK_DOCUMENTS = 1 << 14
+
+
+class Chunk(NamedTuple):
+    """Consecutive tokens of the corpus, numbered by a word list of their own.
+
+    A document longer than a chunk runs through several, and `lengths` gives each one's part.
+    """
+
+    words: list[str]
+    ids: np.ndarray  # (tokens,), positions in `words`
+    lengths: np.ndarray  # (documents,)
+    unfinished: bool  # the last document goes on in the next chunk
+
+
+class Spool:
+    """The corpus as chunks in a temporary file. Memory holds one chunk at a time.
+
+    Attributes:
+        fingerprint: tells this set of texts from others, in whatever order they come.
+        digest: also tells their order and their tags.
+        tokenizer: the name that every document's tokens carried, if there is one.
+    """
+
+    def __init__(self, documents: Iterable[Document], folder: Folder = None) -> None:
+        self.folder = folder
+        self.documents = self.tokens = 0
+        self.tokenizer: str | None = None
+        self._file = ScratchArray(np.uint8, folder=folder)
+        self._chunks: list[tuple[int, int]] = []
+        self._tags: list[tuple[int, int]] = []
+        self._sum, self._hash = 0, hashlib.blake2b(digest_size=16)
+        self._start_chunk()
+        try:
+            with progress_bar(documents, desc="reading", unit=" documents") as bar:
+                for words, tags in bar:
+                    self._add(words, tags)
+            self._flush(unfinished=False)
+        except BaseException:
+            self.close()
+            raise
+        self.fingerprint = f"{self.documents}-{self._sum % 2**64:016x}"
+        self.digest = self._hash.hexdigest()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def chunks(self) -> Iterator[Chunk]:
+        return map(self._load, self._chunks)
+
+    def tags(self) -> Iterator[list[Tag]]:
+        """Yield each document's tags."""
+        return itertools.chain.from_iterable(map(self._load, self._tags))
+
+    def _start_chunk(self) -> None:
+        self._index: defaultdict[str, int] = defaultdict(itertools.count().__next__)
+        self._parts: list[np.ndarray] = []
+        self._pending_tags: list[list[Tag]] = []
+        self._pending_tokens = 0
+
+    def _add(self, words: Sequence[str], tags: list[Tag]) -> None:
+        name = getattr(words, "tokenizer", None)
+        if len(words):
+            self.tokenizer = name if not self.tokens or name == self.tokenizer else None
+        for start in range(0, max(1, len(words)), CHUNK_TOKENS):
+            if start:
+                self._flush(unfinished=True)
+            self._add_part(words[start : start + CHUNK_TOKENS])
+        self._pending_tags.append(tags)
+        self.documents += 1
+        self.tokens += len(words)
+        if self._pending_tokens >= CHUNK_TOKENS or len(self._parts) >= CHUNK_DOCUMENTS:
+            self._flush(unfinished=False)
+
+    def _add_part(self, words: Sequence[str]) -> None:
+        known = len(self._index)
+        try:
+            ids = np.fromiter(map(self._index.__getitem__, words), np.int32, len(words))
+        except TypeError:
+            check_tokens(words, self.documents)
+            raise
+        new_words = itertools.islice(reversed(self._index), len(self._index) - known)
+        check_tokens(new_words, self.documents)
+        self._parts.append(ids)
+        self._pending_tokens += len(ids)
+
+    def _flush(self, unfinished: bool) -> None:
+        if not self._parts:
+            return
+        words = [word if type(word) is str else str.__str__(word) for word in self._index]
+        lengths = np.array([len(part) for part in self._parts])
+        chunk = Chunk(words, np.concatenate(self._parts), lengths, unfinished)
+        self._chunks.append(self._dump(chunk))
+        self._tags.append(self._dump(self._pending_tags))
+        self._absorb(chunk)
+        self._start_chunk()
+
+    def _absorb(self, chunk: Chunk) -> None:
+        codes = [zlib.crc32(word.encode("utf-8", "surrogatepass")) for word in chunk.words]
+        starts = np.repeat(np.cumsum(chunk.lengths) - chunk.lengths, chunk.lengths)
+        places = (np.arange(len(chunk.ids)) - starts).astype(np.uint64)
+        placed_words = np.array(codes, np.uint64)[chunk.ids] | places << np.uint64(32)
+        self._sum += int(scramble(placed_words).sum())
+        self._hash.update(placed_words.tobytes() + chunk.lengths.astype("<i8").tobytes())
+        self._hash.update(ascii(self._pending_tags).encode())
+
+    # Pickle is safe here: the file has no name, and only this process writes it.
+    def _dump(self, value: Any) -> tuple[int, int]:
+        start = len(self._file)
+        self._file.append(np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8))
+        return start, len(self._file)
+
+    def _load(self, span: tuple[int, int]) -> Any:
+        return pickle.loads(self._file.read(*span).data)

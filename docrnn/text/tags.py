@@ -1,0 +1,18 @@
+"""Which row of `dv` each tag gets."""
+
+import itertools
+from collections.abc import Container, Iterable
+
+from docrnn.text.documents import Tag
+
+
+def new_tags(documents: Iterable[list[Tag]], known: Container[Tag]) -> list[Tag]:
+    """Return the tags that are not known yet, once each, in row order."""
+    every_tag = itertools.chain.from_iterable(documents)
+    return in_row_order(list(dict.fromkeys(tag for tag in every_tag if tag not in known)))
+
+
+def in_row_order(tags: list[Tag]) -> list[Tag]:
+    """Ints first, ascending, so that tags 0 to n-1 are rows 0 to n-1; the rest as they came."""
+    numbers: list[Tag] = [*sorted(tag for tag in tags if isinstance(tag, int))]
+    return numbers + [tag for tag in tags if not isinstance(tag, int)]

@@ -1,0 +1,125 @@
+"""Keep a run of training in one file, and find it again."""
+
+import dataclasses
+import hashlib
+import json
+import logging
+import os
+import time
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docrnn.network.weights import Arrays
+from docrnn.persistence import storage
+from docrnn.persistence.schema import from_group, in_group
+from docrnn.state import State
+from docrnn.text.spool import Spool
+from docrnn.training.schedule import Schedule
+from docrnn.utils.files import remove_partial_files
+from docrnn.utils.scratch import ScratchArray
+
+logger = logging.getLogger(__name__)
+
+
+class Position(NamedTuple):
+    """How far a call of `train` has come."""
+
+    update: int
+    totals: list[float]  # of the epoch under way: two losses, their two weights, and seconds
+    history: list[dict[str, float]]  # of this call's finished epochs
+
+
+def describe_run(state: State, spool: Spool, schedule: Schedule) -> dict[str, Any]:
+    """Everything that decides how a call of `train` ends."""
+    settings = {**dataclasses.asdict(state.config), "epochs": schedule.epochs, "workers": None}
+    # Trained weights are told by their count of updates: a GPU does not repeat them bit for bit.
+    start = state.updates or zlib.crc32(np.ascontiguousarray(state.weights["G"]).data)
+    return {"corpus": spool.digest, "settings": settings, "start": [start, state.vocabulary.size]}
+
+
+def run_name(run: dict[str, Any]) -> str:
+    return hashlib.blake2b(json.dumps(run, sort_keys=True).encode(), digest_size=16).hexdigest()
+
+
+class Checkpoint:
+    """The checkpoint of one run.
+
+    `earlier` names this model's previous calls of `train`. A script that calls it several times
+    and is run again repeats those calls, and must leave a later call's checkpoint alone.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], seconds: float, run: dict[str, Any], earlier: list[str]
+    ) -> None:
+        self._path = Path(path).expanduser()
+        self._seconds, self._run, self._earlier = seconds, run, earlier
+        self._writes = False
+        self._saved_at = time.monotonic()
+
+    def resume(self, state: State, own: ScratchArray) -> tuple[Arrays, Arrays, Position] | None:
+        """Return the saved weights, optimiser state and position, and refill `own`."""
+        self._writes = True
+        if not self._path.exists():
+            return None
+        try:
+            content, arrays = storage.read(self._path, "r", ["own"], verify=True)
+        except storage.ModelFileError as error:
+            raise self._refusal(f"it cannot be read. {error}") from error
+        if content.get("kind") != "checkpoint":
+            raise self._refusal("it is a saved model.")
+        ours, theirs = run_name(self._run), run_name(content["run"])
+        if ours != theirs:
+            if theirs in self._earlier:  # this model's own interrupted call, which it has outgrown
+                return None
+            if ours in content["earlier"]:
+                self._writes = False
+                return None
+            raise self._refusal(self._difference(content["run"]))
+        for start, rows in storage.row_blocks(arrays["own"]):
+            own.write(start, rows)
+        weights, optimizer = (
+            from_group(group, {name: array.shape for name, array in like.items()}, arrays)
+            for group, like in (("weights", state.weights), ("optimizer", state.optimizer))
+        )
+        position = Position(*content["position"])
+        logger.info("resuming from %s at update %d", self._path, position.update)
+        return weights, optimizer, position
+
+    def begin(self, is_chief: bool) -> None:
+        self._writes &= is_chief
+        if self._writes:
+            remove_partial_files(self._path)
+
+    def is_due(self, epoch_ended: bool) -> bool:
+        return self._writes and (epoch_ended or time.monotonic() - self._saved_at >= self._seconds)
+
+    def save(self, weights: Arrays, optimizer: Arrays, own: ScratchArray, at: Position) -> None:
+        content = {"kind": "checkpoint", "run": self._run, "earlier": self._earlier, "position": at}
+        arrays = in_group("weights", weights) | in_group("optimizer", optimizer)
+        storage.write(self._path, content, {**arrays, "own": own})
+        self._saved_at = time.monotonic()
+
+    def remove(self) -> None:
+        if self._writes:
+            self._path.unlink(missing_ok=True)
+
+    def _difference(self, saved: dict[str, Any]) -> str:
+        if saved["corpus"] != self._run["corpus"]:
+            return "it is from another corpus: the texts, tags or their order differ."
+        changed = [
+            f"{name} was {saved['settings'].get(name)!r} and is now {value!r}"
+            for name, value in self._run["settings"].items()
+            if saved["settings"].get(name) != value
+        ]
+        if changed:
+            return f"it has other settings: {', '.join(changed)}."
+        return "its run started from other weights or another vocabulary."
+
+    def _refusal(self, reason: str) -> ValueError:
+        return ValueError(
+            f"Cannot resume from the checkpoint {str(self._path)!r}: {reason} "
+            "To start afresh, delete it or choose another path."
+        )

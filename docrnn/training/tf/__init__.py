@@ -1,0 +1,1 @@
+"""The only code that imports Keras or TensorFlow. Importing this package imports neither."""

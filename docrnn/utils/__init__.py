@@ -1,0 +1,1 @@
+"""What every part needs, with no knowledge of a model."""

@@ -1,0 +1,179 @@
+"""Write a file whole or not at all, and read one from wherever it lives."""
+
+import contextlib
+import errno
+import os
+import secrets
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import smart_open
+from smart_open.compression import get_supported_extensions
+
+Location = str | os.PathLike[str] | IO[bytes]
+Folder = str | os.PathLike[str] | None
+
+MODEL_MAGIC = b"\x89DOCRNN\n"  # the first bytes of a saved model
+_COPY_BYTES = 1 << 20
+
+
+@contextlib.contextmanager
+def explaining_full_disk(folder: Folder, fix: str) -> Iterator[None]:
+    """Reword "no space left" so that it names the folder and the way out."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        where = os.fspath(folder or tempfile.gettempdir())
+        message = f"The disk is full: could not write in {where!r}. Free some space, or {fix}."
+        raise OSError(error.errno, message) from error
+
+
+def local_path(location: Location) -> Path | None:
+    """Return the path that `location` names, or None for a URL or an open file."""
+    if not isinstance(location, str | os.PathLike):
+        return None
+    name = os.fspath(location).removeprefix("file://")
+    return None if "://" in name else Path(name).expanduser()
+
+
+def check_destination(name: str, path: Any) -> None:
+    """Check the argument `name`: None, or a place for a local, uncompressed file."""
+    if path is None:
+        return
+    local = local_path(path)
+    if local is None or is_compressed(local):
+        raise ValueError(f"{name} must be the path of a local, uncompressed file.")
+    _check_place(local.resolve())
+
+
+def _check_place(target: Path) -> None:
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, f"{str(target)!r} is a folder. Give a file name.")
+    if not target.parent.is_dir():
+        message = f"The folder {str(target.parent)!r} does not exist. Create it first."
+        raise FileNotFoundError(errno.ENOENT, message)
+
+
+def is_compressed(location: Location) -> bool:
+    """Say whether the name asks for compression, as `model.h5.gz` does."""
+    return isinstance(location, str | os.PathLike) and os.fspath(location).endswith(
+        tuple(get_supported_extensions())
+    )
+
+
+@contextlib.contextmanager
+def replacing(destination: Location, temp_dir: Folder = None) -> Iterator[Path]:
+    """Yield a local path to write; on success only, it becomes `destination`.
+
+    The destination is a path, a URL or an open binary file, and is compressed if its name says so.
+    """
+    _check_location(destination, "write")
+    target = local_path(destination)
+    if target is None or (target.exists() and not target.is_file() and not target.is_dir()):
+        with _staging(temp_dir) as staged:  # an upload, an open file, a pipe or a device
+            yield staged
+            _copy_out(staged, destination)
+    elif target.is_file() and not target.stat().st_size:
+        # There is nothing to protect, and the caller may hold it open, as a NamedTemporaryFile.
+        with _staging(temp_dir) as staged:
+            yield staged
+            try:
+                _copy_out(staged, target)
+            except BaseException:
+                os.truncate(target, 0)
+                raise
+    elif is_compressed(target):
+        with _swapping(target) as compressed, _staging(temp_dir) as staged:
+            yield staged
+            _copy_out(staged, compressed)
+    else:
+        with _swapping(target) as staged:
+            yield staged
+
+
+@contextlib.contextmanager
+def local_copy(source: Location) -> Iterator[Path]:
+    """Yield `source` as an uncompressed local file, copying it only if it is not one."""
+    _check_location(source, "read")
+    path = local_path(source)
+    if path is not None and not is_compressed(path):
+        yield path
+        return
+    with _staging(None) as staged:
+        with _opened(path or source, "rb") as stream, staged.open("wb") as copy:
+            shutil.copyfileobj(stream, copy, _COPY_BYTES)
+        yield staged
+
+
+def _check_location(location: Any, method: str) -> None:
+    if isinstance(location, str | os.PathLike):
+        return
+    if not hasattr(location, method):
+        raise TypeError(
+            f"Expected a path, a URL or an open binary file, received {type(location).__name__}."
+        )
+    if getattr(location, "encoding", None):
+        raise TypeError(f"The file is open in text mode. Open it with mode '{method[0]}b'.")
+
+
+def _opened(location: Location, mode: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if isinstance(location, str | os.PathLike):
+        return smart_open.open(os.fspath(location), mode)
+    return contextlib.nullcontext(location)  # the caller's file stays open
+
+
+def _copy_out(staged: Path, destination: Location) -> None:
+    # Leaving the `with` by an exception aborts an upload; a bare close() would commit half of it.
+    with staged.open("rb") as source, _opened(destination, "wb") as stream:
+        shutil.copyfileobj(source, stream, _COPY_BYTES)
+
+
+@contextlib.contextmanager
+def _staging(temp_dir: Folder) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="docrnn-", dir=expanded(temp_dir)) as folder:
+        yield Path(folder) / "staged"
+
+
+def expanded(folder: Folder) -> str | None:
+    return None if folder is None else os.path.expanduser(folder)
+
+
+def folder_of(path: str | os.PathLike[str]) -> Path:
+    return Path(path).expanduser().absolute().parent
+
+
+def remove_partial_files(target: Path) -> None:
+    """Delete what killed writers of `target` left beside it. No writer may be at work."""
+    target = target.resolve()
+    for path in target.parent.iterdir():
+        if path.name.startswith(_partial_prefix(target)):
+            path.unlink(missing_ok=True)
+
+
+def _partial_prefix(target: Path) -> str:
+    return f".{target.name[:50]}.partial-"
+
+
+@contextlib.contextmanager
+def _swapping(target: Path) -> Iterator[Path]:
+    target = target.resolve()  # write through a symbolic link, as open() does
+    _check_place(target)
+    suffix = target.suffix if is_compressed(target) else ""
+    partial = target.with_name(_partial_prefix(target) + secrets.token_hex(4) + suffix)
+    try:
+        with explaining_full_disk(target.parent, "write somewhere else"):
+            partial.touch(exist_ok=False)
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+        if target.exists():
+            partial.chmod(stat.S_IMODE(target.stat().st_mode))
+        os.replace(partial, target)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,96 @@
+"""Unnamed temporary files, which vanish when closed, even if the process is killed."""
+
+import itertools
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from docrnn.utils.files import Folder, expanded, explaining_full_disk
+
+
+class ScratchArray:
+    """An array on disk that grows by rows.
+
+    It reads and writes with system calls rather than a memory map: pages then never count as the
+    process's memory, and a full disk is an exception rather than a crash.
+    """
+
+    def __init__(self, dtype: DTypeLike, width: int | None = None, folder: Folder = None) -> None:
+        folder = expanded(folder)
+        if folder is not None and not os.path.isdir(folder):
+            raise FileNotFoundError(f"temp_dir {folder!r} is not a folder. Create it.")
+        self.dtype = np.dtype(dtype)
+        self._row_shape = () if width is None else (width,)
+        self._row_bytes = self.dtype.itemsize * (width or 1)
+        self._folder = folder
+        self._file = tempfile.TemporaryFile(buffering=0, prefix="docrnn-", dir=folder)  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
+        self._lock = threading.Lock()
+        self._rows = 0
+
+    def __len__(self) -> int:
+        return self._rows
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self._rows, *self._row_shape)
+
+    def append(self, rows: np.ndarray) -> None:
+        self.write(self._rows, rows)
+
+    def grow(self, rows: int) -> None:
+        """Extend to `rows` rows with zeros, which take no space until they are written."""
+        if rows > self._rows:
+            self.write(rows - 1, np.zeros((1, *self._row_shape), self.dtype))
+
+    def write(self, start: int, rows: np.ndarray) -> None:
+        data = np.ascontiguousarray(rows, self.dtype).reshape(-1).view(np.uint8)
+        with self._lock, explaining_full_disk(self._folder, "choose another with temp_dir="):
+            self._file.seek(start * self._row_bytes)
+            while len(data):
+                data = data[self._file.write(data.data) :]
+        self._rows = max(self._rows, start + len(rows))
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        rows = np.empty((min(stop, self._rows) - start, *self._row_shape), self.dtype)
+        data = rows.reshape(-1).view(np.uint8)
+        offset = start * self._row_bytes
+        while len(data):
+            done = self._read_into(data.data, offset)
+            if not done:
+                raise OSError("A temporary file is shorter than what was written to it.")
+            data, offset = data[done:], offset + done
+        return rows
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        return self.read(*rows.indices(self._rows)[:2])
+
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        runs = [self.read(int(rows[a]), int(rows[b - 1]) + 1) for a, b in _runs(rows)]
+        return np.concatenate([self.read(0, 0), *runs])
+
+    def put(self, rows: np.ndarray, values: np.ndarray) -> None:
+        for start, stop in _runs(rows):
+            self.write(int(rows[start]), values[start:stop])
+
+    def mapped(self) -> np.ndarray:
+        """The rows as a memory map, which keeps the file alive."""
+        return np.memmap(self._file, self.dtype, "r+", 0, self.shape)
+
+    def _read_into(self, buffer: memoryview, offset: int) -> int:
+        if hasattr(os, "preadv"):  # moves no file position, which a forked child would share
+            return os.preadv(self._file.fileno(), [buffer], offset)
+        with self._lock:
+            self._file.seek(offset)
+            return self._file.readinto(buffer) or 0
+
+
+def _runs(rows: np.ndarray) -> Iterable[tuple[int, int]]:
+    """The (start, stop) positions of each run of consecutive rows."""
+    breaks = (np.flatnonzero(np.diff(rows) != 1) + 1).tolist()
+    return itertools.pairwise([0, *breaks, len(rows)]) if len(rows) else ()

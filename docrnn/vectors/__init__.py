@@ -1,0 +1,5 @@
+"""`dv` and `wv`, and the one owner that swaps them with the state."""
+
+from docrnn.vectors.table import Vectors
+
+__all__ = ["Vectors"]

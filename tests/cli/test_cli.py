@@ -1,0 +1,202 @@
+"""The `docrnn` command as its users meet it, which covers docrnn/commands.py too."""
+
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from docrnn import DocRNN
+from docrnn.cli import commands, main
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, topic_documents, trained_model):
+    """A corpus, a model that the command trained on it, and one with the user's own tokens."""
+    folder = tmp_path_factory.mktemp("cli")
+    rows = [
+        f"doc{i};{' '.join(d.words).upper()};topic {i % 3}" for i, d in enumerate(topic_documents)
+    ]
+    (folder / "corpus.csv").write_text("\n".join(["id;text;label", *rows]), encoding="utf-16")
+    trained_model.save(folder / "own.h5")
+    settings = ["--tag", "id", "--vector-size", "16", "--seed", "3", "--epochs", "2"]
+    assert main(["train", f"{folder}/corpus.csv", "-o", f"{folder}/model.h5", *settings]) == 0
+    return folder
+
+
+@pytest.fixture
+def run(folder, capsys, monkeypatch):
+    def run_command(*arguments):
+        capsys.readouterr()
+        try:
+            code = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        return code, *capsys.readouterr()
+
+    monkeypatch.chdir(folder)
+    return run_command
+
+
+def test_info_shows_what_train_was_given(run):
+    code, out, err = run("info", "model.h5", "--json")
+    expected = {"documents": 120, "vector_size": 16, "seed": 3, "tokenizer": "docrnn-1"}
+    assert (code, err) == (0, "")
+    assert expected.items() <= json.loads(out).items()
+    assert "tokenizer the user's own" in " ".join(run("info", "own.h5")[1].split())
+
+
+def test_train_passes_on_every_training_option(run, tmp_path, monkeypatch):
+    received = {}
+
+    def record(corpus, **settings):
+        received.update(settings)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(commands, "DocRNN", record)
+    given = {
+        name: str(tmp_path / name) if kind is str else kind(2)
+        for name, (kind, _, _) in commands.TRAINING_OPTIONS.items()
+    }
+    Path(given["pretrained"]).write_text("t0w1 0.5 0.5\n")
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
+    result = run("train", "corpus.csv", "-o", tmp_path / "m.h5", *flags)
+    assert result == (130, "", "docrnn: interrupted\n")
+    assert received == given
+
+
+def test_train_starts_from_a_saved_model(run, tmp_path):
+    code, _, err = run(
+        "train", "corpus.csv", "-o", tmp_path / "m.h5.gz", "--pretrained", "model.h5"
+    )
+    assert (code, err) == (0, "")
+    assert json.loads(run("info", tmp_path / "m.h5.gz", "--json")[1])["vector_size"] == 16
+
+
+def test_infer_writes_the_models_own_vectors(run, tmp_path):
+    expected = DocRNN.load("model.h5").dv
+    assert run("infer", "model.h5", "corpus.csv", "-o", tmp_path / "v.npy") == (0, "", "")
+    np.testing.assert_allclose(np.load(tmp_path / "v.npy"), expected.vectors, atol=1e-5)
+
+    run("infer", "model.h5", "corpus.csv", "--tag", "id", "-o", tmp_path / "v.csv")
+    rows = list(csv.reader((tmp_path / "v.csv").read_text().splitlines()))
+    assert [row[0] for row in rows[1:]] == expected.index_to_key
+
+
+def test_infer_reads_columns_by_number_and_warns_once_of_zero_vectors(run, tmp_path):
+    (tmp_path / "a.tsv").write_text("a\tt0w1\nb\tunheard\nc\tof\n")
+    options = ["--header-line", 0, "--text", 1, "--tag", 0, "--output-format", "jsonl"]
+    code, _, err = run("infer", "model.h5", tmp_path / "a.tsv", "-o", tmp_path / "v", *options)
+    rows = [json.loads(line) for line in (tmp_path / "v").read_text().splitlines()]
+    assert [(r["tag"], any(r["vector"])) for r in rows] == [("a", True), ("b", False), ("c", False)]
+    assert code == 0 and err.count("\n") == 1 and "2 of 3 documents" in err
+
+
+def test_a_bad_line_leaves_the_old_output(run, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "t0w1"}\n{"text"\n')
+    (tmp_path / "v.npy").write_text("old")
+    code, _, err = run("infer", "model.h5", tmp_path / "a.jsonl", "-o", tmp_path / "v.npy")
+    assert code == 1 and "a.jsonl, line 2" in err
+    assert (tmp_path / "v.npy").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def tags_in(out):
+    return [line.split("\t")[0] for line in out.splitlines()]
+
+
+def test_similar_finds_the_topic_of_a_text(run):
+    code, out, err = run("similar", "model.h5", "T1w0, t1w1 and t1w2!", "-n", 4)
+    assert (code, err) == (0, "")
+    assert [int(tag.removeprefix("doc")) % 3 for tag in tags_in(out)] == [1] * 4
+
+
+def test_similar_takes_a_numeric_tag_and_leaves_it_out(run):
+    code, out, err = run("similar", "own.h5", "--tag", 5)
+    assert (code, err) == (0, "")
+    assert [int(tag) % 3 for tag in tags_in(out)] == [2] * 10 and "5" not in tags_in(out)
+
+
+def test_a_model_with_the_users_own_tokens_warns_unless_pretokenized(run):
+    assert "--pretokenized" in run("similar", "own.h5", "t0w1")[2]
+    assert run("similar", "own.h5", "t0w1", "--pretokenized")[::2] == (0, "")
+    assert run("similar", "own.h5", "T0W1", "--pretokenized")[0] == 1
+
+
+@pytest.mark.parametrize("by", [[], ["--tag", "id", "--label", "label"]], ids=["order", "tag"])
+def test_plot_colours_by_the_labels_of_a_table(run, tmp_path, by):
+    result = run("plot", "model.h5", "-o", tmp_path / "map.svg", "--labels", "corpus.csv", *by)
+    assert result == (0, "", "")
+    assert "topic 2" in (tmp_path / "map.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "message"),
+    [
+        ("", 2, "COMMAND"),
+        ("train corpus.csv", 2, "--output"),
+        ("similar model.h5", 2, "TEXT --tag is required"),
+        ("similar model.h5 t0w1 -n 0", 2, "a whole number from 1"),
+        ("train absent.txt -o new.h5", 1, "No such file or folder: absent.txt"),
+        ("train corpus.csv -o absent/new.h5", 1, "No such folder"),
+        ("train corpus.csv -o corpus.csv", 1, "already in use"),
+        ("train corpus.csv -o new.h5 --checkpoint new.h5", 1, "already in use"),
+        ("train corpus.csv -o new.h5 --text body", 1, "line 1: there is no field 'body'"),
+        ("train corpus.csv -o new.h5 --vector-size 0", 1, "vector_size"),
+        ("train corpus.csv -o new.h5 --min-count 99999", 1, "min_count=99999"),
+        ("train model.h5 -o new.h5", 1, "model.h5 is a model"),
+        ("infer model.h5 corpus.csv -o new.xlsx", 1, "--output-format"),
+        ("infer model.h5 corpus.csv -o corpus.csv", 1, "already in use"),
+        ("info absent.h5", 1, "absent.h5"),
+        ("info corpus.csv", 1, "corpus.csv"),
+        ("similar model.h5 --tag 0", 1, "no tag '0'"),
+        ("similar model.h5 unheard", 1, "none of this text's words"),
+        ("plot model.h5 -o new.txt", 1, ".png"),
+        ("plot model.h5 -o new.png --label label", 1, "--labels"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_changes_no_file(run, folder, command, code, message):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    actual_code, out, err = run(*command.split())
+    assert (actual_code, out) == (code, "")
+    assert err.startswith("docrnn: error: ") and err.count("\n") == 1 and message in err
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("command", ["train", "infer", "similar", "info", "plot"])
+def test_the_docs_name_every_option_of_the_help(run, command):
+    root = Path(__file__).parents[2] / "docs"
+    docs = "".join((root / name).read_text(encoding="utf-8") for name in ("cli.md", "files.md"))
+    code, out, _ = run(command, "--help")
+    flags = {word.strip("[],") for word in out.split() if word.lstrip("[").startswith("--")}
+    assert code == 0 and "--verbose" in flags
+    assert [flag for flag in flags if flag not in docs] == []
+
+
+def test_control_codes_in_a_tag_are_escaped():
+    assert commands.printable("é\t\x1b[2J\n\ud800") == r"é\t\x1b[2J\n\ud800"
+
+
+def test_only_train_imports_tensorflow(folder, tmp_path):
+    script = """
+import runpy, sys
+folder, out = sys.argv[1:]
+model = f"{folder}/model.h5"
+for sys.argv[1:] in (
+    ["info", model],
+    ["similar", model, "t0w1"],
+    ["infer", model, f"{folder}/corpus.csv", "-o", f"{out}/v.npy"],
+    ["plot", model, "-o", f"{out}/map.png"],
+):
+    try:
+        runpy.run_module("docrnn", run_name="__main__")
+    except SystemExit as stop:
+        assert stop.code == 0
+assert "tensorflow" not in sys.modules
+"""
+    command = [sys.executable, "-c", script, str(folder), str(tmp_path)]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[2])
+    assert (tmp_path / "map.png").read_bytes().startswith(b"\x89PNG")

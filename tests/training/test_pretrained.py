@@ -1,0 +1,83 @@
+import gzip
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from docrnn import DocRNN, TaggedDocument
+from docrnn.readers.word_files import read_word_vectors
+
+GLOVE = "cat 0.5 -1 2e-1\nat the café 1 2 3\n7 4 5 6\n"
+EXPECTED = {"cat": [0.5, -1, 0.2], "at the café": [1, 2, 3], "7": [4, 5, 6]}
+
+
+def assert_reads(path, expected):
+    words, vectors = zip(*read_word_vectors(path), strict=True)
+    assert list(words) == list(expected)
+    np.testing.assert_allclose(vectors, list(expected.values()))
+
+
+@pytest.mark.parametrize("header", ["", "3 3\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\n", " \r\n", "\r", "\n\n"])
+def test_text_files_as_people_save_them(tmp_path, header, encoding, ending):
+    path = tmp_path / "vectors.txt.gz"
+    path.write_bytes(gzip.compress((header + GLOVE).replace("\n", ending).encode(encoding)))
+    assert_reads(path, EXPECTED)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_gensims_files_are_read_and_a_cut_one_is_named(trained_model, tmp_path, binary):
+    wv, path = trained_model.wv, tmp_path / "vectors"
+    trained_model.save_word2vec_format(path, binary=binary)
+    assert_reads(path, dict(zip(wv.index_to_key, wv.vectors, strict=True)))
+    path.write_bytes(path.read_bytes()[:-500])
+    with pytest.raises(ValueError, match="ends after|line"):
+        list(read_word_vectors(path))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "empty"),
+        ("just prose", "line 1"),
+        (GLOVE + "dog 1 2", "line 4"),
+        (GLOVE + "dog .1 2 3 4", "line 4"),
+    ],
+)
+def test_other_files_are_named(tmp_path, text, message):
+    (tmp_path / "vectors").write_text(text, "utf-8")
+    with pytest.raises(ValueError, match=message):
+        list(read_word_vectors(tmp_path / "vectors"))
+
+
+@pytest.mark.parametrize(("size", "least"), [(8, 0.75), (64, 0.9)])
+def test_word_vectors_of_any_width_link_documents_that_share_no_word(size, least):
+    start, random = KeyedVectors(12), np.random.default_rng(0)
+    centres = np.eye(12)[np.arange(30) % 3]
+    start.add_vectors([f"T{n % 3}W{n // 3}" for n in range(30)], random.normal(centres, 0.05))
+    documents = [TaggedDocument([f"t{n % 3}w{n // 3}"] * 2, [n]) for n in range(30)]
+    model = DocRNN(documents, vector_size=size, pretrained=start, passes=1)
+    nearest = [model.dv.most_similar(n, topn=1)[0][0] for n in range(30)]
+    assert np.mean(np.array(nearest) % 3 == np.arange(30) % 3) > least  # chance is 0.31
+
+
+def test_another_model_gives_its_whole_network_and_stays_as_it_was(trained_model, make_topics):
+    before = trained_model.infer_vector(["t2w1"])
+    model = DocRNN(make_topics(20, first_tag=500, topics=(0, 3)), pretrained=trained_model)
+    assert model.vector_size == 24
+    assert model.dv.index_to_key == list(range(500, 520))
+    assert any(word.startswith("t3") for word in model.wv.index_to_key)
+    assert model.similarity_unseen_docs(["t2w1"], ["t2w2"]) > 0.7  # no such word in this corpus
+    np.testing.assert_array_equal(trained_model.infer_vector(["t2w1"]), before)
+    with pytest.raises(ValueError, match="vector_size=24"):
+        DocRNN(vector_size=100, pretrained=trained_model)
+
+
+def test_a_useless_start_is_named(topic_documents):
+    foreign = KeyedVectors(2)
+    foreign.add_vectors(["chat"], [[1, 0]])
+    with pytest.raises(ValueError, match="None of the corpus's words"):
+        DocRNN(topic_documents, pretrained=foreign)
+    with pytest.raises(TypeError, match="pretrained must be"):
+        DocRNN(topic_documents, pretrained={"c1": [1, 0]})
