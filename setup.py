@@ -11,20 +11,22 @@ EXTRAS = {
     "s3": ["smart_open[s3]"],
     "plot": ["matplotlib>=3.8"],
     "dask": ["dask[array,distributed]>=2025.1"],
-    "minilm": ["huggingface_hub", "onnxruntime", "tokenizers>=1"],
+    "teacher": ["huggingface_hub", "onnxruntime", "tokenizers"],
 }
-EXTRAS["benchmarks"] = [*EXTRAS["plot"], "psutil"]
+EXTRAS["minilm"] = EXTRAS["teacher"]
+EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s", "psutil", "PyStemmer"]
 EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],
     *EXTRAS["s3"],
+    *EXTRAS["teacher"],
     "hypothesis",
     "jupytext",
     "moto[server]",
     "pandas",
     "pytest",
 ]
-EXTRAS["lint"] = ["mypy", "ruff"]
+EXTRAS["lint"] = ["import-linter", "mypy", "ruff"]
 
 setup(
     name="docrnn",

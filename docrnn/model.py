@@ -1,7 +1,9 @@
 """`DocRNN`: its arguments, and the calls that use a trained model."""
 
 import contextlib
+import copy
 import dataclasses
+import hashlib
 import inspect
 import itertools
 import math
@@ -19,6 +21,7 @@ from docrnn.state import State
 from docrnn.text import documents as reading
 from docrnn.text.counting import TrimRule
 from docrnn.text.documents import Tag, as_tag
+from docrnn.tokenizer import tokenize
 from docrnn.trainable import Trainable
 from docrnn.training.callbacks import Callbacks
 from docrnn.utils import compat
@@ -145,6 +148,24 @@ class DocRNN(Trainable):
         vectors = np.fromiter(itertools.chain.from_iterable(blocks), row)
         warn_of_empty(len(vectors) - int(vectors.any(1).sum()), len(vectors))
         return vectors
+
+    def encode(self, sentences: Any, *, tokenizer: Any = None, **options: Any) -> np.ndarray:
+        """Return the vector of a string, or (texts, vector_size) for an iterable of strings."""
+        split = tokenizer or tokenize
+        if isinstance(sentences, str):
+            return self.infer_vector(split(sentences))
+        return self.infer_vectors(map(split, sentences))
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the vector space: vectors from models with equal fingerprints are comparable."""
+        return hashlib.blake2b(self._ready().weights["G"].tobytes(), digest_size=16).hexdigest()
+
+    def _without_documents(self) -> Self:
+        """A model that infers the same vectors, with an empty `dv`."""
+        twin = copy.deepcopy(self)
+        twin.dv = type(twin.dv)(self.vector_size)
+        return twin
 
     def similarity_unseen_docs(
         self,
