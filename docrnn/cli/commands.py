@@ -1,24 +1,29 @@
-"""What each subcommand of `docrnn` does, given its parsed arguments."""
+"""The commands that make and use a model: train, infer, similar and info."""
 
-import errno
 import json
 import logging
-import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import smart_open
 
-from docrnn import plotting
 from docrnn.cli.embedding import Embedder, infer_batches, numbered
-from docrnn.cli.writers import Batch, format_of, write_vectors
-from docrnn.errors import ModelFileError
-from docrnn.model import DocRNN
-from docrnn.readers import FileCorpus, read_corpus
-from docrnn.readers.sources import extension, find_files
-from docrnn.tokenizer import Tokens, tokenize
-from docrnn.utils.files import MODEL_MAGIC, is_compressed, local_path, replacing
+from docrnn.cli.shared import (
+    Command,
+    check_output,
+    check_tokenizer,
+    corpus_arguments,
+    find_tag,
+    load_model,
+    model_argument,
+    open_corpus,
+    positive,
+    pretokenized_argument,
+    printable,
+)
+from docrnn.cli.writers import WRITERS, Batch, format_of, write_vectors
+from docrnn.tokenizer import tokenize
+from docrnn.utils.files import MODEL_MAGIC
 from docrnn.utils.progress import progress_bar
 
 logger = logging.getLogger(__name__)
@@ -40,17 +45,27 @@ TRAINING_OPTIONS: dict[str, tuple[type, str, str]] = {
 }
 
 
+def _train_arguments(parser: ArgumentParser) -> None:
+    corpus_arguments(parser)
+    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="where to save it")
+    group = parser.add_argument_group("training")
+    for name, (kind, metavar, text) in TRAINING_OPTIONS.items():
+        group.add_argument("--" + name.replace("_", "-"), type=kind, metavar=metavar, help=text)
+
+
 def train(args: Namespace) -> None:
-    corpus = _corpus(args)
+    from docrnn.model import DocRNN
+
+    corpus = open_corpus(args)
     inputs = [file.location for file in corpus.files]
     written = [args.output, args.checkpoint, args.vectors_path]
     for position, output in enumerate(written):
         if output:
-            _check_output(output, inputs + written[:position])
+            check_output(output, inputs + written[:position])
     settings = {name: getattr(args, name) for name in TRAINING_OPTIONS}
     if args.pretrained and _is_model(args.pretrained):
-        settings["pretrained"] = _load(args.pretrained)
-        _check_tokenizer(settings["pretrained"], args.pretokenized)
+        settings["pretrained"] = load_model(args.pretrained)
+        check_tokenizer(settings["pretrained"], args.pretokenized)
     model = DocRNN(corpus, **{name: value for name, value in settings.items() if value is not None})
     model.save(args.output)
     print(
@@ -59,12 +74,22 @@ def train(args: Namespace) -> None:
     )
 
 
+def _infer_arguments(parser: ArgumentParser) -> None:
+    model_argument(parser)
+    corpus_arguments(parser)
+    add = parser.add_argument
+    add("-o", "--output", required=True, metavar="FILE", help=".npy, .csv, .jsonl or .txt")
+    add("--output-format", choices=WRITERS, help="if the name of the output doesn't say")
+    add("--scheduler", metavar="ADDRESS", help="spread the files over this Dask cluster")
+    add("--temp-dir", metavar="FOLDER", help="where to keep temporary files")
+
+
 def infer(args: Namespace) -> None:
     format = args.output_format or format_of(args.output)
-    corpus = _corpus(args)
-    _check_output(args.output, [args.model, *(file.location for file in corpus.files)])
-    model = _load(args.model)
-    _check_tokenizer(model, args.pretokenized)
+    corpus = open_corpus(args)
+    check_output(args.output, [args.model, *(file.location for file in corpus.files)])
+    model = load_model(args.model)
+    check_tokenizer(model, args.pretokenized)
     if args.scheduler:
         from docrnn.dask import infer_files
 
@@ -75,14 +100,24 @@ def infer(args: Namespace) -> None:
     write_vectors(reported, model.vector_size, args.output, format, args.temp_dir)
 
 
+def _similar_arguments(parser: ArgumentParser) -> None:
+    model_argument(parser)
+    parser.add_argument("query", nargs="?", metavar="TEXT", help="the text to look for")
+    parser.add_argument("--tag", help="look for documents like the one with this tag")
+    parser.add_argument("-n", "--topn", type=positive, default=10, help="how many (default: 10)")
+    pretokenized_argument(parser)
+
+
 def similar(args: Namespace) -> None:
-    model = _load(args.model)
+    if (args.query is None) == (args.tag is None):
+        args.parser.error("give either TEXT or --tag")
+    model = load_model(args.model)
     if args.tag is None:
-        _check_tokenizer(model, args.pretokenized)
+        check_tokenizer(model, args.pretokenized)
         words = args.query.split() if args.pretokenized else tokenize(args.query)
         query = vector = Embedder(model)([words])[0]
     else:
-        query = _find_tag(model, args.tag)
+        query = find_tag(model, args.tag)
         vector = model.dv[query]
     if not vector.any():
         raise ValueError("The model knows none of this text's words, so nothing is like it.")
@@ -90,8 +125,13 @@ def similar(args: Namespace) -> None:
         print(f"{printable(str(tag))}\t{similarity:.4f}")
 
 
+def _info_arguments(parser: ArgumentParser) -> None:
+    model_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
 def info(args: Namespace) -> None:
-    model = _load(args.model)
+    model = load_model(args.model)
     facts = {
         "documents": model.corpus_count,
         "tokens": model.corpus_total_words,
@@ -112,123 +152,9 @@ def info(args: Namespace) -> None:
         print(f"{name:<{width}}  {printable(text)}")
 
 
-def plot(args: Namespace) -> None:
-    plotting.require_matplotlib()
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(9, 6), dpi=150, layout="constrained")
-    format = extension(args.output).lstrip(".")
-    if format not in figure.canvas.get_supported_filetypes():
-        raise ValueError(f"Cannot tell the format of {args.output}. End it in .png, .svg or .pdf.")
-    _check_output(args.output, [args.model, args.labels])
-    model = _load(args.model)
-    plotting.plot(
-        model,
-        _labels(args, model),
-        method=args.method,
-        max_points=args.max_points,
-        seed=args.seed,
-        ax=figure.add_subplot(),
-    )
-    with replacing(args.output) as path:
-        figure.savefig(path, format=format)
-
-
-def printable(text: str) -> str:
-    """Escape line breaks and control codes, so that users' text can't disturb the output."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
 def _is_model(location: str) -> bool:
     with smart_open.open(location, "rb") as file:
         return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC
-
-
-def _load(location: str) -> DocRNN:
-    # Mapped where it can be, since `dv` may be larger than memory.
-    mappable = local_path(location) is not None and not is_compressed(location)
-    try:
-        return DocRNN.load(location, mmap="r" if mappable else None, verify=True)
-    except ModelFileError as error:
-        raise ModelFileError(f"{location}: {error}") from error
-
-
-def _corpus(args: Namespace) -> FileCorpus:
-    tokenizer = str.split if args.pretokenized else tokenize
-    return _read(args, args.corpus, args.text or [], args.tag or [], tokenizer)
-
-
-def _read(
-    args: Namespace, source: Any, text: list[str], tag: list[str], tokenizer: Any
-) -> FileCorpus:
-    def fields(names: list[str]) -> list[str | int]:
-        if args.header_line != 0:
-            return list(names)
-        if not all(name.isdecimal() for name in names):
-            raise ValueError("With --header-line 0, give fields as column numbers from 0.")
-        return [int(name) for name in names]
-
-    return read_corpus(
-        source,
-        fields(text),
-        fields(tag),
-        format=args.format,
-        encoding=args.encoding,
-        delimiter=args.delimiter,
-        header_line=args.header_line,
-        quoted=args.quoted,
-        tokenizer=tokenizer,
-    )
-
-
-def _labels(args: Namespace, model: DocRNN) -> Any:
-    if args.labels is None:
-        if args.label or args.tag:
-            raise ValueError("--label and --tag name fields of a file. Give it with --labels.")
-        return None
-    has_fields = find_files(args.labels, args.format)[0].format in ("csv", "tsv", "jsonl")
-    field = [args.label or "label"] if args.label or args.tag or has_fields else []
-    corpus = _read(args, args.labels, field, [args.tag] if args.tag else [], str.split)
-    rows = [(document.tags, " ".join(document.words) or None) for document in corpus]
-    if not args.tag:
-        return [label for _, label in rows]
-    # A table has only text, so its "7" stands for the tag 7 too.
-    by_name = {str(tag): label for tags, label in rows for tag in tags}
-    return {tag: by_name[str(tag)] for tag in model.dv.index_to_key if str(tag) in by_name}
-
-
-def _check_output(output: str, others: Iterable[str | None]) -> None:
-    """Fail before the work starts if its result can't be kept, or would overwrite an input."""
-    if (path := local_path(output)) is None:
-        return
-    path = path.resolve()
-    if any(other and (p := local_path(other)) and p.resolve() == path for other in others):
-        raise ValueError(f"{output} is already in use by this command. Choose another name.")
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "Expected a file name, not a folder", output)
-    if not path.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, "No such folder to write in", str(path.parent))
-    if not os.access(path if path.exists() and not path.is_file() else path.parent, os.W_OK):
-        raise PermissionError(errno.EACCES, "No permission to write", output)
-
-
-def _check_tokenizer(model: DocRNN, pretokenized: bool) -> None:
-    if model.tokenizer != Tokens.tokenizer and not pretokenized:
-        logger.warning(
-            "This model's words came from another tokeniser, so some may not match. "
-            "Tokenise the text as for training, join it with spaces, and pass --pretokenized."
-        )
-
-
-def _find_tag(model: DocRNN, name: str) -> str | int:
-    """A command line has only text: "7" is the tag "7" if there is one, or else the tag 7."""
-    tags = model.dv.key_to_index
-    if name in tags:
-        return name
-    if name.removeprefix("-").isdecimal() and int(name) in tags:
-        return int(name)
-    examples = ", ".join(repr(tag) for tag in model.dv.index_to_key[:3])
-    raise ValueError(f"The model has no tag {name!r}. Its first tags are: {examples}.")
 
 
 def _reporting(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -251,3 +177,13 @@ def _reporting(batches: Iterable[Batch]) -> Iterator[Batch]:
             documents,
             first_zero,
         )
+
+
+COMMANDS = (
+    Command("train", "train a model on a corpus", _train_arguments, train),
+    Command("infer", "write the vectors of a corpus", _infer_arguments, infer),
+    Command(
+        "similar", "list the documents nearest to a text or a tag", _similar_arguments, similar
+    ),
+    Command("info", "describe a model", _info_arguments, info),
+)

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from docrnn.cli.writers import Batch, Tags
-from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
+
+if TYPE_CHECKING:
+    from docrnn.model import DocRNN
 
 # None stands for a document's number, which is known only once all earlier files are counted.
 UnnumberedBatch = tuple[list[Tags | None], np.ndarray]
@@ -22,7 +25,7 @@ class Embedder:
     It leaves the warning about zero vectors to its callers, who see more than one batch.
     """
 
-    def __init__(self, model: DocRNN, workers: int | None = None) -> None:
+    def __init__(self, model: "DocRNN", workers: int | None = None) -> None:
         self._state = model._ready().but(optimizer={})
         self._workers = workers or model.workers
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain, islice
-
-from gensim.models.doc2vec import TaggedDocument
+from typing import TYPE_CHECKING
 
 from docrnn.readers.fields import Record
 from docrnn.readers.jsonl import read_jsonl
@@ -16,6 +15,9 @@ from docrnn.readers.options import Field, Options, as_fields, option, problem
 from docrnn.readers.sources import File, Source, find_files
 from docrnn.readers.table import read_table
 from docrnn.tokenizer import tokenize
+
+if TYPE_CHECKING:
+    from gensim.models.doc2vec import TaggedDocument
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 _HEADER_START = re.compile(r'(\S*[,;\t|]"?text"?([,;\t|]\S*)?|"?text"?[,;\t|]\S+)\s*', re.I)
@@ -28,7 +30,9 @@ class FileCorpus:
     files: tuple[File, ...]
     options: Options
 
-    def __iter__(self) -> Iterator[TaggedDocument]:
+    def __iter__(self) -> Iterator["TaggedDocument"]:
+        from gensim.models.doc2vec import TaggedDocument  # gensim takes a second to import
+
         for number, (words, tags) in enumerate(self.unnumbered()):
             yield TaggedDocument(words, [number] if tags is None else tags)
 

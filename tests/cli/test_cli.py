@@ -56,7 +56,7 @@ def test_train_passes_on_every_training_option(run, tmp_path, monkeypatch):
         received.update(settings)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(commands, "DocRNN", record)
+    monkeypatch.setattr("docrnn.model.DocRNN", record)
     given = {
         name: str(tmp_path / name) if kind is str else kind(2)
         for name, (kind, _, _) in commands.TRAINING_OPTIONS.items()
@@ -138,7 +138,7 @@ def test_plot_colours_by_the_labels_of_a_table(run, tmp_path, by):
     [
         ("", 2, "COMMAND"),
         ("train corpus.csv", 2, "--output"),
-        ("similar model.h5", 2, "TEXT --tag is required"),
+        ("similar model.h5", 2, "either TEXT or --tag"),
         ("similar model.h5 t0w1 -n 0", 2, "a whole number from 1"),
         ("train absent.txt -o new.h5", 1, "No such file or folder: absent.txt"),
         ("train corpus.csv -o absent/new.h5", 1, "No such folder"),

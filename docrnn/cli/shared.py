@@ -1,0 +1,150 @@
+"""What the commands share: arguments, loading, and checks on what they write."""
+
+import argparse
+import errno
+import logging
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from docrnn.errors import ModelFileError
+from docrnn.readers import FileCorpus, read_corpus
+from docrnn.readers.options import FORMATS
+from docrnn.tokenizer import Tokens, tokenize
+from docrnn.utils.files import is_compressed, local_path
+
+if TYPE_CHECKING:
+    from docrnn.model import DocRNN
+
+logger = logging.getLogger(__name__)
+
+
+class Command(NamedTuple):
+    """A subcommand. Its module is imported at every start, so slow imports go inside `run`."""
+
+    name: str
+    summary: str
+    add_arguments: Callable[[ArgumentParser], None]
+    run: Callable[[Namespace], None]
+
+
+def model_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a saved model: a path or URL")
+
+
+def corpus_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpus", nargs="+", metavar="CORPUS", help="files, URLs, folders or patterns")
+    add("--text", action="append", metavar="FIELD", help="the text's field; repeat to join several")
+    add("--tag", action="append", metavar="FIELD", help="the tag's field (default: number them)")
+    pretokenized_argument(parser)
+    file_arguments(parser)
+
+
+def pretokenized_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--pretokenized", action="store_true", help="split on whitespace and change nothing"
+    )
+
+
+def file_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading files (found out by default)").add_argument
+    add("--format", choices=FORMATS, help="lines and files hold one document each")
+    add("--encoding", help="for example cp1251 or shift_jis")
+    add("--delimiter", type=_delimiter, metavar="CHARACTER", help="of a table; 'tab' for a tab")
+    add(
+        "--header-line",
+        type=int,
+        metavar="N",
+        help="the line of a table's header; with 0 there is none, and fields are numbers from 0",
+    )
+    add("--quoted", action=argparse.BooleanOptionalAction, help="whether quotes enclose fields")
+
+
+def _delimiter(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, received {text!r}")
+    return int(text)
+
+
+def printable(text: str) -> str:
+    """Escape line breaks and control codes, so that users' text can't disturb the output."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def load_model(location: str) -> "DocRNN":
+    from docrnn.model import DocRNN
+
+    # Mapped where it can be, since `dv` may be larger than memory.
+    mappable = local_path(location) is not None and not is_compressed(location)
+    try:
+        return DocRNN.load(location, mmap="r" if mappable else None, verify=True)
+    except ModelFileError as error:
+        raise ModelFileError(f"{location}: {error}") from error
+
+
+def open_corpus(args: Namespace) -> FileCorpus:
+    tokenizer = str.split if args.pretokenized else tokenize
+    return read(args, args.corpus, args.text or [], args.tag or [], tokenizer)
+
+
+def read(
+    args: Namespace, source: Any, text: list[str], tag: list[str], tokenizer: Any
+) -> FileCorpus:
+    def fields(names: list[str]) -> list[str | int]:
+        if args.header_line != 0:
+            return list(names)
+        if not all(name.isdecimal() for name in names):
+            raise ValueError("With --header-line 0, give fields as column numbers from 0.")
+        return [int(name) for name in names]
+
+    return read_corpus(
+        source,
+        fields(text),
+        fields(tag),
+        format=args.format,
+        encoding=args.encoding,
+        delimiter=args.delimiter,
+        header_line=args.header_line,
+        quoted=args.quoted,
+        tokenizer=tokenizer,
+    )
+
+
+def check_output(output: str, others: Iterable[str | None]) -> None:
+    """Fail before the work starts if its result can't be kept, or would overwrite an input."""
+    if (path := local_path(output)) is None:
+        return
+    path = path.resolve()
+    if any(other and (p := local_path(other)) and p.resolve() == path for other in others):
+        raise ValueError(f"{output} is already in use by this command. Choose another name.")
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "Expected a file name, not a folder", output)
+    if not path.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "No such folder to write in", str(path.parent))
+    if not os.access(path if path.exists() and not path.is_file() else path.parent, os.W_OK):
+        raise PermissionError(errno.EACCES, "No permission to write", output)
+
+
+def check_tokenizer(model: "DocRNN", pretokenized: bool) -> None:
+    if model.tokenizer != Tokens.tokenizer and not pretokenized:
+        logger.warning(
+            "This model's words came from another tokeniser, so some may not match. "
+            "Tokenise the text as for training, join it with spaces, and pass --pretokenized."
+        )
+
+
+def find_tag(model: "DocRNN", name: str) -> str | int:
+    """A command line has only text: "7" is the tag "7" if there is one, or else the tag 7."""
+    tags = model.dv.key_to_index
+    if name in tags:
+        return name
+    if name.removeprefix("-").isdecimal() and int(name) in tags:
+        return int(name)
+    examples = ", ".join(repr(tag) for tag in model.dv.index_to_key[:3])
+    raise ValueError(f"The model has no tag {name!r}. Its first tags are: {examples}.")
