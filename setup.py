@@ -11,10 +11,10 @@ EXTRAS = {
     "s3": ["smart_open[s3]"],
     "plot": ["matplotlib>=3.8"],
     "dask": ["dask[array,distributed]>=2025.1"],
-    "teacher": ["huggingface_hub", "onnxruntime", "tokenizers"],
+    "teacher": ["huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers"],
 }
 EXTRAS["minilm"] = EXTRAS["teacher"]
-EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s", "psutil", "PyStemmer"]
+EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s", "filelock", "psutil", "PyStemmer"]
 EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],

@@ -1,0 +1,5 @@
+"""Sentence-embedding models that teach a DocRNN while it trains."""
+
+from docrnn.teachers.teacher import Teacher, is_teacher, load_teacher
+
+__all__ = ["Teacher", "is_teacher", "load_teacher"]

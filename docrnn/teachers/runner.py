@@ -1,0 +1,176 @@
+"""Run a model's folder on ONNX Runtime, as its sentence-transformers files describe it."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+from docrnn.teachers import hub
+
+_PIECES_A_BATCH = 1024
+_LONGEST = 512  # pieces, where the files name no limit
+_CHARACTERS_A_PIECE = 32  # a generous bound, so that a huge text is not tokenised whole
+
+# Each takes (texts, pieces, width) states. The keys are those of the pooling module's config.
+_POOLINGS: dict[tuple[str, str], Callable[[np.ndarray], np.ndarray]] = {
+    ("cls", "cls_token"): lambda h: h[:, 0],
+    ("max", "max_tokens"): lambda h: h.max(1),
+    ("mean", "mean_tokens"): lambda h: h.mean(1),
+    ("mean_sqrt_len_tokens",) * 2: lambda h: h.sum(1) / h.shape[1] ** 0.5,
+    ("weightedmean", "weightedmean_tokens"): lambda h: np.average(h, 1, range(1, h.shape[1] + 1)),
+    ("lasttoken",) * 2: lambda h: h[:, -1],
+}
+_ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "Tanh": np.tanh,
+    "Identity": np.asarray,
+}
+
+
+class Runner:
+    """A transformer, its pooling, and the layers after that."""
+
+    def __init__(self, folder: Path, name: str, workers: int | None) -> None:
+        self._folder, self._name = folder, name
+        known = (*hub.ONNX_FILES, hub.SAFETENSORS, "modules.json")
+        self._weights = hub.weights_among([f for f in known if (folder / f).is_file()], name)
+        config = self._json("config.json")
+        if self._weights == hub.SAFETENSORS:
+            from docrnn.teachers.bert import is_bert
+
+            if not is_bert(config):
+                raise hub.no_onnx(name)
+        if not (folder / "tokenizer.json").is_file():
+            raise ValueError(f"The teacher {name} has no tokenizer.json. Choose one that has.")
+        try:
+            self._read_tokenizer(config)
+            self._read_modules()
+            self._start(config, workers)
+        except Exception as error:  # tokenizers and ONNX Runtime raise bare Exceptions
+            raise ValueError(
+                f"The teacher {name} cannot be run ({type(error).__name__}: {error}). If its files "
+                "are sound, load it with its own library and pass that object."
+            ) from error
+
+    def digest(self) -> str:
+        """Names the weights, where no commit does."""
+        with (self._folder / self._weights).open("rb") as file:
+            return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+
+    def encode(self, texts: list[str]) -> np.ndarray:
+        pieces = self._pieces([self._prompt + text for text in texts])
+        by_length = defaultdict(list)  # so that no batch needs padding
+        for position, ids in enumerate(pieces):
+            by_length[len(ids)].append(position)
+        found: dict[int, np.ndarray] = {}
+        for length, positions in by_length.items():
+            size = max(1, _PIECES_A_BATCH // length)
+            for batch in (positions[i : i + size] for i in range(0, len(positions), size)):
+                ids = np.array([pieces[position] for position in batch], np.int64)
+                found.update(zip(batch, self._run(ids), strict=True))
+        return np.array([found[position] for position in range(len(texts))])
+
+    def _pieces(self, texts: list[str]) -> list[Any]:
+        cut = (text[: self._longest * _CHARACTERS_A_PIECE].strip() for text in texts)
+        valid = [text.encode(errors="replace").decode() for text in cut]
+        lowered = [text.lower() for text in valid] if self._lower else valid
+        return [list(encoding.ids) or [0] for encoding in self._splitter.encode_batch(lowered)]
+
+    def _run(self, ids: np.ndarray) -> np.ndarray:
+        offered = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.zeros_like(ids) + np.arange(ids.shape[1]),
+        }
+        states = self._session.run([self._output], {n: offered[n] for n in self._inputs})[0]
+        if states.ndim != 3:  # the graph does its own pooling
+            return np.asarray(states)
+        states = states[:, min(self._skipped, ids.shape[1] - 1) :]
+        vectors = np.hstack([pool(states) for pool in self._poolings])
+        for layer in self._layers:
+            vectors = layer(vectors)
+        return vectors
+
+    def _json(self, file: str) -> Any:
+        path = self._folder / file
+        try:
+            return json.loads(path.read_bytes()) if path.is_file() else {}
+        except ValueError as error:
+            raise ValueError(f"{path} is damaged ({error}). Fetch the model again.") from error
+
+    def _read_tokenizer(self, config: dict[str, Any]) -> None:
+        settings = self._json("sentence_bert_config.json")
+        limits = (
+            self._json("tokenizer_config.json").get("model_max_length"),
+            config.get("max_position_embeddings"),
+        )
+        # transformers writes 1e30 for "no limit".
+        fitting = min((n for n in limits if n and 0 < n < 1e9), default=_LONGEST)
+        self._longest = int(settings.get("max_seq_length") or fitting)
+        self._lower = settings.get("do_lower_case", False)
+        # Set in the JSON, which tokenizers 0.x and 1.x read alike; their methods differ.
+        cut = {"max_length": self._longest, "strategy": "LongestFirst", "stride": 0}
+        changes = {"padding": None, "truncation": cut | {"direction": "Right"}}
+        self.tokenizer: Any = Tokenizer.from_str(json.dumps(self._json("tokenizer.json") | changes))
+        compiled = hasattr(self.tokenizer, "compile")
+        self._splitter: Any = self.tokenizer.compile() if compiled else self.tokenizer
+
+        settings = self._json("config_sentence_transformers.json")
+        prompts = settings.get("prompts") or {}
+        names = (settings.get("default_prompt_name"), "document", "passage", "corpus")
+        self._prompt = next((prompts[name] for name in names if prompts.get(name)), "")
+
+    def _read_modules(self) -> None:
+        pooling = self._json("1_Pooling/config.json")
+        self._layers: list[Callable[[np.ndarray], np.ndarray]] = []
+        for module in self._json("modules.json"):
+            kind, path = module["type"].rpartition(".")[2], module["path"]
+            if kind == "Pooling":
+                pooling = self._json(f"{path}/config.json")
+            elif kind == "Dense":
+                self._layers.append(self._dense(path))
+            elif kind == "Normalize":
+                self._layers.append(_normalize)
+            elif kind != "Transformer":
+                raise ValueError(f"its {kind} module is not supported")
+        modes = np.atleast_1d(pooling.get("pooling_mode", [])).tolist()
+        self._poolings = [
+            pool
+            for (mode, flag), pool in _POOLINGS.items()
+            if mode in modes or pooling.get(f"pooling_mode_{flag}")
+        ] or [_POOLINGS["mean", "mean_tokens"]]
+        hidden = self._prompt and not pooling.get("include_prompt", True)
+        self._skipped = len(self._pieces([self._prompt])[0]) - 1 if hidden else 0
+
+    def _dense(self, path: str) -> Callable[[np.ndarray], np.ndarray]:
+        name = self._json(f"{path}/config.json")["activation_function"].rpartition(".")[2]
+        activation, arrays = _ACTIVATIONS[name], load_file(self._folder / path / hub.SAFETENSORS)
+        return lambda x: activation(x @ arrays["linear.weight"].T + arrays.get("linear.bias", 0))
+
+    def _start(self, config: dict[str, Any], workers: int | None) -> None:
+        graph: Path | bytes = self._folder / self._weights
+        if self._weights == hub.SAFETENSORS:
+            from docrnn.teachers.bert import bert_graph
+
+            graph = bert_graph(self._folder / self._weights, config)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = workers or 0
+        options.log_severity_level = 3
+        # Idle threads would otherwise spin, and take cores from the training that follows.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._inputs = [tensor.name for tensor in self._session.get_inputs()]
+        outputs = [tensor.name for tensor in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self._run(np.array(self._pieces([self._prompt + "word"]), np.int64))
+
+
+def _normalize(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

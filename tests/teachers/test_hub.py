@@ -1,0 +1,84 @@
+from functools import cache
+from types import SimpleNamespace
+
+import huggingface_hub
+import numpy as np
+import pytest
+
+from docrnn.teachers import load_teacher
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@cache
+def from_hub(name):
+    try:
+        return load_teacher(name, 2)
+    except OSError as error:
+        pytest.skip(f"{name} cannot be downloaded: {error}")
+
+
+def cosines(teacher, texts):
+    vectors = teacher.encode(texts)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors[1:] @ vectors[0]
+
+
+def fail_with(error):
+    def fail(*arguments, **options):
+        raise error
+
+    return fail
+
+
+def test_hub_minilm_agrees_with_its_onnx_export():
+    teacher, export = from_hub(MINILM), from_hub("Xenova/all-MiniLM-L6-v2")
+    texts = ["The cat sat on the mat.", "", "refund", "Where is my card? " * 30]
+    exported = export.encode(texts)
+    exported /= np.linalg.norm(exported, axis=1, keepdims=True)
+    np.testing.assert_allclose(teacher.encode(texts), exported, atol=1e-4)
+    assert teacher.record["name"] == MINILM and len(teacher.record["revision"]) == 40
+    assert teacher.words()[:3] == ["the", "of", "and"]
+
+
+def test_hub_minilm_loads_offline_once_downloaded(monkeypatch):
+    record = from_hub(MINILM).record
+    monkeypatch.setattr(huggingface_hub, "model_info", fail_with(ConnectionError()))
+    assert load_teacher(MINILM).record == record
+
+
+@pytest.mark.parametrize(
+    ("name", "alike"),
+    [
+        ("intfloat/e5-small-v2", "The payment was taken two times."),
+        (
+            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+            "Mir wurde doppelt abgebucht.",
+        ),
+    ],
+)
+def test_hub_models_know_a_paraphrase(name, alike):
+    teacher = from_hub(name)
+    near, far = cosines(teacher, ["I was charged twice.", alike, "I was born in a village."])
+    assert near > far + 0.05
+    assert "the" in teacher.words()[:50]
+
+
+def test_an_unknown_name_and_no_network_are_told_apart(monkeypatch, caplog):
+    refusal = OSError()
+    refusal.response = SimpleNamespace(status_code=404)
+    monkeypatch.setattr(huggingface_hub, "model_info", fail_with(refusal))
+    with pytest.raises(FileNotFoundError, match="no model modles/mini.*If you meant a path"):
+        load_teacher("modles/mini")
+    assert "modles/mini is not a local path" in caplog.text
+    monkeypatch.setattr(huggingface_hub, "model_info", fail_with(TimeoutError()))
+    with pytest.raises(ConnectionError, match="Check the network"):
+        load_teacher("modles/mini")
+
+
+def test_a_model_without_onnx_is_refused_before_any_download(monkeypatch):
+    listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename="pytorch_model.bin")])
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda *a, **k: listing)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", fail_with(AssertionError()))
+    with pytest.raises(ValueError, match="no ONNX file"):
+        load_teacher("owner/model")

@@ -1,0 +1,97 @@
+"""A model whose state for a piece is that piece's one-hot row, so that answers are known."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+from safetensors.numpy import save_file
+
+from docrnn.teachers import load_teacher
+
+PIECES = ["[UNK]", "[CLS]", "[SEP]", "red", "green", "note"]
+TOKENIZER = {
+    "version": "1.0",
+    "added_tokens": [],
+    "pre_tokenizer": {"type": "Whitespace"},
+    "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2]},
+    "model": {
+        "type": "WordPiece",
+        "unk_token": "[UNK]",
+        "continuing_subword_prefix": "##",
+        "max_input_chars_per_word": 100,
+        "vocab": {piece: i for i, piece in enumerate(PIECES)},
+    },
+}
+POOLING = "1_Pooling/config.json"
+PROMPTS = {"config_sentence_transformers.json": {"prompts": {"query": "red ", "passage": "note "}}}
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(content))
+    return folder
+
+
+@pytest.fixture
+def folder(tmp_path):
+    model = onnx.parser.parse_model(
+        """<ir_version: 8, opset_import: ["" : 17]>
+        lookup (int64[b, n] input_ids) => (float[b, n, 6] h) { h = Gather(table, input_ids) }"""
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.eye(6, dtype="f4"), "table"))
+    onnx.save(model, tmp_path / "model.onnx")
+    return write(tmp_path, {"tokenizer.json": TOKENIZER})
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({}, np.array([1, 1, 1, 2, 0, 0]) / 5),
+        ({POOLING: {"pooling_mode_cls_token": True}}, [0, 1, 0, 0, 0, 0]),
+        ({POOLING: {"pooling_mode": "lasttoken"}}, [0, 0, 1, 0, 0, 0]),
+        ({POOLING: {"pooling_mode_max_tokens": True}}, [1, 1, 1, 1, 0, 0]),
+        ({POOLING: {"pooling_mode": "weightedmean"}}, np.array([4, 1, 5, 5, 0, 0]) / 15),
+        ({"sentence_bert_config.json": {"max_seq_length": 3}}, np.array([0, 1, 1, 1, 0, 0]) / 3),
+        ({"tokenizer_config.json": {"model_max_length": 4}}, np.array([0, 1, 1, 2, 0, 0]) / 4),
+        ({"sentence_bert_config.json": {"do_lower_case": True}}, np.array([0, 1, 1, 2, 1, 0]) / 5),
+        (PROMPTS, np.array([1, 1, 1, 2, 0, 1]) / 6),
+        (PROMPTS | {POOLING: {"include_prompt": False}}, np.array([1, 0, 1, 2, 0, 0]) / 4),
+    ],
+)
+def test_the_models_own_files_decide(folder, files, expected):
+    vectors = load_teacher(write(folder, files), 1).encode(["", "red red GREEN", "\ud800" * 9999])
+    np.testing.assert_allclose(vectors[1], expected, atol=1e-6)
+
+
+def test_dense_and_normalize_modules_are_applied(folder):
+    modules = [{"type": "x.Dense", "path": "2_Dense"}, {"type": "x.Normalize", "path": "3"}]
+    activation = {"activation_function": "torch.nn.modules.linear.Identity"}
+    write(folder, {"modules.json": modules, "2_Dense/config.json": activation})
+    weight = np.array([[0, 0, 0, 3, 0, 0], [0, 0, 0, 0, 4, 0]], "f4")
+    save_file({"linear.weight": weight}, folder / "2_Dense/model.safetensors")
+    np.testing.assert_allclose(load_teacher(folder).encode(["red green"]), [[0.6, 0.8]], atol=1e-6)
+
+
+def test_a_folder_is_recorded_by_its_name_and_weights(folder):
+    teacher = load_teacher(str(folder))
+    assert teacher.words() == ["red", "green", "note"]
+    assert teacher.record["name"] == folder.name
+    assert teacher.record["revision"].startswith("sha256:")
+
+
+@pytest.mark.parametrize(
+    ("missing", "files", "message"),
+    [
+        ("model.onnx", {}, "no ONNX file"),
+        ("model.onnx", {"modules.json": [], "model.safetensors": 0}, "no ONNX file"),
+        ("tokenizer.json", {}, "no tokenizer.json"),
+        ("model.onnx", {"model.onnx": "a pointer, not the weights"}, "cannot be run"),
+        ("modules.json", {"modules.json": [{"type": "own.Code", "path": ""}]}, "Code module"),
+    ],
+)
+def test_a_folder_that_cannot_run_says_why(folder, missing, files, message):
+    (folder / missing).unlink(missing_ok=True)
+    with pytest.raises(ValueError, match=message):
+        load_teacher(write(folder, files))
