@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 _PACKAGES = [
-    "docrnn",
     "gensim",
     "tensorflow",
     "keras",
@@ -20,6 +19,7 @@ _PACKAGES = [
     "scipy",
     "scikit-learn",
     "onnxruntime",
+    "bm25s",
 ]
 
 

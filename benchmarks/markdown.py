@@ -1,47 +1,56 @@
-"""Markdown tables, and sections of a page that can be rewritten."""
+"""Markdown tables, and blocks of a page that can be rewritten."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-MISSING = "not measured"
+from benchmarks.options import Figures, Results
 
-
-def escape(text: str) -> str:
-    """Make a user's text safe in a table cell or a heading: no markup, no line break."""
-    return re.sub(r"([\\`*_\[\]<>|#&~!$])", r"\\\1", " ".join(text.split()))
+_MEASURES = ("f1", "p10", "ndcg")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """A table whose short rows are padded; `MISSING` as a sentence if there is no row."""
-    body = [[*row, *[""] * (len(header) - len(row))] for row in rows]
-    if not body:
-        return MISSING.capitalize() + "."
-    return "\n".join(
-        "| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *body)
-    )
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
 
 
-def share(value: float | None) -> str:
+def share(value: float) -> str:
     """A score between -1 and 1, as ".802"."""
-    return MISSING if value is None else f"{value:.3f}".replace("0.", ".", 1)
+    return f"{value:.3f}".replace("0.", ".", 1)
 
 
-def amount(value: float | None) -> str:
+def amount(value: float) -> str:
     """A time, size or ratio, to two significant digits or the nearest whole number."""
-    if value is None:
-        return MISSING
     return f"{value:,.0f}" if value >= 9.95 or not value else f"{value:#.2g}"
 
 
-def fill(page: str, sections: dict[str, str]) -> str:
+def scores(results: Results, titles: Mapping[str, str], corpora: Iterable[str]) -> str:
+    """A row for each corpus and a column for each method; the best of each measure is bold."""
+    methods = [method for method in titles if method in results]
+    rows = []
+    for corpus in corpora:
+        cells = [results[method].get(corpus, {}) for method in methods]
+        if any(cells):
+            rows.append([corpus, *(_cell(figures, cells) for figures in cells)])
+    return table(["", *(titles[method] for method in methods)], rows)
+
+
+def _cell(figures: Figures, rivals: list[Figures]) -> str:
+    parts = []
+    for measure in (m for m in _MEASURES if m in figures):
+        text, best = share(figures[measure]), share(max(r.get(measure, 0) for r in rivals))
+        parts.append(f"**{text}**" if text == best else text)
+    return " / ".join(parts) or "not measured"
+
+
+def fill(page: str, blocks: Mapping[str, str]) -> str:
     """Replace what lies between ``<!-- begin NAME -->`` and ``<!-- end NAME -->``."""
 
     def replace(match: re.Match[str]) -> str:
         name = match[1]
-        if name not in sections:
+        if name not in blocks:
             return match[0]
-        return f"<!-- begin {name} -->\n{sections[name].strip()}\n<!-- end {name} -->"
+        return f"<!-- begin {name} -->\n{blocks[name].strip()}\n<!-- end {name} -->"
 
-    return re.sub(r"<!-- begin (\w+) -->.*?<!-- end \1 -->", replace, page, flags=re.S)
+    return re.sub(r"<!-- begin ([\w-]+) -->.*?<!-- end \1 -->", replace, page, flags=re.S)

@@ -1,9 +1,8 @@
-"""Fetch the public corpora and GloVe into a folder, in the layout that `datasets` reads."""
+"""Find the data's files, and download those that have a public home."""
 
 from __future__ import annotations
 
 import gzip
-import importlib.util
 import json
 import os
 import re
@@ -12,62 +11,46 @@ import urllib.request
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from benchmarks.datasets import BenchmarkError, Row, files_of
-from benchmarks.embedders import MINILM, MINILM_FILES
-from benchmarks.methods import GLOVE
+from benchmarks.options import BenchmarkError, Unavailable
 
 IMDB_URL = "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz"
+GLOVE = "glove-6b-100d.txt.gz"
 GLOVE_WORDS = 100_000
 
 
-def cache_folder() -> Path:
+def cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "docrnn" / "data"
 
 
-def require(file: str, folder: Path, download: bool) -> None:
-    """Make sure that `file` is in `folder`, or say why it is not."""
+def locate(file: str, data: Path | None) -> Path:
+    """The file in the folder `data`; without a folder, in the cache, downloaded if need be."""
+    folder = data or cache()
     if (folder / file).is_file():
-        return
-    if not download:
-        raise BenchmarkError(
-            f"{folder / file} is missing. Put it there, or leave out --data and DOCRNN_DATA "
-            "to download it."
-        )
-    fetch = {"20ng": _newsgroups, "imdb": _imdb, "glove": _glove}[file.partition("-")[0]]
+        return folder / file
+    fetch = {"20ng": _newsgroups, "imdb": _imdb, "glove": _glove}.get(file.partition("-")[0])
+    if data or not fetch:
+        raise Unavailable(f"{file} is not in {folder}. Put it there, or name a folder with --data.")
     print(f"Downloading {file} to {folder}", flush=True)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         fetch(folder)
     except Exception as error:  # each client has its own errors, and gensim's are bare Exceptions
-        raise BenchmarkError(
-            f"{file} is missing and could not be downloaded ({error}). "
+        raise Unavailable(
+            f"{file} could not be downloaded ({error}). "
             "Go online, or name a folder that holds it with --data."
         ) from error
+    return folder / file
 
 
-def folder_with(corpus: str, data: Path | None) -> Path:
-    """The folder that holds a corpus's files; without `data`, they are downloaded."""
-    folder = data or cache_folder()
-    for file in files_of(corpus):
-        require(file, folder, download=data is None)
-    return folder
-
-
-def require_minilm() -> None:
-    """Make sure that MiniLM and the libraries that run it are at hand."""
-    packages = ("onnxruntime", "tokenizers", "huggingface_hub")
-    if not all(map(importlib.util.find_spec, packages)):
-        raise BenchmarkError(
-            'MiniLM needs the minilm extra. In a checkout: pip install ".[minilm]"'
-        )
-    from huggingface_hub import hf_hub_download
-
+def records(file: str, data: Path | None) -> list[dict[str, Any]]:
+    path = locate(file, data)
     try:
-        for file in MINILM_FILES:
-            hf_hub_download(MINILM, file)
-    except Exception as error:
-        raise BenchmarkError(f"{MINILM} could not be downloaded ({error}).") from error
+        with gzip.open(path, "rt", encoding="utf8") as lines:
+            return [json.loads(line) for line in lines]
+    except (OSError, EOFError, ValueError) as error:
+        raise BenchmarkError(f"{path} is not gzipped JSON lines ({error}).") from error
 
 
 def _newsgroups(folder: Path) -> None:
@@ -77,14 +60,14 @@ def _newsgroups(folder: Path) -> None:
         posts = fetch_20newsgroups(subset=split, shuffle=False)
         paths = map(Path, posts.filenames)
         rows = [
-            Row(f"{path.parent.name}/{path.name}", path.parent.name, text)
+            (f"{path.parent.name}/{path.name}", path.parent.name, text)
             for path, text in zip(paths, posts.data, strict=True)
         ]
         _write_rows(folder / f"20ng-{split}.jsonl.gz", rows)
 
 
 def _imdb(folder: Path) -> None:
-    rows: dict[str, list[Row]] = {"train": [], "test": []}
+    rows: dict[str, list[tuple[str, str, str]]] = {"train": [], "test": []}
     with (
         urllib.request.urlopen(IMDB_URL, timeout=60) as response,
         tarfile.open(fileobj=response, mode="r|gz") as archive,
@@ -92,7 +75,7 @@ def _imdb(folder: Path) -> None:
         for member in archive:
             match = re.fullmatch(r"aclImdb/((train|test)/(neg|pos)/\w+)\.txt", member.name)
             if match and (file := archive.extractfile(member)):
-                rows[match[2]].append(Row(match[1], match[3], file.read().decode("utf8")))
+                rows[match[2]].append((match[1], match[3], file.read().decode("utf8")))
     if not all(rows.values()):
         raise ValueError("the archive lacks the reviews")
     for split, reviews in rows.items():
@@ -107,8 +90,14 @@ def _glove(folder: Path) -> None:
         _write(folder / GLOVE, islice(lines, 1, 1 + GLOVE_WORDS))  # without word2vec's header
 
 
-def _write_rows(path: Path, rows: list[Row]) -> None:
-    _write(path, (json.dumps(row._asdict()) + "\n" for row in sorted(rows)))
+def _write_rows(path: Path, rows: list[tuple[str, str, str]]) -> None:
+    _write(
+        path,
+        (
+            json.dumps(dict(zip(("id", "label", "text"), row, strict=True))) + "\n"
+            for row in sorted(rows)
+        ),
+    )
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -38,14 +38,6 @@ def topics(documents: int, length: int = 60, classes: int = 5) -> Labelled:
         ]
         pairs.append((f"topic{label}", " ".join(words)))
     return pairs
-
-
-# Each gives the documents, and how many of them are for training.
-CORPORA: dict[str, Callable[[], tuple[Labelled, int]]] = {
-    "order": lambda: (word_order(5000), 4000),
-    "order-small": lambda: (word_order(800), 600),
-    "topics": lambda: (topics(600), 400),
-}
 
 
 class ZipfStream:
