@@ -7,18 +7,18 @@ import secrets
 import shutil
 import stat
 import tempfile
+import urllib.parse
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
-
-import smart_open
-from smart_open.compression import get_supported_extensions
 
 Location = str | os.PathLike[str] | IO[bytes]
 Folder = str | os.PathLike[str] | None
 
 MODEL_MAGIC = b"\x89DOCRNN\n"  # the first bytes of a saved model
 _COPY_BYTES = 1 << 20
+# smart_open's. It is imported only where it is needed: with its cloud clients that takes a while.
+_COMPRESSED = (".bz2", ".gz", ".lz4", ".xz", ".zst")
 
 
 @contextlib.contextmanager
@@ -38,8 +38,37 @@ def local_path(location: Location) -> Path | None:
     """Return the path that `location` names, or None for a URL or an open file."""
     if not isinstance(location, str | os.PathLike):
         return None
-    name = os.fspath(location).removeprefix("file://")
+    name = os.fspath(location)
+    if name.startswith("file://"):
+        name = urllib.parse.unquote(name.removeprefix("file://"), errors="surrogateescape")
     return None if "://" in name else Path(name).expanduser()
+
+
+def check_writable(destination: Location) -> None:
+    """Raise now, before any long work, if `replacing(destination)` is bound to fail."""
+    _check_location(destination, "write")
+    if not isinstance(destination, str | os.PathLike):
+        return
+    target = local_path(destination)
+    if target is None:
+        import smart_open
+
+        try:
+            smart_open.parse_uri(os.fspath(destination))
+        except NotImplementedError as error:
+            raise ValueError(f"Cannot write to {destination}. {error}") from error
+    elif not _is_stream(target):
+        target = target.resolve()
+        _check_place(target)
+        try:
+            tempfile.TemporaryFile(dir=target.parent).close()  # noqa: SIM115
+        except OSError as error:
+            message = f"Cannot write in {str(target.parent)!r} ({error.strerror}). Choose another."
+            raise OSError(error.errno, message) from error
+
+
+def _is_stream(target: Path) -> bool:
+    return target.exists() and not target.is_file() and not target.is_dir()
 
 
 def check_destination(name: str, path: Any) -> None:
@@ -49,7 +78,7 @@ def check_destination(name: str, path: Any) -> None:
     local = local_path(path)
     if local is None or is_compressed(local):
         raise ValueError(f"{name} must be the path of a local, uncompressed file.")
-    _check_place(local.resolve())
+    check_writable(local)
 
 
 def _check_place(target: Path) -> None:
@@ -62,9 +91,7 @@ def _check_place(target: Path) -> None:
 
 def is_compressed(location: Location) -> bool:
     """Say whether the name asks for compression, as `model.h5.gz` does."""
-    return isinstance(location, str | os.PathLike) and os.fspath(location).endswith(
-        tuple(get_supported_extensions())
-    )
+    return isinstance(location, str | os.PathLike) and os.fspath(location).endswith(_COMPRESSED)
 
 
 @contextlib.contextmanager
@@ -75,10 +102,10 @@ def replacing(destination: Location, temp_dir: Folder = None) -> Iterator[Path]:
     """
     _check_location(destination, "write")
     target = local_path(destination)
-    if target is None or (target.exists() and not target.is_file() and not target.is_dir()):
+    if target is None or _is_stream(target):
         with _staging(temp_dir) as staged:  # an upload, an open file, a pipe or a device
             yield staged
-            _copy_out(staged, destination)
+            _copy_out(staged, target or destination)
     elif target.is_file() and not target.stat().st_size:
         # There is nothing to protect, and the caller may hold it open, as a NamedTemporaryFile.
         with _staging(temp_dir) as staged:
@@ -124,6 +151,8 @@ def _check_location(location: Any, method: str) -> None:
 
 def _opened(location: Location, mode: str) -> contextlib.AbstractContextManager[IO[bytes]]:
     if isinstance(location, str | os.PathLike):
+        import smart_open
+
         return smart_open.open(os.fspath(location), mode)
     return contextlib.nullcontext(location)  # the caller's file stays open
 

@@ -58,13 +58,7 @@ class ScratchArray:
 
     def read(self, start: int, stop: int) -> np.ndarray:
         rows = np.empty((min(stop, self._rows) - start, *self._row_shape), self.dtype)
-        data = rows.reshape(-1).view(np.uint8)
-        offset = start * self._row_bytes
-        while len(data):
-            done = self._read_into(data.data, offset)
-            if not done:
-                raise OSError("A temporary file is shorter than what was written to it.")
-            data, offset = data[done:], offset + done
+        self._fill(rows.reshape(-1).view(np.uint8).data, start * self._row_bytes)
         return rows
 
     def __getitem__(self, rows: slice) -> np.ndarray:
@@ -74,6 +68,17 @@ class ScratchArray:
         runs = [self.read(int(rows[a]), int(rows[b - 1]) + 1) for a, b in _runs(rows)]
         return np.concatenate([self.read(0, 0), *runs])
 
+    def gather(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        """The rows of many short spans, joined."""
+        ends = np.cumsum(stops - starts)
+        rows = np.empty((ends[-1] if len(ends) else 0, *self._row_shape), self.dtype)
+        data, place = rows.reshape(-1).view(np.uint8).data, 0
+        offsets, ends = starts * self._row_bytes, ends * self._row_bytes
+        for offset, end in zip(offsets.tolist(), ends.tolist(), strict=True):
+            self._fill(data[place:end], offset)
+            place = end
+        return rows
+
     def put(self, rows: np.ndarray, values: np.ndarray) -> None:
         for start, stop in _runs(rows):
             self.write(int(rows[start]), values[start:stop])
@@ -81,6 +86,13 @@ class ScratchArray:
     def mapped(self) -> np.ndarray:
         """The rows as a memory map, which keeps the file alive."""
         return np.memmap(self._file, self.dtype, "r+", 0, self.shape)
+
+    def _fill(self, buffer: memoryview, offset: int) -> None:
+        while len(buffer):
+            done = self._read_into(buffer, offset)
+            if not done:
+                raise OSError("A temporary file is shorter than what was written to it.")
+            buffer, offset = buffer[done:], offset + done
 
     def _read_into(self, buffer: memoryview, offset: int) -> int:
         if hasattr(os, "preadv"):  # moves no file position, which a forked child would share
