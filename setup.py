@@ -9,6 +9,8 @@ VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "docrnn/__init__.py").read
 EXTRAS = {
     "gpu": ["tensorflow[and-cuda]"],
     "s3": ["smart_open[s3]"],
+    "excel": ["openpyxl>=3.1"],
+    "parquet": ["pyarrow>=17"],
     "plot": ["matplotlib>=3.8"],
     "dask": ["dask[array,distributed]>=2025.1"],
     "teacher": ["huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers"],
@@ -18,6 +20,8 @@ EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s", "filelock", "psutil", "PyStemm
 EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],
+    *EXTRAS["excel"],
+    *EXTRAS["parquet"],
     *EXTRAS["s3"],
     *EXTRAS["teacher"],
     "hypothesis",
@@ -37,8 +41,9 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=["docrnn", "docrnn.*"]),
-    package_data={"docrnn": ["py.typed"]},
+    package_data={"docrnn": ["py.typed", "tokenizer.toml"]},
     install_requires=[
+        "chardet>=7.4",
         "gensim>=4.4",
         "h5py>=3.14",
         "keras>=3.10",

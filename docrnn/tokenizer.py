@@ -5,9 +5,11 @@ a different rule needs a new function with a new name in `Tokens.tokenizer`.
 """
 
 import functools
+import itertools
+import re
 import unicodedata
-
-import regex
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 
 class Tokens(list[str]):
@@ -20,30 +22,44 @@ class Tokens(list[str]):
 _ASCII = "".join(c.lower() if c.isalnum() else " " for c in map(chr, range(128)))
 _UTF8 = _ASCII.encode() + bytes(range(128, 256))  # the same, leaving other characters alone
 _LONGEST_CACHED = 32
-_COLOUR_CODE = regex.compile(r"\x1b\[[0-9;]*m")  # in logs; its digits would join the next word
-
-# Line_Break=SA is Thai, Lao, Khmer, Myanmar and their relatives. U+3006 and U+30FC are
-# Japanese letters that Unicode files under no single script.
-_UNSPACED = (
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}\p{Yi}\p{Javanese}\p{Balinese}"
-    r"\p{Line_Break=SA}\u3006\u30fc]&&[\p{L}\p{Nl}]]"
-)
-# The lower bound leaves out signs such as © and ™, which Unicode also calls pictographs.
-_EMOJI = r"[\p{Extended_Pictographic}--[\x00-\u22ff]]"
-_TOKEN = regex.compile(
-    rf"([[\p{{L}}\p{{N}}]--{_UNSPACED}][[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]*|{_EMOJI})"
-    rf"|((?:{_UNSPACED}\p{{M}}*)+)",
-    regex.V1,
-)
-_CHARACTER = regex.compile(r"\P{M}\p{M}*")
-_SYMBOL = regex.compile(rf"[\p{{S}}--{_EMOJI}]", regex.V1)
-# Soft hyphens, joiners and direction marks sit inside words; a zero-width space ends one.
-_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--\u200b]", regex.V1)
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # in logs; its digits would join the next word
+_LONG_RUN = 64  # of combining marks
 _REPAIRS = (
     ("i\u0307", "i"),  # the lower case of Turkish İ gains a second dot
     ("\u0e4d\u0e32", "\u0e33"),  # NFKC takes the Thai and Lao vowel AM apart
     ("\u0ecd\u0eb2", "\u0eb3"),
 )
+
+
+class _Patterns(NamedTuple):
+    token: re.Pattern[str]
+    character: re.Pattern[str]
+    symbol: re.Pattern[str]
+    invisible: re.Pattern[str]
+    long_run: re.Pattern[str]
+
+
+@functools.cache
+def _patterns() -> _Patterns:
+    """Built from a fixed table: a library's classes grow with each version of Unicode."""
+    import tomllib
+
+    table = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("ascii"))
+    letter, mark, unspaced, emoji, symbol, invisible = (
+        re.sub(r"\s*(\w+)\s*", lambda code: re.escape(chr(int(code[1], 16))), table[name])
+        for name in ("letter", "mark", "unspaced", "emoji", "symbol", "invisible")
+    )
+    return _Patterns(
+        token=re.compile(
+            f"([{letter}][{letter}{mark}]*|[{emoji}])|([{unspaced}][{unspaced}{mark}]*)"
+        ),
+        character=re.compile(f"(?s).[{mark}]*"),
+        symbol=re.compile(f"[{symbol}]"),
+        invisible=re.compile(f"[{invisible}]"),  # soft hyphens, joiners and direction marks
+        long_run=re.compile(
+            f"[{mark}\uff9e\uff9f]{{{_LONG_RUN}}}"
+        ),  # NFKC makes marks of those two
+    )
 
 
 def tokenize(text: str) -> Tokens:
@@ -75,11 +91,11 @@ def tokenize(text: str) -> Tokens:
 
 def _split(text: str) -> list[str]:
     tokens = []
-    for word, unspaced in _TOKEN.findall(_normalize(text)):
+    for word, unspaced in _patterns().token.findall(_normalize(text)):
         if word:
             tokens.append(word)
         else:
-            characters = _CHARACTER.findall(unspaced)
+            characters = _patterns().character.findall(unspaced)
             pairs = [a + b for a, b in zip(characters, characters[1:], strict=False)]
             tokens.extend(pairs or characters)
     return tokens
@@ -90,8 +106,20 @@ _split_cached = functools.lru_cache(maxsize=2**15)(_split)
 
 def _normalize(text: str) -> str:
     # Symbols go first, or NFKC would turn "Acme™" into the word "acmetm".
-    text = _SYMBOL.sub(" ", unicodedata.normalize("NFC", _INVISIBLE.sub("", text)))
-    text = unicodedata.normalize("NFKC", text).lower()
+    text = _patterns().symbol.sub(" ", _composed("NFC", _patterns().invisible.sub("", text)))
+    text = _composed("NFKC", text).lower()
     for broken, whole in _REPAIRS:
         text = text.replace(broken, whole)
-    return unicodedata.normalize("NFC", text)
+    return _composed("NFC", text)
+
+
+def _composed(form: Literal["NFC", "NFKC"], text: str) -> str:
+    if len(text) >= _LONG_RUN and _patterns().long_run.search(text):
+        # Python sorts a run of marks by insertion, in quadratic time, unless it is sorted already.
+        apart = "".join(unicodedata.normalize("NFD" if form == "NFC" else "NFKD", c) for c in text)
+        runs = itertools.groupby(apart, lambda c: unicodedata.combining(c) > 0)
+        text = "".join(c for _, run in runs for c in sorted(run, key=unicodedata.combining))
+    return unicodedata.normalize(form, text)
+
+
+Tokens.__module__ = tokenize.__module__ = "docrnn"  # their names in pickles

@@ -1,8 +1,12 @@
 """Saved models rely on these answers: they must never change."""
 
 import copy
+import itertools
 import pickle
+import tomllib
 import unicodedata
+import zlib
+from importlib.resources import files
 
 import pytest
 from hypothesis import given, settings
@@ -56,6 +60,25 @@ def test_composed_and_decomposed_text_give_the_same_tokens(text):
 def test_the_ascii_shortcut_agrees_with_the_general_rule(text):
     assert tokenize(text + " é") == [*tokenize(text), "é"]
     assert tokenize(text.replace(" ", "—")) == tokenize(text)
+
+
+@pytest.mark.parametrize("marks", ["\u0301\u0316", "\uff9e\u0301", "\u0f73"], ids=ascii)
+def test_a_long_run_of_marks_is_sorted_before_python_would_sort_it_slowly(marks, monkeypatch):
+    text, normalize = "a" + marks * 200, unicodedata.normalize
+
+    def checked(form, text):
+        apart = "".join(normalize(form.replace("C", "D"), character) for character in text)
+        classes = [unicodedata.combining(character) for character in apart]
+        assert sum(a > b > 0 for a, b in itertools.pairwise(classes)) < 5
+        return normalize(form, text)
+
+    monkeypatch.setattr(unicodedata, "normalize", checked)
+    assert tokenize(text) == [normalize("NFKC", text)]
+
+
+def test_the_character_classes_never_change():
+    classes = tomllib.loads(files("docrnn").joinpath("tokenizer.toml").read_text())
+    assert zlib.crc32(repr(classes).encode()) == 3814928433
 
 
 def test_tokens_keep_the_tokenizers_name_through_copies():

@@ -59,6 +59,7 @@ def file_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="the line of a table's header; with 0 there is none, and fields are numbers from 0",
     )
+    add("--sheet", metavar="NAME", help="of a workbook that has several")
     add("--quoted", action=argparse.BooleanOptionalAction, help="whether quotes enclose fields")
 
 
@@ -112,6 +113,7 @@ def read(
         delimiter=args.delimiter,
         header_line=args.header_line,
         quoted=args.quoted,
+        sheet=args.sheet,
         tokenizer=tokenizer,
     )
 

@@ -1,31 +1,41 @@
 """`read_corpus`: files in, tokenised and tagged documents out."""
 
+import json
+import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from docrnn.readers.fields import Record
-from docrnn.readers.jsonl import read_jsonl
-from docrnn.readers.lines import read_lines
+from docrnn.readers.binary import parquet_rows, sheet_lines
+from docrnn.readers.fields import Entry
+from docrnn.readers.lines import read_lines, unpacked
+from docrnn.readers.objects import read_json, read_objects
 from docrnn.readers.options import Field, Options, as_fields, option, problem
-from docrnn.readers.sources import File, Source, find_files
+from docrnn.readers.sources import File, Source, find_files, format_of
 from docrnn.readers.table import read_table
 from docrnn.tokenizer import tokenize
 
 if TYPE_CHECKING:
     from gensim.models.doc2vec import TaggedDocument
 
+logger = logging.getLogger(__name__)
+
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 _HEADER_START = re.compile(r'(\S*[,;\t|]"?text"?([,;\t|]\S*)?|"?text"?[,;\t|]\S+)\s*', re.I)
 
 
+class Record(NamedTuple):
+    id: str | int  # the first tag
+    text: str
+    fields: dict[str, Any]  # those that are neither text nor tag, as JSON could hold them
+
+
 @dataclass(frozen=True, repr=False)
 class FileCorpus:
-    """Documents in files. Each iteration reads them again, and holds one at a time."""
+    """The documents that `read_corpus` found. Each iteration reads them again, one at a time."""
 
     files: tuple[File, ...]
     options: Options
@@ -40,21 +50,40 @@ class FileCorpus:
         others = f" and {len(self.files) - 1} more" if len(self.files) > 1 else ""
         return f"<FileCorpus of {self.files[0].location}{others}>"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FileCorpus, ((), None), ([tuple(file) for file in self.files], vars(self.options))
+
+    def __setstate__(self, state: Any) -> None:
+        if not isinstance(state, dict):  # the first release pickled the attributes themselves
+            state = {"files": tuple(File(*f) for f in state[0]), "options": Options(**state[1])}
+        vars(self).update(state)
+
+    def records(self) -> Iterator[Record]:
+        """Yield each document untokenised, as (id, text, its other fields)."""
+        for number, (_, text, tags, others, _) in enumerate(self._entries()):
+            plain = json.loads(json.dumps(others or {}, default=str), parse_constant=lambda _: None)
+            text = text if isinstance(text, str) else "\n".join(text)
+            yield Record(tags[0] if tags else number, text, plain)
+
     def unnumbered(self) -> Iterator[tuple[list[str], list[str | int] | None]]:
         """Yield (words, tags), with None for the tags where a document is to get its number."""
-        tokenizer = self.options.tokenizer
+        split = self.options.tokenizer
+        for _, text, tags, _, _ in self._entries():
+            if isinstance(text, list) and split is not str.split:
+                text = "\n".join(text)
+            yield split(text) if isinstance(text, str) else text, tags
+
+    def _entries(self) -> Iterator[Entry]:
         for file in self.files:
-            for passages, tags in _records(file, self.options):
-                if tags is not None:
-                    tags = [
-                        unicodedata.normalize("NFC", t) if isinstance(t, str) else t for t in tags
-                    ]
-                if isinstance(passages, str):
-                    yield tokenizer(passages), tags
-                elif tokenizer is str.split:
-                    yield passages, tags
-                else:
-                    yield tokenizer("\n".join(passages)), tags
+            warned = False
+            for entry in _read(file, self.options):
+                if entry.read_from and not warned and (warned := entry.is_empty):
+                    message = "%s, line %d: a row without text is read as an empty document."
+                    logger.warning(message, file.location, entry.line)
+                yield entry
+
+
+FileCorpus.__module__ = "docrnn"  # the name in pickles
 
 
 def read_corpus(
@@ -67,6 +96,7 @@ def read_corpus(
     delimiter: str | None = None,
     header_line: int | None = None,
     quoted: bool | None = None,
+    sheet: str | None = None,
     tokenizer: Callable[[str], list[str]] = tokenize,
 ) -> FileCorpus:
     """Stream `TaggedDocument`s from files, as often as they are asked for.
@@ -77,66 +107,69 @@ def read_corpus(
             fields to join. By default "text", the only field, or one with a name like "body".
         tag: The field, or fields, to tag documents by. By default documents are numbered from
             0, and the text files of a folder are tagged with their paths inside it.
-        format: "lines" (a document a line), "files" (a document a file), "jsonl", "csv" or
-            "tsv". By default the extension decides.
+        format: "lines" (a document a line), "files" (a document a file), "jsonl", "json",
+            "csv", "tsv", "xlsx" or "parquet". By default the extension decides.
         encoding: Needed only if it isn't UTF-8, UTF-16, UTF-32 or Windows-1252.
         delimiter: Needed only if it isn't a comma, tab, semicolon or bar.
         header_line: The line of a table's header, from 1; 0 if there is none.
         quoted: Whether double quotes in a table enclose fields or are plain characters.
+        sheet: The name of the sheet to read, if a workbook has several.
         tokenizer: A function from a text to its tokens. `str.split` suits files that are
             tokenised already, and keeps a JSON list of tokens as it is.
 
     Raises:
         ValueError: While iterating, if a file is damaged or ambiguous. The message names the
             file, the line and the option that settles it.
+
+    Example:
+        model = DocRNN(read_corpus("reviews.csv", text=["title", "body"], tag="id"))
     """
-    options = Options(
-        text=as_fields("text", text),
-        tag=as_fields("tag", tag),
-        format=format,
-        encoding=encoding,
-        delimiter=delimiter,
-        header_line=header_line,
-        quoted=quoted,
-        tokenizer=tokenizer,
-    )
+    fields = as_fields("text", text), as_fields("tag", tag)
+    options = Options(*fields, format, encoding, delimiter, header_line, quoted, tokenizer, sheet)
     files = find_files(source, format)
     plain = next((file for file in files if file.format in ("lines", "files")), None)
-    if plain and (options.text or options.tag or options.describes_table):
-        raise ValueError(
-            f"{plain.location} is read as plain text, which has no fields. Drop the options for "
-            f"fields and tables, or pass {option('format', 'csv')} or {option('format', 'jsonl')}."
-        )
+    if plain and options.has_fields:
+        fix = f"Drop the options for fields, or pass {option('format', 'csv')}."
+        raise ValueError(f"{plain.location} is read as plain text, which has no fields. {fix}")
     return FileCorpus(files, options)
 
 
-def _records(file: File, options: Options) -> Iterator[Record]:
-    # Opened once a pass, so that a pipe works too.
-    with closing(read_lines(file.location, options.encoding)) as stream:
-        start = list(islice(stream, 1))
-        lines = chain(start, stream)
-        format = file.format or _guess_format(file.location, "".join(start)[:1000], options)
-        if format == "files":
-            yield Record("".join(lines), [file.name])
-        elif format == "lines":
-            yield from (Record(line.rstrip("\r\n"), None) for line in lines)
-        elif format == "jsonl":
-            yield from read_jsonl(file.location, lines, options)
+def _read(file: File, options: Options) -> Iterator[Entry]:
+    """The format is that of the content if it is binary, or else that of the name."""
+    name = file.location
+    with unpacked(name) as (stream, inner_name):  # opened once a pass, so that a pipe works too
+        format = options.format or format_of(inner_name) or file.format
+        if stream.peek().startswith(b"PAR1\x15") or format == "parquet":
+            yield from read_objects(name, enumerate(parquet_rows(name, stream), 1), options)
+        elif stream.peek().startswith(b"PK\x03\x04"):
+            as_csv = replace(options, delimiter=",", quoted=True)
+            yield from read_table(name, sheet_lines(name, stream, options.sheet), as_csv, False)
         else:
-            yield from read_table(file.location, lines, options, tabs=format == "tsv")
+            yield from _read_text(file, read_lines(name, stream, options.encoding), format, options)
+
+
+def _read_text(file: File, lines: Iterator[str], format: str | None, options: Options) -> Any:
+    start = list(islice(lines, 1))
+    lines = chain(start, lines)
+    format = format or _guess_format(file.location, "".join(start)[:1000], options)
+    if format == "files":
+        return [Entry(1, "".join(lines), [unicodedata.normalize("NFC", file.name)])]
+    if format == "lines":
+        return (Entry(number, line.rstrip("\r\n")) for number, line in enumerate(lines, 1))
+    if format in ("json", "jsonl"):
+        return read_json(file.location, lines, options, whole=format == "json")
+    return read_table(file.location, lines, options, tabs=format == "tsv")
 
 
 def _guess_format(file: str, first_line: str, options: Options) -> str:
-    """Choose a format for a file whose extension doesn't name one."""
+    """A name that tells nothing means lines, unless the options speak of fields."""
     is_json = _JSON_START.match(first_line)
-    if options.text or options.tag or options.describes_table:
+    if options.has_fields:
         return "jsonl" if is_json else "csv"
     if is_json or _HEADER_START.fullmatch(first_line):
         kind, format = ("JSON", "jsonl") if is_json else ("a table's header", "csv")
-        raise problem(
-            file,
-            1,
-            f"this looks like {kind}. Pass {option('format', format)}, or "
-            f"{option('format', 'lines')} if each line is a document.",
+        fix = (
+            f"{option('format', format)}, or {option('format', 'lines')} if each line is a document"
         )
+        raise problem(file, 1, f"this looks like {kind}. Pass {fix}.")
     return "lines"

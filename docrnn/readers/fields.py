@@ -1,69 +1,88 @@
-"""Find the text and tag fields among the names that a table or a JSON object offers."""
+"""Find the text and tag fields among the names that a file offers, and read their values."""
 
+import functools
+import json
 import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docrnn.readers.options import Field, option, problem
 
-# Tried, when there is no field called "text", if exactly one of them is present.
 _USUAL_TEXT_NAMES = {"body", "content", "contents", "document", "sentence", "review", "abstract"}
 
 
-class Record(NamedTuple):
+class Entry(NamedTuple):
     """A document as the file has it."""
 
-    passages: str | list[str]  # a list where the file has a list of strings
-    tags: list[str | int] | None  # None: number it
+    line: int
+    text: str | list[str]  # a list where the file has a list of strings
+    tags: list[str | int] | None = None  # None: number it
+    others: dict[str, Any] | None = None  # the fields that are neither text nor tag
+    read_from: str = ""  # the fields of the text and tags, in words
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.text or (isinstance(self.text, str) and self.text.isspace())
 
 
+@functools.lru_cache(1024)
 def loose(name: str) -> str:
     """A name without its case, padding and word separators: "Doc ID " matches "doc_id"."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(c for c in folded if not c.isspace() and c not in "_-\ufeff")
 
 
-def positions(field: str, names: Sequence[str]) -> list[int]:
-    """Where a field is among the names: exact matches if there are any, or else loose ones."""
-    exact = [i for i, name in enumerate(names) if name == field]
-    wanted = loose(field)
-    return exact or [i for i, name in enumerate(names) if loose(name) == wanted]
+def positions(field: Field | None, names: Sequence[str]) -> list[int]:
+    """Where a field is, by its exact name or else loosely. None is "text", or a usual name."""
+    if isinstance(field, int):
+        return [field] if field < len(names) else []
+    keys = [loose(name[:200]) for name in names]
+    wanted = "text" if field is None else field
+    return (
+        [i for i, name in enumerate(names) if name == wanted]
+        or [i for i, key in enumerate(keys) if key == loose(wanted)]
+        or [i for i, key in enumerate(keys) if field is None and key in _USUAL_TEXT_NAMES]
+    )
 
 
-def text_positions(names: Sequence[str]) -> list[int]:
-    """The fields that could hold the text, when the user named none."""
-    usual = [i for i, name in enumerate(names) if loose(name) in _USUAL_TEXT_NAMES]
-    return positions("text", names) or usual
-
-
-def locate(field: Field | None, role: str, names: Sequence[str], file: str, line: int) -> int:
-    """The position of one field; None asks for the text by its usual names."""
-    if field is None:
-        found = [0] if len(names) == 1 else text_positions(names)
-    elif isinstance(field, int):
-        found = [field] if field < len(names) else []
-    else:
-        found = positions(field, names)
-    if len(found) != 1:
-        raise unknown_field(field, role, names, file, line, several=bool(found))
-    return found[0]
-
-
-def unknown_field(
-    field: Field | None, role: str, names: Sequence[str], file: str, line: int, several: bool
-) -> ValueError:
-    """The error for a field that is missing, or that matches more than one name."""
-    if field is None:
-        cause = "cannot tell which field holds the text"
-    else:
-        cause = f"there is {'more than one' if several else 'no'} field {field!r}"
+def locate(field: Field | None, role: str, names: Sequence[str], file: str, line: int) -> list[int]:
+    """The position of a field. Only a text can have several: the columns of one name."""
+    found = [0] if field is None and len(names) == 1 else positions(field, names)
+    if len(found) == 1 or (role == "text" and len({names[i] for i in found}) == 1):
+        return found
+    cause = f"there is {'more than one' if found else 'no'} field {field!r}"
+    cause = "cannot tell which field holds the text" if field is None else cause
     # Cut short: in a table without a header these are the user's documents.
     listed = [repr(name[:30]) for name in names[:12]] + ["..."] * (len(names) > 12)
-    return problem(file, line, f"{cause} among [{', '.join(listed)}]. Choose with {option(role)}.")
+    raise problem(file, line, f"{cause} among [{', '.join(listed)}]. Choose with {option(role)}.")
 
 
-def missing_tag(file: str, line: int) -> ValueError:
-    """The error for a record whose tag is empty: its vector could never be looked up."""
-    return problem(
-        file, line, f"the tag is empty. Fill it in, or drop {option('tag')} to number the rows."
-    )
+def in_words(texts: Sequence[Field], tags: Sequence[Field]) -> str:
+    text, tag = (", ".join(map(repr, dict.fromkeys(fields))) for fields in (texts, tags))
+    return f"text in {text}" + (f", tags in {tag}" if tags else "")
+
+
+def as_text(values: list[Any], file: str, line: int) -> str | list[str]:
+    """Join the values of the text fields; null and NaN are no text."""
+    items = [item for v in values for item in (v if isinstance(v, list) else [v])]
+    if any(isinstance(item, dict | list | bytes) for item in items):
+        fix = f"Choose a field with {option('text')}, such as 'post.body' for a nested one."
+        raise problem(file, line, f"the text is not a string or a list of strings. {fix}")
+    passages = [str(item) for item in items if item is not None and item == item]
+    return passages if all(isinstance(value, list) for value in values) else "\n".join(passages)
+
+
+def as_tags(values: list[Any], file: str, line: int) -> list[str | int] | None:
+    """Turn the values of the tag fields into strings and ints."""
+    tags: list[str | int] = []
+    for tag in (item for v in values for item in (v if isinstance(v, list) else [v])):
+        if tag is None or tag == "" or tag != tag:  # its vector could never be looked up
+            fix = f"Fill it in, or drop {option('tag')} to number the rows."
+            raise problem(file, line, f"the tag is empty. {fix}")
+        if isinstance(tag, dict | list):
+            raise problem(file, line, f"the tag is not a string or a number. See {option('tag')}.")
+        if isinstance(tag, float) and tag.is_integer():
+            tag = int(tag)  # pandas writes 7 as 7.0 once its column has had a gap
+        tag = json.dumps(tag) if isinstance(tag, bool | float) else tag
+        tags.append(tag if isinstance(tag, int) else unicodedata.normalize("NFC", str(tag)))
+    return tags if values else None

@@ -1,23 +1,24 @@
-"""Open a file, however it is compressed and encoded, as lines of text."""
+"""Open a file, however it is packed and encoded."""
 
-import codecs
 import io
 import logging
 import lzma
 import re
+import zipfile
 import zlib
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import smart_open
 from smart_open.compression import compression_wrapper
 
 from docrnn.readers.options import option, problem
+from docrnn.readers.sources import is_hidden
+from docrnn.utils.files import MODEL_MAGIC, local_path
 
 logger = logging.getLogger(__name__)
 
-_HEAD_BYTES = 4096
 # By content, not by name: browsers unpack downloads and leave ".gz" on them.
 _COMPRESSED = {
     ".gz": rb"\x1f\x8b",
@@ -26,126 +27,96 @@ _COMPRESSED = {
     ".zst": rb"\x28\xb5\x2f\xfd",
     ".lz4": rb"\x04\x22\x4d\x18",
 }
-_NOT_TEXT = {
-    "a ZIP archive or an Office file": rb"PK\x03\x04",
-    "an Office file": rb"\xd0\xcf\x11\xe0",
-    "a tar archive": rb"(?s).{257}ustar(\x00|  \x00)",
-    "a PDF": rb"%PDF-\d",
-    "a Parquet file": rb"PAR1\x15",
-    "a model or an HDF5 file": rb"\x89(DOCRNN|HDF)",
-    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a",
-}
-# UTF-32 comes first: its little-endian mark begins with that of UTF-16.
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CONTROL_BYTE = re.compile(rb"[\x01-\x07\x0e-\x19]")
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_DECODED = re.compile("[^\x00-\x7f\udc80-\udcff]")
-# Western words never have five accented letters in a row; Cyrillic or Chinese read as
-# Windows-1252 nearly always do.
-_FOREIGN_RUN = re.compile("[^\x00-\x7f\xa0]{5,}")
-_PUNCTUATION = str.maketrans("", "", "«»“”„‘’…–—•")
+_NOT_UTF8 = re.compile(rb"[\x00\xfe\xff]|^%PDF-")
+_UNDECODED, _DECODED = re.compile("[\udc80-\udcff]"), re.compile("[^\x00-\x7f\udc80-\udcff]")
+_CODE_PAGES = ["cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp874", "koi8-r"]
+_CODE_PAGES += ["cp932", "euc-jp", "gb18030", "big5", "cp949"]
+_LINES_JUDGED = 20
+_LEAST_CONFIDENCE = 0.06  # below it, chardet's verdicts on a short line are noise
 
 
-def read_lines(file: str, encoding: str | None) -> Generator[str, None, None]:
-    """Yield the lines of a path or URL, with their line ends and without byte-order marks."""
-    number = 0
+@contextmanager
+def unpacked(file: str) -> Iterator[tuple[io.BufferedReader, str]]:
+    """Open a path or URL. Yields its unpacked bytes, and the name inside if it is a ZIP."""
     with ExitStack() as stack:
+        raw: Any = smart_open.open(local_path(file) or file, "rb", compression="disable")
+        stream, name = stack.enter_context(io.BufferedReader(raw)), ""
         try:
-            stream = _open(file, stack)
-            encoding = encoding or _detect_encoding(file, stream.peek(_HEAD_BYTES)[:_HEAD_BYTES])
-            # Bad bytes are let through as surrogates, so that their line can be named.
-            text = io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape", newline="")
-            lines = _checked(file, stack.enter_context(text), encoding)
-            for line in lines:
+            for suffix in [s for s, start in _COMPRESSED.items() if re.match(start, stream.peek())]:
+                raw = compression_wrapper(stream, "rb", suffix)
+                stream = stack.enter_context(io.BufferedReader(raw))
+            if stream.peek().startswith(b"PK\x03\x04"):
+                archive = stack.enter_context(zipfile.ZipFile(stream))
+                if name := _only_member(file, archive.namelist()):
+                    raw = archive.open(name)
+                    stream = stack.enter_context(io.BufferedReader(raw))
+                stream.seek(0)
+            yield stream, name
+        except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError) as error:
+            # gzip and bz2 report damage as an OSError without an error number.
+            if isinstance(error, OSError) and (error.errno is not None or "://" in file):
+                raise
+            raise ValueError(f"{file} is damaged or cut short ({error}).") from None
+
+
+def _only_member(file: str, names: list[str]) -> str:
+    """The one file in an archive; "" for a workbook, which is an archive too."""
+    if "xl/workbook.xml" in names:
+        return ""
+    names = [n for n in names if not n.endswith("/") and not any(map(is_hidden, n.split("/")))]
+    if len(names) != 1:
+        found = f"{len(names)} files, such as {names[:3]}"
+        raise ValueError(
+            f"{file} is a ZIP archive of {found}. Unpack it, and name the one to read."
+        )
+    return names[0]
+
+
+def read_lines(file: str, stream: io.BufferedReader, encoding: str | None) -> Iterator[str]:
+    """Yield a stream's lines, with their line ends and without byte-order marks.
+
+    Unless the encoding is given or is a wide one, a line is UTF-8, or else Windows-1252.
+    """
+    head = stream.peek()[:4096]
+    if head.startswith(MODEL_MAGIC):
+        raise ValueError(f"{file} is a model, not text. Open it with DocRNN.load.")
+    if not encoding and _NOT_UTF8.search(head):
+        found = _detect(head)
+        if not found["encoding"]:
+            kind = f"{file} holds binary data ({found['mime_type']})"
+            raise ValueError(f"{kind}. Export text, CSV or .xlsx, or pass {option('encoding')}.")
+        wide = re.fullmatch("utf-(16|32).*", found["encoding"].lower())
+        encoding = wide[0] if wide else None
+    number = western = 0
+    # Bad bytes are let through as surrogates, so that their line can be named.
+    with io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape", newline="") as text:
+        try:
+            for line in text:
+                if not line.isascii() and _UNDECODED.search(line):
+                    line = _as_western(line, bool(encoding), judge=western < _LINES_JUDGED)
+                    if (western := western + 1) == 1:
+                        message = "%s, line %d: not UTF-8, so read as Windows-1252. See %s."
+                        logger.warning(message, file, number + 1, option("encoding"))
                 number += 1
                 if line := line.removeprefix("\ufeff"):
                     yield line
         except UnicodeError:
-            raise problem(file, number + 1, f"from here on, {_not_valid(encoding)}") from None
-        except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
-            # gzip and bz2 report damage as an OSError without an error number.
-            if isinstance(error, OSError) and (error.errno is not None or "://" in file):
-                raise
-            raise problem(
-                file, number + 1, f"the compressed data is damaged or cut short ({error})."
-            ) from None
+            cause = f"the text is not valid {encoding or 'UTF-8 or Windows-1252'}"
+            fix = f"Repair it, or name its encoding, as in {option('encoding', 'cp1251')}"
+            raise problem(file, number + 1, f"{cause}. {fix}.") from None
 
 
-def _open(file: str, stack: ExitStack) -> io.BufferedReader:
-    raw: Any = stack.enter_context(smart_open.open(file, "rb", compression="disable"))
-    stream = stack.enter_context(io.BufferedReader(raw))
-    head = stream.peek(_HEAD_BYTES)
-    for extension, signature in _COMPRESSED.items():
-        if re.match(signature, head):
-            try:
-                unpacked: Any = compression_wrapper(stream, "rb", extension)
-            except ImportError:
-                raise ValueError(
-                    f"{file} is compressed as {extension}, which needs another package: "
-                    f'pip install "smart_open[{extension[1:]}]"'
-                ) from None
-            return stack.enter_context(io.BufferedReader(unpacked))
-    return stream
+def _as_western(line: str, encoding_known: bool, judge: bool) -> str:
+    if encoding_known or len(_DECODED.findall(line)) > len(_UNDECODED.findall(line)):
+        raise UnicodeError  # a damaged character
+    raw = line.encode("utf-8", "surrogateescape")
+    found = judge and _detect(raw, include_encodings=_CODE_PAGES)
+    if found and found["encoding"] != "Windows-1252" and found["confidence"] > _LEAST_CONFIDENCE:
+        raise UnicodeError
+    return raw.decode("cp1252")
 
 
-def _detect_encoding(file: str, head: bytes) -> str | None:
-    """Name a 16- or 32-bit encoding; None stands for UTF-8 or Windows-1252."""
-    for mark, encoding in _BOMS:
-        if head.startswith(mark):
-            return encoding
-    for kind, signature in _NOT_TEXT.items():
-        if re.match(signature, head):
-            raise ValueError(f"{file} is {kind}, not text. Unpack it, or export text or CSV.")
-    # Spaces, line ends and Latin letters put UTF-16's zero bytes all on one side.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(1, len(head) / 40, 10 * min(even, odd)):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(_CONTROL_BYTE.findall(head)) > 2 + len(head) / 50 or head.count(0) > 2 + len(head) / 2:
-        raise problem(
-            file, 1, f"this looks like binary data. If it is text, pass {option('encoding')}."
-        )
-    return None
+def _detect(sample: bytes, **options: Any) -> Any:
+    import chardet  # slow to load, and UTF-8 never needs it
 
-
-def _checked(file: str, lines: Iterator[str], encoding: str | None) -> Iterator[str]:
-    warned = False
-    for number, line in enumerate(lines, 1):
-        if line.isascii() or not _UNDECODED.search(line):
-            yield line
-            continue
-        western = None if encoding else _as_windows_1252(line)
-        if western is None:
-            raise problem(file, number, _not_valid(encoding))
-        if not warned:
-            warned = True
-            logger.warning(
-                "%s, line %d: not UTF-8, so read as Windows-1252. If that is wrong, pass %s.",
-                file,
-                number,
-                option("encoding"),
-            )
-        yield western
-
-
-def _as_windows_1252(line: str) -> str | None:
-    """Decode again a line that is not UTF-8, unless the result is plainly nonsense."""
-    if len(_DECODED.findall(line)) > len(_UNDECODED.findall(line)):
-        return None  # UTF-8 with a damaged character
-    try:
-        western = line.encode("utf-8", "surrogateescape").decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    runs = _FOREIGN_RUN.findall(western.translate(_PUNCTUATION))
-    return None if any(len(set(run)) > 3 for run in runs) else western
-
-
-def _not_valid(encoding: str | None) -> str:
-    return (
-        f"the text is not valid {encoding or 'UTF-8 or Windows-1252'}. Repair it, or name the "
-        f"file's encoding, as in {option('encoding', 'cp1251')}."
-    )
+    return chardet.detect(sample, **options)

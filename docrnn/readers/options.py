@@ -1,12 +1,13 @@
 """How to read a corpus: the options, their checks, and how messages name them."""
 
 import io
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from docrnn.tokenizer import tokenize
 
-FORMATS = ("lines", "files", "jsonl", "csv", "tsv")
+FORMATS = ("lines", "files", "jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 
 Field = str | int
 
@@ -23,52 +24,37 @@ class Options:
     header_line: int | None = None
     quoted: bool | None = None
     tokenizer: Callable[[str], list[str]] = tokenize
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
-        if self.encoding is not None:
-            try:
-                io.TextIOWrapper(io.BytesIO(), self.encoding)
-            except LookupError:
-                raise ValueError(
-                    f"Unknown encoding {self.encoding!r}. Use a name such as utf-8 or cp1251."
-                ) from None
-        if self.delimiter is not None and not (
-            isinstance(self.delimiter, str)
-            and len(self.delimiter) == 1
-            and self.delimiter not in '"\r\n'
-        ):
-            raise ValueError(
-                f"delimiter must be one character, such as ';', not {self.delimiter!r}."
-            )
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"Unknown encoding {self.encoding!r}. Try utf-8 or cp1251.") from None
+        if self.delimiter is not None and not re.fullmatch('[^"\r\n]', self.delimiter):
+            raise ValueError(f"delimiter must be one character, not {self.delimiter!r}.")
         if self.header_line is not None and not _is_count(self.header_line):
-            raise ValueError(
-                "header_line must be a line number from 1, or 0 for a table without a header, "
-                f"not {self.header_line!r}."
-            )
+            raise ValueError(f"header_line must be from 1, or 0 for none: {self.header_line!r}.")
         if self.quoted not in (None, True, False):
             raise TypeError(f"quoted must be True, False or None, not {self.quoted!r}.")
         if not callable(self.tokenizer):
             raise TypeError("tokenizer must be a function from a str to a list, like str.split.")
 
     @property
-    def describes_table(self) -> bool:
-        """Whether an option was given that only a table can use."""
-        return (self.delimiter, self.header_line, self.quoted) != (None, None, None)
+    def has_fields(self) -> bool:
+        """Whether an option was given that plain text cannot use."""
+        table = (self.delimiter, self.header_line, self.quoted, self.sheet)
+        return bool(self.text or self.tag) or any(value is not None for value in table)
 
 
 def as_fields(name: str, value: Field | Sequence[Field] | None) -> tuple[Field, ...]:
     """Turn the `text` or `tag` argument into a tuple of names and positions."""
-    if value is None:
-        return ()
-    fields = tuple(value) if isinstance(value, list | tuple) else (value,)
+    fields = () if value is None else value if isinstance(value, list | tuple) else (value,)
     if not all(isinstance(field, str) or _is_count(field) for field in fields):
-        raise TypeError(
-            f"{name} must be a field's name, a column's position from 0, or a list of those; "
-            f"received {value!r}."
-        )
-    return fields  # type: ignore[return-value]
+        raise TypeError(f"{name} must be a name, a position from 0 or a list of those: {value!r}.")
+    return tuple(fields)  # type: ignore[arg-type]
 
 
 def option(name: str, value: object = ...) -> str:

@@ -3,6 +3,7 @@
 import importlib.util
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from docrnn.readers.options import option, problem
@@ -10,99 +11,68 @@ from docrnn.readers.options import option, problem
 # A noncharacter that no text holds: with it as the delimiter, a table has one column.
 NO_DELIMITER = "\uffff"
 
-
-def _private_csv() -> Any:
-    """Load a second copy of the csv parser, whose limit on a field's length is ours to lift.
-
-    `csv.field_size_limit` would change it for every other user of the module in the process.
-    """
-    spec: Any = importlib.util.find_spec("_csv")
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(2**31 - 1)
-    return module
-
-
-_csv = _private_csv()
+# A second copy of the csv parser: `csv.field_size_limit` would lift the limit on a field's
+# length for every other user of the module in the process.
+_spec: Any = importlib.util.find_spec("_csv")
+_csv: Any = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(_csv)
+_csv.field_size_limit(2**31 - 1)
 
 
 class Row(NamedTuple):
     line: int  # where the row starts
     cells: list[str]
+    raw: list[Any]  # its lines, then "" if a quote is still open; in a workbook, its values
 
     @property
-    def filled(self) -> int:
-        """How many cells hold something."""
-        return sum(1 for cell in self.cells if cell and not cell.isspace())
+    def width(self) -> int:
+        """The number of cells up to the last that holds something."""
+        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
 
 
-def sample_rows(lines: list[str], delimiter: str, quoted: bool | None, first: int) -> list[Row]:
-    """Split the first lines of a table leniently: the last row may be cut short."""
-    return [Row(line, cells) for line, cells, _ in _parse(lines, delimiter, quoted, first)]
+def split_rows(
+    lines: Iterable[str], delimiter: str, quoted: bool | None, line: int
+) -> Iterator[Row]:
+    """Split lines, numbered from `line`, without judging their quotes."""
+    raw: list[str] = []
+
+    def recorded() -> Iterator[str]:
+        for text in chain(lines, [""]):
+            raw.append(text)
+            yield from [text] if text else []
+
+    quoting = _csv.QUOTE_NONE if quoted is False else _csv.QUOTE_MINIMAL
+    for cells in _csv.reader(
+        recorded(), delimiter=delimiter, quoting=quoting, skipinitialspace=True
+    ):
+        yield Row(line, cells, raw)
+        line, raw = line + len(raw), []
 
 
 def read_rows(
     file: str, lines: Iterator[str], delimiter: str, quoted: bool | None, first: int, width: int
 ) -> Iterator[Row]:
-    """Yield the rows of a table of `width` columns, whose lines are numbered from `first`.
+    """Yield the rows of a table of `width` columns, checking that no quote swallows a line.
 
-    A stray quote would swallow the lines after it, so rows of several lines are checked.
+    Many tab-separated files have no quoting: there, a quote is a plain character if each line
+    has the right number of tabs and the quote would upset that.
     """
-    for line, cells, raw in _parse(lines, delimiter, quoted, first):
-        # Many tab-separated files have no quoting: a quote there is just a character.
-        plain = quoted is None and delimiter == "\t" and width > 1
-        if plain and (len(raw) > 1 or len(cells) != width):
-            plain = all(part.count("\t") == width - 1 for part in raw if part.strip())
-        else:
-            plain = False
+    may_be_plain = quoted is None and delimiter == "\t" and width > 1
+    for row in split_rows(lines, delimiter, quoted, first):
+        line, cells, raw = row
+        plain = may_be_plain and (len(raw) > 1 or len(cells) != width)
+        plain = plain and all(part.count("\t") == width - 1 for part in raw if part.strip())
         if len(raw) == 1:
-            yield Row(line, _split(raw[0], delimiter) if plain else cells)
-        elif not _well_quoted(raw, delimiter):
-            if not plain:
-                raise problem(
-                    file,
-                    line,
-                    "a quote opens here and is not closed. Repair it, or pass "
-                    f"{option('quoted', False)} if quotes in this file are plain characters.",
-                )
-            swallowed = [part for part in raw if part]
-            yield from read_rows(file, iter(swallowed), delimiter, False, line, width)
-            yield from read_rows(file, lines, delimiter, False, line + len(swallowed), width)
-            return
+            yield from split_rows(raw, delimiter, False, line) if plain else [row]
+        elif _well_quoted(raw, delimiter) == plain:
+            cause = "these lines may be one row with quoted line breaks, or a row each"
+            cause = cause if plain else "a quote opens here and is not closed"
+            fix = option("quoted", True) + " or " if plain else "a repaired file or "
+            raise problem(file, line, f"{cause}. Pass {fix}{option('quoted', False)}.")
         elif plain:
-            raise problem(
-                file,
-                line,
-                f"the {len(raw)} lines from here may be one row with quoted line breaks, or a row "
-                f"each. Pass {option('quoted', True)} or {option('quoted', False)}.",
-            )
+            yield from split_rows(chain(filter(None, raw), lines), delimiter, False, line)
         else:
-            yield Row(line, cells)
-
-
-def _parse(
-    lines: Iterable[str], delimiter: str, quoted: bool | None, line: int
-) -> Iterator[tuple[int, list[str], list[str]]]:
-    """Yield each row's line number, cells and lines; a last line of "" marks an open quote."""
-    if quoted is False:
-        for number, text in enumerate(lines, line):
-            yield number, _split(text, delimiter), [text]
-        return
-    raw: list[str] = []
-
-    def recorded() -> Iterator[str]:
-        for text in lines:
-            raw.append(text)
-            yield text
-        raw.append("")
-
-    for cells in _csv.reader(recorded(), delimiter=delimiter, skipinitialspace=True):
-        yield line, cells, raw
-        line, raw = line + len(raw), []
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    return line.rstrip("\r\n").split(delimiter)
+            yield row
 
 
 def _well_quoted(raw: list[str], delimiter: str) -> bool:

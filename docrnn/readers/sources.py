@@ -11,20 +11,15 @@ from urllib.parse import urlsplit
 
 from smart_open.compression import get_supported_extensions
 
-from docrnn.readers.options import option
+from docrnn.readers.options import FORMATS, option
+from docrnn.utils.files import local_path
 
 logger = logging.getLogger(__name__)
 
 Source = str | os.PathLike[str]
 
-_FORMAT_OF_EXTENSION = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "jsonl",
-}
+_FORMAT_OF_EXTENSION = {f".{format}": format for format in FORMATS[2:]}
+_FORMAT_OF_EXTENSION |= {".tab": "tsv", ".ndjson": "jsonl", ".xlsm": "xlsx", ".pq": "parquet"}
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
 
 
@@ -39,15 +34,9 @@ def find_files(source: Source | Sequence[Source], format: str | None) -> tuple[F
     sources: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not sources:
         raise ValueError("The list of files to read is empty.")
-    for item in sources:
-        if not isinstance(item, str | os.PathLike):
-            raise TypeError(
-                f"Expected a path, a URL or a list of those, received {type(item).__name__}. "
-                "A corpus is read many times, so it needs a name, not an open file."
-            )
-    return tuple(
-        file for item in sources for file in _expand(os.fsdecode(item), format, len(sources) > 1)
-    )
+    if not all(isinstance(item, str | os.PathLike) for item in sources):
+        raise TypeError("A corpus is read many times: give paths or URLs, not an open file.")
+    return tuple(f for s in sources for f in _expand(os.fsdecode(s), format, len(sources) > 1))
 
 
 def extension(location: str) -> str:
@@ -56,19 +45,26 @@ def extension(location: str) -> str:
     return PurePosixPath(_without_compression(path)).suffix.lower()
 
 
+def format_of(location: str) -> str | None:
+    return _FORMAT_OF_EXTENSION.get(extension(location))
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a system or an editor left the file, as Excel leaves "~$posts.xlsx"."""
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES
+
+
 def _expand(source: str, format: str | None, among_others: bool) -> list[File]:
-    if "://" in source:
+    if (local := local_path(source)) is None:
         if source.endswith("/") and not source.startswith("http"):
             raise ValueError(f"{source} is a remote folder. Pass a list of its files' URLs.")
         return [_file(source, source, format)]
-    path = os.path.expanduser(source)
+    path = str(local)
     if os.path.isdir(path):
         # Two folders may both hold a "1.txt", so the folder then becomes part of the tag.
         return _folder(Path(path), format, prefix=Path(source if among_others else ""))
-    if os.path.exists(path):
-        matches = [path]
-    else:
-        matches = sorted(filter(os.path.isfile, glob.glob(path, recursive=True)))
+    matches = sorted(filter(os.path.isfile, glob.iglob(path, recursive=True)))
+    matches = [path] if os.path.exists(path) else matches
     if not matches:
         raise FileNotFoundError(errno.ENOENT, "No such file or folder", source)
     return [_file(os.path.abspath(match), Path(match).as_posix(), format) for match in matches]
@@ -78,9 +74,7 @@ def _folder(folder: Path, format: str | None, prefix: Path) -> list[File]:
     names = sorted(path.relative_to(folder).as_posix() for path in _walk(folder, frozenset()))
     if not names:
         raise ValueError(f"The folder {folder} holds no files to read.")
-    files = [
-        _file(os.path.abspath(folder / name), (prefix / name).as_posix(), format) for name in names
-    ]
+    files = [_file(os.path.abspath(folder / n), (prefix / n).as_posix(), format) for n in names]
     texts = [file for file in files if file.format is None]
     if 0 < len(texts) < len(files):
         table = next(file for file in files if file.format)
@@ -93,11 +87,10 @@ def _folder(folder: Path, format: str | None, prefix: Path) -> list[File]:
 
 
 def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
-    real = folder.resolve()
-    if real in ancestors:  # a link back to a folder above
+    if (real := folder.resolve()) in ancestors:  # a link back to a folder above
         return
     for path in folder.iterdir():
-        if path.name.startswith(".") or path.name.lower() in _SYSTEM_FILES:
+        if is_hidden(path.name):
             logger.info("Skipped the hidden or system file %s", path)
         elif path.is_dir():
             yield from _walk(path, ancestors | {real})
@@ -106,10 +99,9 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
 
 
 def _file(location: str, name: str, format: str | None) -> File:
-    format = format or _FORMAT_OF_EXTENSION.get(extension(location))
-    return File(location, format, _without_compression(name))
+    return File(location, format or format_of(location), _without_compression(name))
 
 
 def _without_compression(name: str) -> str:
     stem, suffix = os.path.splitext(name)
-    return stem if suffix.lower() in get_supported_extensions() else name
+    return stem if suffix.lower() in (*get_supported_extensions(), ".zip") else name

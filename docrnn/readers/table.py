@@ -1,60 +1,79 @@
-"""Read records from CSV and TSV files."""
+"""Read documents from rows under a header: CSV, TSV and a workbook's sheet."""
 
-import logging
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from docrnn.readers.fields import Record, locate, missing_tag
-from docrnn.readers.layout import find_layout
+from docrnn.readers.fields import Entry, as_tags, in_words, locate, loose
+from docrnn.readers.layout import find_delimiter, find_header
 from docrnn.readers.options import Options, option, problem
-from docrnn.readers.rows import read_rows
+from docrnn.readers.rows import NO_DELIMITER, Row, read_rows, split_rows
 
-logger = logging.getLogger(__name__)
+_SAMPLE_ROWS = 100
+_SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*\s*', re.IGNORECASE)
 
-_SAMPLE_LINES = 100
 
-
-def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) -> Iterator[Record]:
-    """Yield a record for each row below the header that is not wholly empty."""
-    head = list(islice(lines, _SAMPLE_LINES + (options.header_line or 0)))
-    while (layout := find_layout(file, head, tabs, options)) is None:
-        if not (more := list(islice(lines, len(head)))):
-            return
+def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) -> Iterator[Entry]:
+    """`tabs` says that the file's name suggests tabs, which settles a tie."""
+    head = list(islice(lines, _SAMPLE_ROWS + (options.header_line or 0)))
+    while not "".join(head).strip(',;|" \t\r\n') and (more := list(islice(lines, len(head)))):
         head += more
-    if layout.header_line > 1:
-        logger.info("%s: skipped the lines above the header on line %d", file, layout.header_line)
-    line, width = layout.header_line or layout.data_line, len(layout.names)
-    texts = [locate(field, "text", layout.names, file, line) for field in options.text or [None]]
-    tags = [locate(field, "tag", layout.names, file, line) for field in options.tag]
-    needed = max(texts + tags) + 1
+    if hint := _SEP_LINE.fullmatch(head[0]) if head else None:
+        head[0] = "\n"
+    stated = options.delimiter or (hint[1] if hint else "")
+    delimiters = stated or ("\t,;|" if tabs else ",\t;|")
+    splits = {d: [r for r in split_rows(head, d, options.quoted, 1) if r.width] for d in delimiters}
+    if not all(splits.values()):
+        return iter(())
+    if options.header_line == 0:
+        delimiter = find_delimiter(file, splits, options)
+        sample = [len(row.cells) for row in splits.get(delimiter, [])] or [1]
+        first, names = 1, [""] * max(sample, key=sample.count)
+    else:
+        delimiter, header = find_header(file, splits, options)
+        first, names = header.line, header.cells
+        if row_names := [d for d in splits if _has_row_names(splits[d], header)]:
+            delimiter, names = row_names[0], ["", *names]
+        elif len(names) == 1 and not stated:  # commas are part of the text, and often not quoted
+            delimiter = NO_DELIMITER
+    lines = chain(head[first - 1 :], lines)
+    rows = read_rows(file, lines, delimiter, options.quoted, first, len(names))
+    return _entries(file, islice(rows, options.header_line != 0, None), names, first, options)
 
-    body = chain(head[layout.data_line - 1 :], lines)
-    empty = textless = first_textless = 0
-    for row in read_rows(file, body, layout.delimiter, options.quoted, layout.data_line, width):
-        cells = row.cells
-        if not row.filled:
-            empty += 1
+
+def _has_row_names(rows: list[Row], header: Row) -> bool:
+    """R quotes a name at the start of each row, and gives that column no cell in the header."""
+    table = [row for row in rows if row.line >= header.line]
+    if len(table) < 2 or table[0].cells != header.cells or any(r.raw[0][0] != '"' for r in table):
+        return False
+    body = table[1:-1] or table[1:]  # the sample's last row may be cut short
+    wider = all(len(row.cells) == len(header.cells) + 1 for row in body)
+    return wider and any(row.cells[-1].strip() for row in body)
+
+
+def _entries(
+    file: str, rows: Iterator[Row], names: list[str], line: int, options: Options
+) -> Iterator[Entry]:
+    """An empty row is no document, unless it is the `""` of a table of one column."""
+    texts = [i for f in options.text or [None] for i in locate(f, "text", names, file, line)]
+    tags = [i for f in options.tag for i in locate(f, "tag", names, file, line)]
+    rest = [(i, name.strip()) for i, name in enumerate(names) if name and i not in texts + tags]
+    read_from = in_words([names[i] or i for i in texts], [names[i] or i for i in tags])
+    header, needed, width = [*map(loose, names)], max(texts + tags) + 1, len(names)
+    for row in rows:
+        line, cells, raw = row
+        if not (filled := row.width) and not (width == 1 and '"' in raw[0]):
             continue
-        if len(cells) < needed or any(cell.strip() for cell in cells[width:]):
-            raise problem(
-                file,
-                row.line,
-                f"expected {width} fields, found {len(cells)}. Put quotes around any text that "
-                f"holds {layout.delimiter!r} or a line break, or pass {option('delimiter')}.",
-            )
-        row_tags: list[str | int] = [cells[column].strip() for column in tags]
-        if "" in row_tags:
-            raise missing_tag(file, row.line)
-        text = "\n".join(cells[column] for column in texts)
-        if not text.strip():
-            textless, first_textless = textless + 1, first_textless or row.line
-        yield Record(text, row_tags or None)
-    if textless:
-        logger.warning(
-            "%s, line %d: a row without text is read as an empty document (%d in all).",
-            file,
-            first_textless,
-            textless,
-        )
-    if empty:
-        logger.info("%s: skipped %d empty rows", file, empty)
+        if len(cells) < needed or filled > width:
+            fix = f"Quote texts that hold delimiters or line breaks, or pass {option('delimiter')}."
+            raise problem(file, line, f"expected {width} fields, found {len(cells)}. {fix}")
+        if width > 1 and len(cells[texts[0]]) < 50 and [*map(loose, cells[:width])] == header:
+            continue  # exports that were joined keep their headers
+        if cells == names and options.header_line is None:
+            fix = f"Delete it, or pass {option('header_line')} to read it as a document."
+            raise problem(file, line, f"this may be the header again. {fix}")
+        others: dict[str, str] = {}
+        for i, name in rest:  # columns of one name are joined
+            others[name] = "\n".join([others.get(name, ""), *cells[i : i + 1]]).strip()
+        found = as_tags([cells[i].strip() for i in tags], file, line)
+        yield Entry(line, "\n".join(cells[i] for i in texts), found, others, read_from)

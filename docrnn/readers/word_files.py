@@ -1,4 +1,4 @@
-"""Read word vectors from GloVe's and word2vec's files, text or binary.
+"""Read word vectors from the files of GloVe, word2vec and fastText.
 
 gensim's reader must be told the format, and fails on GloVe's tokens that hold spaces.
 """
@@ -12,36 +12,43 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 import numpy as np
-import smart_open
 
+from docrnn.readers.lines import unpacked
 from docrnn.utils.files import MODEL_MAGIC
 
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_ROW = re.compile(rb"\s*\S.*?(?:[ \t][-+.\deE]+)+[ \t]*[\r\n]")
+_FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _WIDEST = 1 << 16
 
 
 def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.ndarray]]:
-    """Yield (word, vector) from a file, compressed or not, with or without a header line."""
+    """Yield (word, vector) from a file, packed or not, with or without a header line."""
     name = os.fspath(path)
-    with smart_open.open(name, "rb") as file:
-        first = file.readline(1 << 20)
-        if first.startswith(MODEL_MAGIC):
+    with unpacked(name) as (file, inner_name):
+        head = file.peek()[:4096]
+        first, _, sample = head.partition(b"\n")
+        header = _HEADER.fullmatch(first)
+        if head.startswith(MODEL_MAGIC):
             raise ValueError(f"{name} is a docrnn model. Pass pretrained=DocRNN.load(path).")
-        if first.startswith(b"\x80"):
+        if head.startswith(b"\x80"):
             raise ValueError(f"{name} is a pickle. If you trust it, pass KeyedVectors.load(path).")
-        header = _HEADER.fullmatch(first.removeprefix(codecs.BOM_UTF8))
-        sample = file.read(1 << 12) if header else b""
-    if header and (_CONTROL.search(sample) or not _TEXT_ROW.match(sample + b"\n")) and sample:
-        with smart_open.open(name, "rb") as file:
+        if head.startswith(_FASTTEXT_MAGIC):
+            from gensim.models.fasttext import load_facebook_vectors
+
+            if inner_name:
+                raise ValueError(f"{name} holds a fastText model. Unpack it, and name the .bin.")
+            table = load_facebook_vectors(name)
+            yield from zip(table.index_to_key, table.vectors, strict=True)
+        elif header and sample and (_CONTROL.search(sample) or not _TEXT_ROW.match(sample + b"\n")):
             file.readline()
             yield from _binary_rows(name, file, int(header[1]), int(header[2]))
-        return
-    wide = first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    with smart_open.open(name, "rb") as file:
-        lines = io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", errors="replace")
-        yield from _text_rows(name, lines)
+        else:
+            wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace") as lines:
+                yield from _text_rows(name, lines)
 
 
 def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
@@ -56,7 +63,7 @@ def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarra
         promised, size = int(header[1]), int(header[2])
         del start[0]
     else:
-        size = sum(1 for _ in itertools.takewhile(_is_number, _fields(start[0][1])[:0:-1]))
+        size = sum(1 for _ in itertools.takewhile(_NUMBER.fullmatch, _fields(start[0][1])[:0:-1]))
     count = 0
     for count, (number, line) in enumerate(itertools.chain(start, filled), 1):  # noqa: B007
         fields = _fields(line)
@@ -66,7 +73,7 @@ def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarra
             vector = None
         word = fields[:-size]
         # A word may hold spaces, but then it does not end in a decimal: that is a longer vector.
-        too_long = len(word) > 1 and "." in word[-1] and _is_number(word[-1])
+        too_long = len(word) > 1 and "." in word[-1] and _NUMBER.fullmatch(word[-1])
         if vector is None or not size or not word or too_long:
             raise ValueError(
                 f"{name}, line {number}: expected a word and then {size or 'its'} numbers, as in "
@@ -79,14 +86,6 @@ def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarra
 
 def _fields(line: str) -> list[str]:
     return list(filter(None, line.split(" ")))  # split() would also cut at a no-break space
-
-
-def _is_number(field: str) -> bool:
-    try:
-        float(field)
-    except ValueError:
-        return False
-    return True
 
 
 def _binary_rows(

@@ -1,5 +1,6 @@
 import bz2
 import csv
+import datetime
 import gzip
 import io
 import json
@@ -7,6 +8,8 @@ import logging
 import lzma
 import os
 import pickle
+import pickletools
+import sys
 import threading
 import tracemalloc
 import zipfile
@@ -14,6 +17,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import boto3
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -81,6 +85,8 @@ TABLES = {
     "header spelling": CSV.replace("doc_id,text", " Doc ID , TEXT "),
     "padding": CSV.replace(',"', ', "').replace('"\n', '" \n'),
     "trailing delimiter": CSV.replace('"\n', '",\n').replace("text\n", "text,\n"),
+    "header again": CSV.replace("\nb,", "\n\ufeffDoc_ID,Text\nb,"),
+    "title that is a name": "Review,\n" + CSV,
     "no final line end": CSV.rstrip(),
 }
 
@@ -99,6 +105,21 @@ def test_one_column_keeps_its_commas(read):
     assert read("a.csv", "text\n" + LINES) == NUMBERED
     assert read("a.csv", "note\n" + LINES, header_line=1) == NUMBERED
     assert read("a.csv", LINES, header_line=0) == NUMBERED
+
+
+def test_a_data_cell_chooses_neither_header_nor_delimiter(read):
+    texts = ["fine, content, late", "big, dear, slow"]
+    expected = [(text.split(", "), [n]) for n, text in enumerate(texts)]
+    assert read("a.tsv", "id\ttext\n" + "".join(f"a\t{text}\n" for text in texts)) == expected
+    assert read("a.csv", "text\n" + "\n".join(texts)) == expected
+
+
+def test_a_quoted_empty_row_of_one_column_keeps_its_number(read):
+    assert read("a.csv", 'text\none\n""\n\ntwo\n') == [(["one"], [0]), ([], [1]), (["two"], [2])]
+
+
+def test_columns_of_one_name_are_joined(read):
+    assert read("a.csv", "Note,id,Note\nred,a,fox\n", text="Note") == [(["red", "fox"], [0])]
 
 
 def test_columns_by_position_and_joined(read):
@@ -156,10 +177,9 @@ def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, texts, de
     ]
 
 
-def test_empty_rows_are_logged_and_rows_without_text_are_kept(read, caplog):
+def test_empty_rows_are_skipped_and_rows_without_text_are_kept(read, caplog):
     with caplog.at_level(logging.INFO, "docrnn"):
         assert read("a.csv", "id,text\n,\n\n1,\n2,fox\n") == [([], [0]), (["fox"], [1])]
-    assert "skipped 2 empty rows" in caplog.text
     assert "line 4: a row without text" in caplog.text
 
 
@@ -184,13 +204,19 @@ def test_windows_1252_late_in_a_file_is_read_and_logged(read, caplog):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "word"), [("cp1251", "привет"), ("shift_jis", "こんにちは"), ("gbk", "自然语言")]
+    ("encoding", "word"),
+    [
+        ("cp1251", "привет"),
+        ("cp1251", "он тут, а я там"),
+        ("shift_jis", "こんにちは"),
+        ("gbk", "自然语言"),
+    ],
 )
 def test_other_encodings_must_be_named(read, encoding, word):
     content = f"first\n{word}\n".encode(encoding)
     with pytest.raises(ValueError, match=r"a\.txt, line 2: .*encoding="):
         read("a.txt", content)
-    assert read("a.txt", content, encoding=encoding, tokenizer=str.split)[1].words == [word]
+    assert read("a.txt", content, encoding=encoding, tokenizer=str.split)[1].words == word.split()
 
 
 RECORDS = [json.loads(line) for line in JSONL.splitlines()]
@@ -225,20 +251,120 @@ def test_json_values(read):
     assert tokens == ["New York", "Fox"]
 
 
-def zipped():
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        archive.writestr("a.csv", CSV)
+COLUMNS = {name: [record[name] for record in RECORDS] for name in RECORDS[0]}
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def saved(kind, columns=COLUMNS, **options):
+    getattr(pd.DataFrame(columns), f"to_{kind}")(buffer := io.BytesIO(), **options)
+    return buffer.getvalue()
+
+
+FORMS = {
+    "columns.json": saved("json"),
+    "keyed.json": saved("json", orient="index"),
+    "split.json": saved("json", orient="split"),
+    "table.json": saved("json", orient="table"),
+    "lists.json": json.dumps(COLUMNS),
+    "wrapped.json": json.dumps({"count": 3, "links": [{"to": "x"}], "data": RECORDS}, indent=1),
+    "deep.json": json.dumps({"result": {"content": RECORDS}}),
+    "index.csv": saved("csv"),
+    "a.parquet": saved("parquet"),
+    "parquet.unnamed": saved("parquet"),
+    "a.xlsx": saved("excel", index=False),
+    "offset.xlsx": saved("excel", startrow=3, startcol=2),
+    "csv.zip": zipped({"data/a.csv": CSV, "__MACOSX/data/._a.csv": "x", "data/": ""}),
+    "jsonl.zip": zipped({"a.jsonl": JSONL.encode("utf-16")}),
+    "r.tsv": '"doc_id"\t"text"\n'
+    + "".join(f'"{n}"\t"{t[0]}"\t"{" ".join(w)}"\n' for n, (w, t) in enumerate(TAGGED, 1)),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_one_table_in_every_form(read, name):
+    assert read(name, FORMS[name], text="text", tag="doc_id") == TAGGED
+    assert read(name, FORMS[name]) == NUMBERED
+
+
+@pytest.mark.parametrize(
+    ("name", "record"),
+    [
+        ("a.json", {"text": ["red", "fox"]}),
+        ("a.json", {"text": "red fox", "replies": RECORDS}),
+        ("a.json", {"text": ["red fox"], "id": 7}),
+        ("a.jsonl", {"text": ["red", "fox"], "parts": ["adjective", "noun"]}),
+    ],
+)
+def test_one_record_is_not_taken_for_several(read, name, record):
+    assert read(name, json.dumps(record)) == [(["red", "fox"], [0])]
+
+
+def test_records_that_lack_the_text_are_empty(read):
+    content = '{"id": "a"}\n{"id": "b", "body": "fox"}\n{"id": "c"}\n'
+    assert read("a.jsonl", content) == [([], [0]), (["fox"], [1]), ([], [2])]
+
+
+def test_a_workbook_of_several_sheets_needs_one_named(read):
+    with pd.ExcelWriter(buffer := io.BytesIO()) as book:
+        pd.DataFrame({"text": ["notes"]}).to_excel(book, sheet_name="About")
+        pd.DataFrame(COLUMNS).to_excel(book, sheet_name="Posts")
+    assert read("a.xlsx", buffer.getvalue(), sheet="Posts") == NUMBERED
+    for sheet in (None, "Absent"):
+        with pytest.raises(ValueError, match="'About', 'Posts'.*sheet="):
+            read("a.xlsx", buffer.getvalue(), sheet=sheet)
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "extra"),
+    [("a.xlsx", "openpyxl", "excel"), ("a.parquet", "pyarrow.parquet", "parquet")],
+)
+def test_a_missing_extra_is_named(read, monkeypatch, name, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ImportError, match=f'"{extra}" extra'):
+        read(name, FORMS[name])
+
+
+@pytest.mark.parametrize(
+    ("kind", "stars", "day"),
+    [
+        ("csv", "4", "2024-05-01"),
+        ("parquet", 4, "2024-05-01"),
+        ("excel", "4", "2024-05-01 00:00:00"),
+    ],
+)
+def test_records_hold_the_raw_text_and_the_other_fields(tmp_path, kind, stars, day):
+    columns = {"id": ["a"], "text": ["Red, fox!"], "stars": [4], "day": [datetime.date(2024, 5, 1)]}
+    (tmp_path / "a.csv").write_bytes(saved(kind, columns, index=False))
+    records = read_corpus(tmp_path / "a.csv", tag="id").records()
+    assert list(records) == [("a", "Red, fox!", {"stars": stars, "day": day})]
 
 
 REFUSED = [
     ("a.csv", "id,note\n1,x\n", {}, r"line 1: .*\['id', 'note'\].*text="),
     ("a.csv", "body,review\nx,y\n", {}, "line 1: cannot tell which field"),
-    ("a.csv", "text,text\nx,y\n", {"text": "text"}, "line 1: there is more than one field"),
+    ("a.csv", "text,id,id\nx,y,z\n", {"tag": "id"}, "line 1: there is more than one field"),
+    ("a.csv", "1,review,it hums\n2,praise,it folds\n", {"text": 2}, "line 1: .*header_line=0"),
+    ("a.csv", "a,text,it hums a bit\nb,image,it folds\n", {}, "line 1: .*header_line=0"),
+    ("a.csv", ",kind,note\na,review,hums\nb,praise,folds\n", {}, "line 1: .*'note'"),
+    ("a.csv", "id,kind\n1,praise\n\n2,review\n3,praise\n", {}, "line 1: .*'kind'"),
+    ("a.csv", "kind\nreview\npraise\n", {}, "line 1: cannot tell whether"),
+    ("a.tsv", "id\tnote\na\tfine, content, late\nb\tx, y, z\n", {}, "line 1: .*'note'"),
+    ("a.csv", '"","x"\n"1","review"\n"2","it folds"\n', {}, "line 1: .*'x'"),
+    ("a.csv", "text\none\ntext\ntwo\n", {}, "line 3: this may be the header again"),
+    ("a.csv", 'id,text,"stars\na,one,4\n', {}, "line 1: a quote opens here"),
+    ("a.csv", 'id,text,"stars\na,it is one,4\n', {"text": 1}, "line 1: a quote opens"),
+    ("a.csv", 'id,"text\na,one\n', {}, "line 1: .*A quote opens"),
+    ("a.csv", "id,text\n1,one, two\n2,three, four\n", {}, "line 2: expected 2 fields"),
+    ("a.csv", "x, y\nz\nv, w\n", {"text": 0, "header_line": 0}, "rows have none.*delimiter="),
     ("a.csv", CSV, {"tag": "label"}, "line 1: there is no field 'label'.*tag="),
     ("a.csv", "id,note\n1,x\n", {"text": 1}, "line 1: .*header_line=1.*header_line=0"),
-    ("a.csv", "1,one\n2,two\n3,text\n4,four\n", {}, "line 3: .*header_line="),
-    ("a.csv", "Text,\ntext,id\nx,1\n", {}, "line 1: this line or line 2"),
+    ("a.csv", "1,one\n2,two\n3,text\n4,four\n", {}, "line 1: .*header_line="),
     ("a.csv", "a,b;c\nd,e;f\n", {"text": 0, "header_line": 0}, "line 1: .*delimiter="),
     ("a.csv", CSV, {"header_line": 40}, "line 40: no header"),
     ("a.csv", CSV + "d,one, two\n", {}, "line 6: expected 2 fields, found 3"),
@@ -249,7 +375,8 @@ REFUSED = [
     ("a.csv", CSV + ",one\n", {"tag": "doc_id"}, "line 6: the tag is empty"),
     ("a.jsonl", JSONL + '{"text": "cut\n' + JSONL, {}, "line 4: not valid JSON"),
     ("a.jsonl", JSONL + '{"text": "cut"\n' + JSONL, {}, "line 4: not valid JSON"),
-    ("a.jsonl", JSONL + '\r\n{"txt": "x"}\n', {}, "line 5: there is no field 'text'"),
+    ("a.jsonl", "\r\n" + JSONL, {"text": "txt"}, "line 2: there is no field 'txt'"),
+    ("a.json", json.dumps({"train": RECORDS, "test": RECORDS}), {}, "'train', 'test'"),
     ("a.jsonl", JSONL + '{"text": {"a": 1}}\n', {}, "line 4: the text is not a string"),
     ("a.jsonl", JSONL + "3\n", {}, "line 4: expected an object"),
     ("a.jsonl", '{"text": "x", "id": null}', {"tag": "id"}, "line 1: the tag is empty"),
@@ -262,7 +389,10 @@ REFUSED = [
     ("a.txt", LINES.encode("utf-16")[:-1], {}, "not valid utf-16"),
     ("a.txt", bytes(range(256)), {}, "binary data"),
     ("a.txt.gz", gzip.compress(LINES.encode())[:-9], {}, "damaged or cut short"),
-    ("a.xlsx", zipped(), {}, "ZIP archive"),
+    ("a.zip", zipped({"a.csv": CSV, "b.csv": CSV}), {}, "ZIP archive of 2 files"),
+    ("a.zip", zipped({"a.csv": CSV})[:-30], {}, "damaged or cut short"),
+    ("a.parquet", saved("parquet")[:-30], {}, "damaged or cut short"),
+    ("a.txt", b"%PDF-1.4\n1 0 obj\n", {}, "application/pdf"),
 ]
 
 
@@ -334,6 +464,11 @@ def test_a_corpus_can_be_read_again_pickled_and_used_from_another_folder(tmp_pat
     monkeypatch.chdir(tmp_path.parent)
     assert list(zip(corpus, corpus, strict=True)) == list(zip(TAGGED, TAGGED, strict=True))
     assert list(pickle.loads(pickle.dumps(corpus))) == TAGGED
+    operations = pickletools.genops(pickle.dumps([corpus, *corpus], 2))
+    names = {name for operation, name, _ in operations if operation.name == "GLOBAL"}
+    assert {name for name in names if "docrnn" in name} == {
+        f"docrnn {name}" for name in ("FileCorpus", "Tokens", "tokenize")
+    }
     assert {document.words.tokenizer for document in corpus} == {"docrnn-1"}
 
 
