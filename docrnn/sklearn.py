@@ -1,6 +1,7 @@
 """DocRNN as a scikit-learn transformer."""
 
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -74,6 +75,12 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         del settings["tokenizer"]
         if isinstance(self.pretrained, DocRNN) and self.vector_size == Config.vector_size:
             del settings["vector_size"]  # left at its default, so the pretrained model's holds
+            if (size := self.pretrained.vector_size) != self.vector_size:
+                warnings.warn(
+                    f"The vectors get the pretrained model's {size} dimensions, not "
+                    f"{self.vector_size}. Pass vector_size={size}, or pretrained=model.wv.",
+                    stacklevel=2,
+                )
         documents = (TaggedDocument(words, [i]) for i, words in enumerate(self._token_lists(X)))
         self.model_ = DocRNN(documents, **settings)
         return self
@@ -105,10 +112,12 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
                 f"Expected an iterable of texts, received one {type(X).__name__}. "
                 "Put a single text in a list."
             )
+        if isinstance(X, Mapping):
+            raise ValueError("Expected an iterable of texts, received a dict. Pass its values().")
         if len(shape := getattr(X, "shape", ())) > 1:
             if shape[1:] == (1,):
                 X = np.asarray(X)[:, 0]
-            elif not (isinstance(X, np.ndarray) and X.dtype.kind == "U"):  # else rows of tokens
+            elif not _holds_tokens(X):
                 raise ValueError(
                     f"Expected one column of texts, received a table of shape {shape}. "
                     "Select the column, for example with a ColumnTransformer."
@@ -127,3 +136,9 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
             f"Text {position}: expected a str or a list of tokens, received "
             f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
         )
+
+
+def _holds_tokens(table: Any) -> bool:
+    """Whether a table's rows are token lists. Cells with spaces are texts, as titles and bodies."""
+    is_strings = isinstance(table, np.ndarray) and table.dtype.kind == "U"
+    return is_strings and not np.strings.count(table, " ").any()

@@ -50,6 +50,10 @@ def test_every_form_of_input_gives_the_same_vectors(fitted, texts, topic_documen
         pd.DataFrame({"text": texts}),
     ):
         np.testing.assert_allclose(transformer.transform(X), vectors, atol=1e-5)
+    rows = [words[:3] for words in tokens]
+    np.testing.assert_array_equal(
+        transformer.transform(np.array(rows)), transformer.transform(rows)
+    )
     assert transformer.transform([]).shape == (0, 8)
 
 
@@ -97,7 +101,8 @@ def test_defaults_are_the_models():
 
 def test_a_pretrained_model_survives_cloning_and_sets_the_size(trained_model, texts):
     transformer = clone(DocRNNTransformer(pretrained=trained_model))
-    assert transformer.fit_transform(texts[:30]).shape == (30, trained_model.vector_size)
+    with pytest.warns(UserWarning, match="vector_size="):
+        assert transformer.fit_transform(texts[:30]).shape == (30, trained_model.vector_size)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +111,8 @@ def test_a_pretrained_model_survives_cloning_and_sets_the_size(trained_model, te
         ("t0w1", "Put a single text in a list"),
         (pd.Series(["t0w1", None]), "Text 1: .*fillna"),
         (pd.DataFrame({"a": ["t0w1"], "b": ["t0w2"]}), "one column"),
+        (np.array([["t0w1", "t0w2 t0w3"]]), "one column"),
+        ({"t0w1": "t0w2"}, "received a dict"),
     ],
 )
 def test_bad_input_is_named_and_keeps_the_fitted_model(fitted, X, message):

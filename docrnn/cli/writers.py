@@ -1,6 +1,5 @@
 """Write a stream of vectors as .npy, CSV, JSON Lines or word2vec text."""
 
-import csv
 import json
 import logging
 import re
@@ -73,12 +72,12 @@ def _write_npy(path: Path, batches: Iterable[Batch], size: int) -> None:
 def _write_csv(path: Path, batches: Iterable[Batch], size: int) -> None:
     with _open_text(path) as file:
         file.write(",".join(["tag", *(f"v{i}" for i in range(size))]) + "\n")
-        cell = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator=",")
         for tags, numbers in _rows(batches, size, ","):
             tag = _one_name(tags)
-            # A spreadsheet would run such a cell as a formula, quoted or not.
-            cell.writerow(["'" + tag if isinstance(tag, str) and _FORMULA.match(tag) else tag])
-            file.write(numbers + "\n")
+            if isinstance(tag, str):
+                # A spreadsheet would run such a cell as a formula, quoted or not.
+                tag = '"' + "'" * bool(_FORMULA.match(tag)) + tag.replace('"', '""') + '"'
+            file.write(f"{tag},{numbers}\n")
 
 
 def _write_jsonl(path: Path, batches: Iterable[Batch], size: int) -> None:

@@ -3,11 +3,15 @@
 import io
 import itertools
 import os
+import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 import smart_open
+
+from docrnn.readers.fields import positions
+from docrnn.tokenizer import tokenize
 
 Tag = int | str
 Document = tuple[Sequence[str], list[Tag]]
@@ -15,13 +19,13 @@ Document = tuple[Sequence[str], list[Tag]]
 _TOKENISE = "Tokenise it first, for example with docrnn.tokenize(text)."
 
 
-def choose_source(iterable: Any, corpus_file: Any) -> Iterator[Document]:
+def choose_source(iterable: Any, corpus_file: Any, first_number: int = 0) -> Iterator[Document]:
     """Return the checked documents of whichever source was given."""
     if (iterable is None) == (corpus_file is None):
         given = "neither" if iterable is None else "both"
         raise TypeError(f"Give either an iterable of documents or corpus_file; received {given}.")
     if corpus_file is None:
-        return tagged_documents(iterable)
+        return tagged_documents(iterable, first_number)
     if not isinstance(corpus_file, str | os.PathLike):
         raise TypeError(
             f"corpus_file must be a path, received {type(corpus_file).__name__}. "
@@ -30,16 +34,51 @@ def choose_source(iterable: Any, corpus_file: Any) -> Iterator[Document]:
     return _lines(os.fspath(corpus_file))
 
 
-def tagged_documents(documents: Any) -> Iterator[Document]:
-    """Yield (words, tags) for each object with `.words` and `.tags`."""
-    return map(_tagged, _iterate(documents, "TaggedDocuments"), itertools.count())
+def tagged_documents(documents: Any, first_number: int = 0) -> Iterator[Document]:
+    """Yield (words, tags) for each TaggedDocument or string.
+
+    Strings are tokenised, and tagged with their key in a dict, or else numbered in order.
+    """
+    if isinstance(documents, Mapping):
+        return (_keyed(tag, text, n) for n, (tag, text) in enumerate(documents.items()))
+    found = _iterate(_text_column(documents), "strings or TaggedDocuments")
+    return (_tagged(document, n, first_number + n) for n, document in enumerate(found))
 
 
-def _tagged(document: Any, position: int) -> Document:
-    if not (hasattr(document, "words") and hasattr(document, "tags")):
+def _text_column(documents: Any) -> Any:
+    """Of a DataFrame or an array, the only column, or the one that `read_corpus` would choose."""
+    shape: Sequence[int] = getattr(documents, "shape", ())
+    if len(shape) != 2:
+        return documents
+    names = list(getattr(documents, "columns", ()))
+    found = [0] if shape[1] == 1 else positions(None, [str(name) for name in names])
+    if len(found) != 1:
         raise TypeError(
-            f"Document {position}: expected a TaggedDocument, received "
-            f"{type(document).__name__}. Wrap it: TaggedDocument(tokens, [{position}])."
+            f"Cannot tell which of the {shape[1]} columns holds the text. Pass that one, as in "
+            'table["body"], or dict(zip(table["id"], table["body"])) to tag the texts.'
+        )
+    return documents[names[found[0]]] if names else documents[:, 0]
+
+
+def _keyed(tag: Any, text: Any, position: int) -> Document:
+    if not isinstance(text, str):
+        raise TypeError(
+            f"Document {position}: expected a dict from tags to strings, but its value is "
+            f"{type(text).__name__}. Pass the texts or the TaggedDocuments themselves."
+        )
+    return tokenize(text), _tags([tag], position)
+
+
+def _tagged(document: Any, position: int, number: int) -> Document:
+    if isinstance(document, str):
+        return tokenize(document), [number]
+    if not (hasattr(document, "words") and hasattr(document, "tags")):
+        fix = "Replace missing texts with '', as fillna('') does"
+        if isinstance(document, Iterable):
+            fix = f"Wrap it: TaggedDocument(tokens, [{position}])"
+        raise TypeError(
+            f"Document {position}: expected a TaggedDocument or a str, received "
+            f"{type(document).__name__}. {fix}."
         )
     return words_of(document, position), _tags(document.tags, position)
 
@@ -75,12 +114,17 @@ def check_tokens(words: Iterable[Any], position: int) -> None:
 
 
 def as_tag(tag: Any) -> Tag | None:
-    """Return `tag` as a plain int or str, or None if it is neither."""
+    """Return `tag` as a plain int or str, or None if it can be neither."""
     if isinstance(tag, str):
         return str.__str__(tag) if type(tag) is not str else tag
     if isinstance(tag, int | np.integer) and not isinstance(tag, bool):
         return int(tag)
-    return None
+    if isinstance(tag, float | np.floating):  # pandas makes floats of a column that had a gap
+        exact = tag.is_integer() and abs(np.spacing(tag)) <= 1  # larger ids have lost digits
+        return int(tag) if exact else None
+    if isinstance(tag, os.PathLike):
+        return os.fsdecode(tag)
+    return str(tag) if isinstance(tag, uuid.UUID) else None
 
 
 def _tags(tags: Any, position: int) -> list[Tag]:

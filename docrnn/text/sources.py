@@ -1,12 +1,17 @@
 """Read a corpus for the model, remembering one that can be read only once."""
 
-from collections.abc import Callable, Iterator, Sequence
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from docrnn.readers import FileCorpus
 from docrnn.text.documents import choose_source
 from docrnn.text.spool import Spool
 from docrnn.training.preparation import check_has_documents
 from docrnn.utils.files import Folder
+
+logger = logging.getLogger(__name__)
 
 
 class Sources:
@@ -16,22 +21,30 @@ class Sources:
         self._kept: tuple[Any, Spool] | None = None
 
     def read(
-        self, iterable: Any, corpus_file: Any, folder: Folder, check: Callable[[], Any] | None
+        self,
+        iterable: Any,
+        corpus_file: Any,
+        folder: Folder,
+        check: Callable[[], Any] | None,
+        first_number: int = 0,
     ) -> Spool:
-        """`check` may raise once the source is known to be one, and before any of it is spent."""
-        documents = choose_source(iterable, corpus_file)
+        """`check` may raise once the source is known to be one, and before any of it is spent.
+
+        Strings are tagged with numbers from `first_number`.
+        """
+        documents = choose_source(iterable, corpus_file, first_number)
         if check:
             check()
         spool = Spool(documents, folder)
         again = self._kept is not None and self._kept[0] is iterable
         if self._kept is not None and again and not spool.documents:
             spool.close()
+            if not isinstance(iterable, Iterator):
+                logger.warning("The corpus is empty this time, so its last reading is used again.")
             return self._kept[1]
         check_has_documents(spool)
         # An object with __iter__ may hide a generator; only a second reading tells.
-        may_be_spent = isinstance(iterable, Iterator) or not (
-            again or iterable is None or isinstance(iterable, Sequence)
-        )
+        may_be_spent = isinstance(iterable, Iterator) or not (again or _can_be_read_again(iterable))
         self._kept = (iterable, spool) if may_be_spent else None
         return spool
 
@@ -44,3 +57,11 @@ class Sources:
         """Close a reading, unless it is the one that is kept."""
         if self._kept is None or self._kept[1] is not spool:
             spool.close()
+
+
+def _can_be_read_again(corpus: Any) -> bool:
+    if isinstance(corpus, FileCorpus):  # unless it reads a pipe
+        return all("://" in f.location or os.path.isfile(f.location) for f in corpus.files)
+    if isinstance(path := getattr(corpus, "source", None), str | os.PathLike):
+        return os.path.isfile(path)  # a TaggedLineDocument
+    return corpus is None or isinstance(corpus, Sequence | Mapping) or hasattr(corpus, "shape")
