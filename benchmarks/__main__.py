@@ -17,12 +17,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks import corpora, machine, markdown, store
+from benchmarks import corpora, headline, machine, markdown, paper, store
 from benchmarks.options import BenchmarkError, Options, Unavailable
 
 SUITES = [
     "main",
     "teacher",
+    "teacher_speed",
+    "speed",
+    "scale",
+    "perplexity",
+    "parts",
+    "paper",
 ]
 RESULTS = Path(__file__).parent / "results"
 
@@ -41,7 +47,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if given.suite != "report":
             _run(given.suite, options, out, given.resume)
         for name in SUITES if given.suite == "report" else [given.suite]:
-            print("", *_tables(name, out).values(), sep="\n\n")
+            for table in _tables(name, out).values():
+                print(f"\n{table}")
         if given.docs:
             _write_docs(given.docs, out)
     except (BenchmarkError, OSError) as error:
@@ -83,6 +90,8 @@ def _tables(suite: str, out: Path) -> dict[str, str]:
 
 def _write_docs(docs: Path, out: Path) -> None:
     blocks = {name: text for suite in SUITES for name, text in _tables(suite, out).items()}
+    blocks |= headline.blocks(out)
+    paper.draw(store.read(out, "paper"), docs / "figures")
     for page in (docs / "benchmarks.md", docs.resolve().parent / "README.md"):
         page.write_text(markdown.fill(page.read_text("utf8"), blocks), "utf8")
 

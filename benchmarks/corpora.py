@@ -24,6 +24,7 @@ GROUPS = {
 }
 TEN = tuple(name for names in GROUPS.values() for name in names)
 NAMES = (*TEN, "20ng-subset", "topics")
+ALL = (*NAMES, "own")
 _SUBSET_DOCUMENTS, _SUBSET_WORDS = 500, 64
 _WORD = re.compile(r"\w+")
 

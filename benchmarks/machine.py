@@ -1,16 +1,21 @@
-"""What a result was measured on, and how much memory this process has used."""
+"""What a result was measured on; time, memory and fresh processes."""
 
 from __future__ import annotations
 
+import multiprocessing
 import os
 import platform
 import re
 import resource
 import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+T = TypeVar("T")
 _PACKAGES = [
     "gensim",
     "tensorflow",
@@ -26,6 +31,18 @@ _PACKAGES = [
 def cores() -> int:
     """The cores that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def timed(function: Callable[..., T], *arguments: Any, **keywords: Any) -> tuple[T, float]:
+    start = time.perf_counter()
+    value = function(*arguments, **keywords)
+    return value, time.perf_counter() - start
+
+
+def afresh(function: Callable[..., T], *arguments: Any) -> T:
+    """Call a function in a new interpreter, so that its imports and memory are its own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def peak_mb() -> float:

@@ -40,15 +40,14 @@ def jobs(options: Options) -> Jobs:
 
 
 def tables(results: Results) -> dict[str, str]:
-    names = [*corpora.NAMES, "own"]
     tuned = [method for method in ("pv-dbow", "pv-dm", "tfidf") if method in results]
     chosen = [
         [name, *(_settings(results[method].get(name, {})) for method in tuned)]
-        for name in names
+        for name in corpora.ALL
         if any(name in results[method] for method in tuned)
     ]
     return {
-        "main": markdown.scores(results, TITLES, names),
+        "main": markdown.scores(results, TITLES, corpora.ALL),
         "tuning": markdown.table(["", *(TITLES[method] for method in tuned)], chosen),
     }
 

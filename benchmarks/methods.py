@@ -72,7 +72,7 @@ def doc2vec(corpus: Corpus, options: Options, dm: int) -> Figures:
         if tuning:
             return metrics.score(corpus, *_centred(model.dv.vectors, test))
         again = infer_doc2vec(model, corpus.train.tokens, options.workers)
-        return _flattered(corpus, [model.dv.vectors, again], test)
+        return flattered(corpus, [model.dv.vectors, again], test)
 
     settings = TUNED_DM if dm else TUNED_DBOW
     if corpus.name not in GROUPS["Long texts"] and not options.quick:
@@ -85,7 +85,7 @@ def doc2vec(corpus: Corpus, options: Options, dm: int) -> Figures:
 
 def tfidf(corpus: Corpus, options: Options) -> Figures:
     def run(corpus: Corpus, lengths: tuple[int, int]) -> Figures:
-        return metrics.score(corpus, *_weighted(corpus, lengths))
+        return metrics.score(corpus, *weighted(corpus, lengths))
 
     choices = [(1, 1), (1, 2), (1, 3), *([(2, 2), (3, 3)] if corpus.train.symbols else [])]
     lengths = _best(run, corpus.validation(), choices)
@@ -95,9 +95,9 @@ def tfidf(corpus: Corpus, options: Options) -> Figures:
 def lsa(corpus: Corpus, options: Options) -> Figures:
     from sklearn.decomposition import TruncatedSVD
 
-    train, test = _weighted(corpus, (1, 1))
+    train, test = weighted(corpus)
     svd = TruncatedSVD(min(COMMON["vector_size"], *train.shape), random_state=options.seed)
-    return _flattered(corpus, [svd.fit_transform(train)], svd.transform(test))
+    return flattered(corpus, [svd.fit_transform(train)], svd.transform(test))
 
 
 def bm25_nearest(corpus: Corpus) -> np.ndarray:
@@ -127,7 +127,7 @@ def bm25(corpus: Corpus, options: Options) -> Figures:
     return {"f1": metrics.f1(corpus, votes)} | scores
 
 
-def _weighted(corpus: Corpus, lengths: tuple[int, int]) -> tuple[Any, Any]:
+def weighted(corpus: Corpus, lengths: tuple[int, int] = (1, 1), **weights: bool) -> tuple[Any, Any]:
     """Sublinear tf-idf of both splits, over the n-grams that occur `min_count` times."""
     from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
@@ -136,7 +136,7 @@ def _weighted(corpus: Corpus, lengths: tuple[int, int]) -> tuple[Any, Any]:
     )
     train, test = counter.fit_transform(corpus.train.tokens), counter.transform(corpus.test.tokens)
     kept = np.flatnonzero(train.sum(axis=0) >= COMMON["min_count"])
-    weigher = TfidfTransformer(sublinear_tf=True)
+    weigher = TfidfTransformer(**{"sublinear_tf": True} | weights)
     return weigher.fit_transform(train[:, kept]), weigher.transform(test[:, kept])
 
 
@@ -148,7 +148,7 @@ def _centred(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return train - train.mean(axis=0), test - train.mean(axis=0)
 
 
-def _flattered(corpus: Corpus, versions: list[np.ndarray], test: np.ndarray) -> Figures:
+def flattered(corpus: Corpus, versions: list[np.ndarray], test: np.ndarray) -> Figures:
     """A peer's best figure on each measure, over its training vectors, centred or not."""
     pairs = [pair for train in versions for pair in ((train, test), _centred(train, test))]
     scores = [metrics.score(corpus, *pair) for pair in pairs]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from benchmarks import main, markdown, methods, metrics, sources
+from benchmarks import corpora, main, markdown, methods, sources
 from benchmarks.corpora import Corpus
 from benchmarks.options import Figures, Jobs, Options, Results, Unavailable
 
@@ -39,7 +39,7 @@ def model2vec(options: Options) -> Any:
 
 def _alone(load: Any, corpus: Corpus, options: Options) -> Figures:
     encode = load(options).encode
-    return metrics.score(corpus, encode(corpus.train.texts), encode(corpus.test.texts))
+    return methods.flattered(corpus, [encode(corpus.train.texts)], encode(corpus.test.texts))
 
 
 def _taught(corpus: Corpus, options: Options, **settings: Any) -> Figures:
@@ -67,5 +67,4 @@ def jobs(options: Options) -> Jobs:
 
 
 def tables(results: Results) -> dict[str, str]:
-    measured = [name for cells in results.values() for name in cells]
-    return {"teacher": markdown.scores(results, TITLES, dict.fromkeys([*CORPORA, *measured]))}
+    return {"teacher": markdown.scores(results, TITLES, corpora.ALL)}

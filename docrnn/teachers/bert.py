@@ -19,7 +19,11 @@ def is_bert(config: dict[str, Any]) -> bool:
 
 def bert_graph(file: Path, config: dict[str, Any]) -> bytes:
     """A graph from (texts, pieces) ids, with no padding, to (texts, pieces, width) states."""
-    stored = {key.removeprefix("bert."): array for key, array in load_file(file).items()}
+    stored = {
+        # Some versions of transformers save a norm's weight and bias as gamma and beta.
+        key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
+        for key, array in load_file(file).items()
+    }
     constants: list[np.ndarray] = []
 
     def constant(*keys: str, transposed: bool = False) -> str:

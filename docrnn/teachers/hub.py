@@ -4,6 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Collection
+from fnmatch import fnmatch
 from pathlib import Path
 
 logger = logging.getLogger(__name__)
@@ -39,9 +40,13 @@ def no_onnx(name: str) -> ValueError:
     )
 
 
+def no_tokenizer(name: str) -> ValueError:
+    return ValueError(f"The teacher {name} has no tokenizer.json. Choose a model that has one.")
+
+
 def download(name: str) -> Path:
     """Return the model's folder in the hub's cache. Offline, an earlier download serves."""
-    from huggingface_hub import errors, model_info, snapshot_download, try_to_load_from_cache
+    from huggingface_hub import errors, hf_hub_download, model_info, try_to_load_from_cache
 
     cached = isinstance(try_to_load_from_cache(name, "tokenizer.json"), str)
     if not cached:
@@ -59,12 +64,16 @@ def download(name: str) -> Path:
                 f"the name; a private or gated model needs HF_TOKEN. {unless_path}"
             ) from error
         raise _unreachable(name, error, unless_path) from error
+    patterns = ("*config*.json", "modules.json", f"*_Dense/{SAFETENSORS}")
     weights = weights_among(files, name)
+    if "tokenizer.json" not in files:
+        raise no_tokenizer(name)
+    wanted = [f for f in files if f.startswith(weights) or any(fnmatch(f, p) for p in patterns)]
     try:
+        for file in wanted:
+            hf_hub_download(name, file)
         # The tokeniser last, so that it stands for a finished download.
-        wanted = ["*config*.json", "modules.json", f"*_Dense/{SAFETENSORS}", f"{weights}*"]
-        snapshot_download(name, allow_patterns=wanted)
-        return Path(snapshot_download(name, allow_patterns=["tokenizer.json"]))
+        return Path(hf_hub_download(name, "tokenizer.json")).parent
     except Exception as error:
         raise _unreachable(name, error, "A gated model needs HF_TOKEN.") from error
 

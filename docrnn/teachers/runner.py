@@ -47,7 +47,7 @@ class Runner:
             if not is_bert(config):
                 raise hub.no_onnx(name)
         if not (folder / "tokenizer.json").is_file():
-            raise ValueError(f"The teacher {name} has no tokenizer.json. Choose one that has.")
+            raise hub.no_tokenizer(name)
         try:
             self._read_tokenizer(config)
             self._read_modules()

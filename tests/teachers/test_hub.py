@@ -79,6 +79,6 @@ def test_an_unknown_name_and_no_network_are_told_apart(monkeypatch, caplog):
 def test_a_model_without_onnx_is_refused_before_any_download(monkeypatch):
     listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename="pytorch_model.bin")])
     monkeypatch.setattr(huggingface_hub, "model_info", lambda *a, **k: listing)
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", fail_with(AssertionError()))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", fail_with(AssertionError()))
     with pytest.raises(ValueError, match="no ONNX file"):
         load_teacher("owner/model")
