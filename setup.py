@@ -11,17 +11,19 @@ EXTRAS = {
     "s3": ["smart_open[s3]"],
     "excel": ["openpyxl>=3.1"],
     "parquet": ["pyarrow>=17"],
-    "plot": ["matplotlib>=3.8"],
+    "plot": ["matplotlib>=3.8", "plotly>=6"],
+    "langchain": ["langchain-core>=0.3"],
     "dask": ["dask[array,distributed]>=2025.1"],
     "teacher": ["huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers"],
 }
 EXTRAS["minilm"] = EXTRAS["teacher"]
-EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s", "filelock", "psutil", "PyStemmer"]
+EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s", "filelock", "psutil"]
 EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],
     *EXTRAS["excel"],
     *EXTRAS["parquet"],
+    *EXTRAS["langchain"],
     *EXTRAS["s3"],
     *EXTRAS["teacher"],
     "hypothesis",
@@ -48,6 +50,8 @@ setup(
         "h5py>=3.14",
         "keras>=3.10",
         "numpy>=2.0",
+        "PyStemmer>=2.2.0.3",
+        "rapidfuzz>=3.10",
         "regex",
         "scikit-learn>=1.6",
         "scipy>=1.13",

@@ -1,0 +1,49 @@
+"""Answer a query from one moment of an index."""
+
+import sqlite3
+
+import numpy as np
+
+from docrnn.search import keywords, query, ranking
+from docrnn.search.contents import Contents
+from docrnn.search.embedding import embed_one, known_words
+from docrnn.search.terms import STOP_WORDS
+
+MODES = ("hybrid", "vector", "keyword")
+
+_ENOUGH_MATCHES = 100
+
+
+def scores(
+    sql: sqlite3.Connection,
+    contents: Contents,
+    text: str,
+    mode: str,
+    allowed: np.ndarray,
+    count: int,
+) -> np.ndarray:
+    """Return (slots,), above 0 for the allowed documents that match."""
+    if not allowed.any():
+        return np.zeros(len(allowed), np.float32)
+    parsed = query.parse(sql, text, lambda word: bool(known_words(contents.model(sql), word)))
+    if mode == "vector":
+        vector = _vector(sql, contents, parsed)
+        return ranking.cosines(contents.vectors.read(sql), vector, allowed)
+    lengths, enough = contents.lengths.read(sql), max(count, _ENOUGH_MATCHES)
+    result = keywords.bm25(sql, parsed.weights, parsed.leading, lengths, allowed, enough)
+    if mode == "hybrid":
+        vector = _vector(sql, contents, parsed)
+        result = ranking.fused(result, vector, contents.vectors.read(sql), allowed, count)
+    else:
+        result /= result.max() or 1
+    for slots in query.rare_codes(sql, text, int(np.count_nonzero(lengths >= 0))):
+        result[slots] += 2 * allowed[slots]  # clear of every score without it
+    return result
+
+
+def _vector(sql: sqlite3.Connection, contents: Contents, parsed: query.Query) -> np.ndarray:
+    """Zero for a query of strange words. A guess from their spelling would find noise."""
+    model = contents.model(sql)
+    if parsed.is_found or set(map(str.lower, known_words(model, parsed.text))) - STOP_WORDS:
+        return embed_one(model, parsed.text)
+    return np.zeros(contents.vector_size, np.float32)
