@@ -5,11 +5,11 @@ import logging
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from docrnn.readers.binary import parquet_rows, sheet_lines
+from docrnn.readers.binary import parquet_rows, read_workbook
 from docrnn.readers.fields import Entry
 from docrnn.readers.lines import read_lines, unpacked
 from docrnn.readers.objects import read_json, read_objects
@@ -142,8 +142,7 @@ def _read(file: File, options: Options) -> Iterator[Entry]:
         if stream.peek().startswith(b"PAR1\x15") or format == "parquet":
             yield from read_objects(name, enumerate(parquet_rows(name, stream), 1), options)
         elif stream.peek().startswith(b"PK\x03\x04"):
-            as_csv = replace(options, delimiter=",", quoted=True)
-            yield from read_table(name, sheet_lines(name, stream, options.sheet), as_csv, False)
+            yield from read_workbook(name, stream, options)
         else:
             yield from _read_text(file, read_lines(name, stream, options.encoding), format, options)
 

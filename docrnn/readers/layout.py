@@ -26,12 +26,17 @@ def find_header(file: str, splits: Splits, options: Options) -> tuple[str, Row]:
         raise _no_header(file, splits[steady[0]], options)
     found.sort(key=lambda f: (f[1].line, not _has_names(f[1], options), -len(f[1].cells)))
     delimiter, header = found[0]
-    # A title may be a column's name, such as "Review"; but "text" above prose is the header.
+    if header.width > 1 or stated:
+        return delimiter, header
+    # A lone name such as "Review" may be a title. But "text" right above prose is the header.
+    below = [row for row in splits[steady[0]] if row.line > header.line]
+    exact, gap = _is_exact(header, options), bool(below) and _gap(header, below[0])
     for later, row in found:
-        follows = [r.line for r in splits[later][:2]] == [header.line, row.line]
-        prose = row.line == header.line + 1 and _is_exact(header, options) > _is_exact(row, options)
-        if header.width == 1 < row.width and follows and not prose:
+        wider = row.width > 1 and _is_exact(row, options) >= exact
+        if below and row.line == below[0].line and (gap or wider):
             return later, row
+    if gap and not exact and all(row.width > 1 for row in below):
+        raise _no_header(file, below, options)
     return delimiter, header
 
 
@@ -82,7 +87,7 @@ def _names_fields(row: Row, below: list[Row], options: Options) -> bool:
     if any(isinstance(field, str) for field in options.text + options.tag):
         return True
     columns = list(zip_longest(*(r.cells for r in [row, *below]), fillvalue=""))
-    wordiest = max(columns, key=lambda cells: sum(len(cell.split()) for cell in cells[1:]))[0]
+    wordiest = max(columns, key=lambda cells: len(" ".join(cells[1:] or cells).split()))[0]
     like_data = len(wordiest.split()) > 2 or any(loose(c[:200]).isdigit() for c in row.cells)
     return not like_data or bool(positions(None, [wordiest]))
 
@@ -92,7 +97,11 @@ def _titled(row: Row, above: list[Row], below: list[Row], options: Options) -> b
     narrower = all(title.width < row.width for title in above)
     lone = len(above) <= 3 and all(title.width == 1 for title in above) and _is_exact(row, options)
     fits = sum(len(r.cells) >= row.width for r in below) >= len(below) * 0.75
-    return fits and (narrower or lone or above[-1].line + 1 < row.line)
+    return fits and (narrower or lone or _gap(above[-1], row))
+
+
+def _gap(upper: Row, lower: Row) -> bool:
+    return upper.line + len(upper.raw) < lower.line
 
 
 def _no_header(file: str, rows: list[Row], options: Options) -> ValueError:

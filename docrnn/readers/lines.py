@@ -65,10 +65,8 @@ def _only_member(file: str, names: list[str]) -> str:
         return ""
     names = [n for n in names if not n.endswith("/") and not any(map(is_hidden, n.split("/")))]
     if len(names) != 1:
-        found = f"{len(names)} files, such as {names[:3]}"
-        raise ValueError(
-            f"{file} is a ZIP archive of {found}. Unpack it, and name the one to read."
-        )
+        fix = f"Unpack it, and name the one to read, such as {names[:3]}."
+        raise ValueError(f"{file} is a ZIP archive of {len(names)} files. {fix}")
     return names[0]
 
 

@@ -72,8 +72,9 @@ def _get(value: dict[str, Any], field: str | None, default: Any = None) -> Any:
 def _inside(value: dict[str, Any], field: str | None, columns: bool) -> list[Any]:
     """The records that one object holds, found by where the text is; none if it is a record."""
     parts, text = list(value.values()), _get(value, field)
-    if text and _holds([text, *parts], dict) and all(part.keys() == text.keys() for part in parts):
-        return [{name: value[name][row] for name in value} for row in text]  # pandas' default
+    if text and _holds([text, *parts], dict) and all(part.keys() & text.keys() for part in parts):
+        index = max([text, *parts], key=len) | text  # columns, as pandas writes them by default
+        return [{name: value[name].get(row) for name in value} for row in index]
     if isinstance(text, list) and not any(isinstance(item, dict) for item in text):
         # Lists of one length are columns, but a lone list of words is one document's tokens.
         columns &= len(parts) > 1 or any(" " in str(item) for item in text)

@@ -59,7 +59,7 @@ def _expand(source: str, format: str | None, among_others: bool) -> list[File]:
         if source.endswith("/") and not source.startswith("http"):
             raise ValueError(f"{source} is a remote folder. Pass a list of its files' URLs.")
         return [_file(source, source, format)]
-    path = str(local)
+    path = source and str(local)  # "" is not the working folder
     if os.path.isdir(path):
         # Two folders may both hold a "1.txt", so the folder then becomes part of the tag.
         return _folder(Path(path), format, prefix=Path(source if among_others else ""))
@@ -78,11 +78,9 @@ def _folder(folder: Path, format: str | None, prefix: Path) -> list[File]:
     texts = [file for file in files if file.format is None]
     if 0 < len(texts) < len(files):
         table = next(file for file in files if file.format)
-        raise ValueError(
-            f"The folder {folder} holds both text ({texts[0].name}) and records ({table.name}). "
-            f"Choose files with a pattern, such as {folder / '*.txt'}, and pass "
-            f"{option('format', 'files')} if each file is one document."
-        )
+        cause = f"The folder {folder} holds both text ({texts[0].name}) and records ({table.name})"
+        fix = f"Choose with a pattern such as {folder / '*.txt'}, and {option('format', 'files')}"
+        raise ValueError(f"{cause}. {fix} if each file is one document.")
     return [file._replace(format=file.format or "files") for file in files]
 
 

@@ -14,13 +14,14 @@ from typing import IO
 import numpy as np
 
 from docrnn.readers.lines import unpacked
+from docrnn.readers.options import problem
 from docrnn.utils.files import MODEL_MAGIC
 
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _TEXT_ROW = re.compile(rb"\s*\S.*?(?:[ \t][-+.\deE]+)+[ \t]*[\r\n]")
 _FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
-_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _WIDEST = 1 << 16
 
 
@@ -58,13 +59,12 @@ def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarra
     if not start:
         raise ValueError(f"{name} is empty. Expected word vectors in GloVe's or word2vec's format.")
     header = _HEADER.fullmatch(start[0][1].encode())
-    promised = None
+    promised = count = 0
     if header and (header[2] != b"1" or int(header[1]) > 0):
         promised, size = int(header[1]), int(header[2])
         del start[0]
     else:
         size = sum(1 for _ in itertools.takewhile(_NUMBER.fullmatch, _fields(start[0][1])[:0:-1]))
-    count = 0
     for count, (number, line) in enumerate(itertools.chain(start, filled), 1):  # noqa: B007
         fields = _fields(line)
         try:
@@ -75,12 +75,10 @@ def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarra
         # A word may hold spaces, but then it does not end in a decimal: that is a longer vector.
         too_long = len(word) > 1 and "." in word[-1] and _NUMBER.fullmatch(word[-1])
         if vector is None or not size or not word or too_long:
-            raise ValueError(
-                f"{name}, line {number}: expected a word and then {size or 'its'} numbers, as in "
-                "GloVe's or word2vec's format. Is the file whole, and of that kind?"
-            )
+            cause = f"expected a word and then {size or 'its'} numbers, as in GloVe's format"
+            raise problem(name, number, f"{cause}. Is the file whole, and of that kind?")
         yield " ".join(word), vector
-    if promised is not None and count < promised:
+    if count < promised:
         raise _ends_early(name, count, promised)
 
 
@@ -96,8 +94,7 @@ def _binary_rows(
     buffer, start = b"", 0
     for number in range(count):
         while (space := buffer.find(b" ", start)) < 0 or len(buffer) < space + 1 + 4 * size:
-            more = file.read(1 << 20)
-            if not more:
+            if not (more := file.read(1 << 20)):
                 raise _ends_early(name, number, count)
             buffer, start = buffer[start:] + more, 0
         word = buffer[start:space].lstrip(b"\n").decode(errors="replace")

@@ -99,6 +99,7 @@ def test_tables_as_people_save_them(read, form):
 
 def test_a_title_that_is_also_a_column_name(read):
     assert read("a.csv", "Text\n\n" + CSV) == NUMBERED
+    assert read("a.csv", "Review\n\ntext\n" + LINES) == NUMBERED
 
 
 def test_one_column_keeps_its_commas(read):
@@ -310,10 +311,12 @@ def test_records_that_lack_the_text_are_empty(read):
     assert read("a.jsonl", content) == [([], [0]), (["fox"], [1]), ([], [2])]
 
 
-def test_a_workbook_of_several_sheets_needs_one_named(read):
+def test_a_workbook_of_several_sheets_needs_one_named_if_several_fit(read):
     with pd.ExcelWriter(buffer := io.BytesIO()) as book:
         pd.DataFrame({"text": ["notes"]}).to_excel(book, sheet_name="About")
         pd.DataFrame(COLUMNS).to_excel(book, sheet_name="Posts")
+        pd.DataFrame({"key": ["value"]}).to_excel(book, sheet_name="Notes")
+    assert read("a.xlsx", buffer.getvalue(), tag="doc_id") == TAGGED  # only one has that field
     assert read("a.xlsx", buffer.getvalue(), sheet="Posts") == NUMBERED
     for sheet in (None, "Absent"):
         with pytest.raises(ValueError, match="'About', 'Posts'.*sheet="):
@@ -353,6 +356,8 @@ REFUSED = [
     ("a.csv", "a,text,it hums a bit\nb,image,it folds\n", {}, "line 1: .*header_line=0"),
     ("a.csv", ",kind,note\na,review,hums\nb,praise,folds\n", {}, "line 1: .*'note'"),
     ("a.csv", "id,kind\n1,praise\n\n2,review\n3,praise\n", {}, "line 1: .*'kind'"),
+    ("a.csv", 'kind,note\npraise,"a\nb"\nreview,hums\n', {}, "line 1: .*'note'"),
+    ("a.csv", "Review\n\nid,note\n1,hums\n", {}, "line 3: .*'note'"),
     ("a.csv", "kind\nreview\npraise\n", {}, "line 1: cannot tell whether"),
     ("a.tsv", "id\tnote\na\tfine, content, late\nb\tx, y, z\n", {}, "line 1: .*'note'"),
     ("a.csv", '"","x"\n"1","review"\n"2","it folds"\n', {}, "line 1: .*'x'"),
@@ -425,6 +430,8 @@ def test_bad_options_fail_before_anything_is_read(options, message):
 def test_bad_sources(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent.csv"):
         read_corpus(tmp_path / "absent.csv")
+    with pytest.raises(FileNotFoundError):
+        read_corpus("")
     with pytest.raises(ValueError, match="holds no files"):
         read_corpus(tmp_path)
     with pytest.raises(TypeError, match="not an open file"):
