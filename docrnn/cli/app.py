@@ -1,23 +1,16 @@
-"""The `docrnn` command: its arguments, messages and exit codes."""
+"""The `docrnn` command: its arguments and exit codes."""
 
 import argparse
-import contextlib
 import io
-import logging
 import os
 import sys
 import traceback
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NoReturn
-
-from tqdm import tqdm
 
 import docrnn
 from docrnn.cli import commands, plot
-from docrnn.cli.shared import printable
-
-logger = logging.getLogger(__name__)
+from docrnn.cli.messages import logging_to_stderr, say
 
 _MODULES = (commands, plot)  # each has a tuple, COMMANDS
 
@@ -28,11 +21,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # tags may not fit the locale
     try:
-        with _messages_on_stderr(args.verbose):
+        with logging_to_stderr(args.verbose):
             args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        _say("interrupted")
+        say("interrupted")
         return 130
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would complain again as it exits.
@@ -41,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         if args.verbose:
             traceback.print_exc()
-        _say(f"error: {_describe(error)}")
+        say(f"error: {_describe(error)}")
         return 1
     return 0
 
@@ -79,28 +72,3 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError | ValueError | TypeError | RuntimeError | ImportError):
         return str(error)
     return f"{type(error).__name__}: {error}"
-
-
-def _say(message: str) -> None:
-    # Through tqdm, which moves a progress bar out of the way.
-    tqdm.write("docrnn: " + printable(" ".join(message.splitlines())), file=sys.stderr)
-
-
-class _OneLineHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        _say(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
-
-
-@contextlib.contextmanager
-def _messages_on_stderr(verbose: bool) -> Iterator[None]:
-    package, handler = logging.getLogger("docrnn"), _OneLineHandler()
-    level = package.level
-    package.addHandler(handler)
-    package.setLevel(logging.INFO if verbose else logging.WARNING)
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: logger.warning("%s", message)
-            yield
-    finally:
-        package.removeHandler(handler)
-        package.setLevel(level)

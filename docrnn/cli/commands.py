@@ -7,7 +7,10 @@ from collections.abc import Iterable, Iterator
 
 import smart_open
 
-from docrnn.cli.embedding import Embedder, infer_batches, numbered
+from docrnn.cli.cluster import infer_files
+from docrnn.cli.embedding import embed, infer_batches, numbered
+from docrnn.cli.messages import printable
+from docrnn.cli.reading import open_corpus
 from docrnn.cli.shared import (
     Command,
     check_output,
@@ -16,10 +19,8 @@ from docrnn.cli.shared import (
     find_tag,
     load_model,
     model_argument,
-    open_corpus,
     positive,
     pretokenized_argument,
-    printable,
 )
 from docrnn.cli.writers import WRITERS, Batch, format_of, write_vectors
 from docrnn.tokenizer import tokenize
@@ -57,7 +58,7 @@ def train(args: Namespace) -> None:
     from docrnn.model import DocRNN
 
     corpus = open_corpus(args)
-    inputs = [file.location for file in corpus.files]
+    inputs = [args.pretrained, *(file.location for file in corpus.files)]
     written = [args.output, args.checkpoint, args.vectors_path]
     for position, output in enumerate(written):
         if output:
@@ -91,11 +92,9 @@ def infer(args: Namespace) -> None:
     model = load_model(args.model)
     check_tokenizer(model, args.pretokenized)
     if args.scheduler:
-        from docrnn.dask import infer_files
-
         batches = infer_files(model, corpus, args.scheduler)
     else:
-        batches = infer_batches(Embedder(model), corpus)
+        batches = infer_batches(model, corpus)
     reported = _reporting(numbered(batches))
     write_vectors(reported, model.vector_size, args.output, format, args.temp_dir)
 
@@ -115,7 +114,7 @@ def similar(args: Namespace) -> None:
     if args.tag is None:
         check_tokenizer(model, args.pretokenized)
         words = args.query.split() if args.pretokenized else tokenize(args.query)
-        query = vector = Embedder(model)([words])[0]
+        query = vector = embed(model, [words])[0]
     else:
         query = find_tag(model, args.tag)
         vector = model.dv[query]

@@ -1,6 +1,6 @@
 """Infer the vectors of a corpus of files, a batch at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -19,23 +19,12 @@ _BATCH_DOCUMENTS = 2048
 _BATCH_TOKENS = 500_000
 
 
-class Embedder:
-    """The part of a model that infers, as it is now: small to send, since it has no `dv`.
-
-    It leaves the warning about zero vectors to its callers, who see more than one batch.
-    """
-
-    def __init__(self, model: "DocRNN", workers: int | None = None) -> None:
-        self._state = model._ready().but(optimizer={})
-        self._workers = workers or model.workers
-
-    def __call__(self, texts: Iterable[Sequence[str]]) -> np.ndarray:
-        """(texts, vector_size), as `DocRNN.infer_vectors` gives."""
-        no_rows = np.empty((0, self._state.config.vector_size), np.float32)
-        return np.concatenate([no_rows, *self._state.infer(texts, self._workers)], dtype=np.float32)
+def embed(model: "DocRNN", texts: list[list[str]]) -> np.ndarray:
+    """As `infer_vectors`, but callers warn of zero vectors: they see more than one batch."""
+    return np.concatenate([*model._ready().infer(texts, model.workers)], dtype=np.float32)
 
 
-def infer_batches(embed: Embedder, corpus: FileCorpus) -> Iterator[UnnumberedBatch]:
+def infer_batches(model: "DocRNN", corpus: FileCorpus) -> Iterator[UnnumberedBatch]:
     """Yield the tags and vectors of every document, in order and in bounded memory."""
     texts: list[list[str]] = []
     tags: list[Tags | None] = []
@@ -45,10 +34,10 @@ def infer_batches(embed: Embedder, corpus: FileCorpus) -> Iterator[UnnumberedBat
         tags.append(document_tags)
         tokens += len(words)
         if len(texts) == _BATCH_DOCUMENTS or tokens >= _BATCH_TOKENS:
-            yield tags, embed(texts)
+            yield tags, embed(model, texts)
             texts, tags, tokens = [], [], 0
     if texts:
-        yield tags, embed(texts)
+        yield tags, embed(model, texts)
 
 
 def numbered(batches: Iterable[UnnumberedBatch]) -> Iterator[Batch]:

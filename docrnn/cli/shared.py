@@ -1,18 +1,18 @@
 """What the commands share: arguments, loading, and checks on what they write."""
 
 import argparse
-import errno
 import logging
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from docrnn.cli.messages import printable as printable
+from docrnn.cli.reading import open_corpus as open_corpus
+from docrnn.cli.reading import read as read
 from docrnn.errors import ModelFileError
-from docrnn.readers import FileCorpus, read_corpus
 from docrnn.readers.options import FORMATS
-from docrnn.tokenizer import Tokens, tokenize
-from docrnn.utils.files import is_compressed, local_path
+from docrnn.tokenizer import Tokens
+from docrnn.utils.files import check_writable, is_compressed, local_path
 
 if TYPE_CHECKING:
     from docrnn.model import DocRNN
@@ -73,11 +73,6 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def printable(text: str) -> str:
-    """Escape line breaks and control codes, so that users' text can't disturb the output."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
 def load_model(location: str) -> "DocRNN":
     from docrnn.model import DocRNN
 
@@ -89,48 +84,23 @@ def load_model(location: str) -> "DocRNN":
         raise ModelFileError(f"{location}: {error}") from error
 
 
-def open_corpus(args: Namespace) -> FileCorpus:
-    tokenizer = str.split if args.pretokenized else tokenize
-    return read(args, args.corpus, args.text or [], args.tag or [], tokenizer)
-
-
-def read(
-    args: Namespace, source: Any, text: list[str], tag: list[str], tokenizer: Any
-) -> FileCorpus:
-    def fields(names: list[str]) -> list[str | int]:
-        if args.header_line != 0:
-            return list(names)
-        if not all(name.isdecimal() for name in names):
-            raise ValueError("With --header-line 0, give fields as column numbers from 0.")
-        return [int(name) for name in names]
-
-    return read_corpus(
-        source,
-        fields(text),
-        fields(tag),
-        format=args.format,
-        encoding=args.encoding,
-        delimiter=args.delimiter,
-        header_line=args.header_line,
-        quoted=args.quoted,
-        sheet=args.sheet,
-        tokenizer=tokenizer,
-    )
-
-
 def check_output(output: str, others: Iterable[str | None]) -> None:
     """Fail before the work starts if its result can't be kept, or would overwrite an input."""
-    if (path := local_path(output)) is None:
-        return
-    path = path.resolve()
-    if any(other and (p := local_path(other)) and p.resolve() == path for other in others):
+    if any(other and _overlaps(output, other) for other in others):
         raise ValueError(f"{output} is already in use by this command. Choose another name.")
-    if path.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "Expected a file name, not a folder", output)
-    if not path.parent.is_dir():
-        raise FileNotFoundError(errno.ENOENT, "No such folder to write in", str(path.parent))
-    if not os.access(path if path.exists() and not path.is_file() else path.parent, os.W_OK):
-        raise PermissionError(errno.EACCES, "No permission to write", output)
+    check_writable(output)
+
+
+def _overlaps(output: str, other: str) -> bool:
+    """Whether writing would change `other`: the same file by any name, or one in that folder."""
+    written, used = local_path(output), local_path(other)
+    if written is None or used is None:
+        return output == other
+    if not (written.exists() and used.exists()):
+        return written.resolve() == used.resolve()
+    return written.is_file() and (
+        written.samefile(used) or used.resolve() in written.resolve().parents
+    )
 
 
 def check_tokenizer(model: "DocRNN", pretokenized: bool) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from docrnn.readers.sources import extension
 from docrnn.utils.files import Folder, replacing
+from docrnn.utils.npy import write_npy
 
 logger = logging.getLogger(__name__)
 
@@ -54,19 +55,7 @@ def write_vectors(
 
 
 def _write_npy(path: Path, batches: Iterable[Batch], size: int) -> None:
-    with path.open("wb") as file:
-
-        def write_header(rows: int) -> None:
-            # NumPy pads the header so that the number of rows can grow in place.
-            header = {"descr": "<f4", "fortran_order": False, "shape": (rows, size)}
-            np.lib.format.write_array_header_1_0(file, header)
-
-        write_header(rows := 0)
-        for _, vectors in batches:
-            file.write(vectors.astype("<f4", copy=False).tobytes())
-            rows += len(vectors)
-        file.seek(0)
-        write_header(rows)
+    write_npy(path, (vectors for _, vectors in batches), size)
 
 
 def _write_csv(path: Path, batches: Iterable[Batch], size: int) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,10 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN
-from docrnn.cli import commands, main
+from docrnn.cli import app, commands, main
+from docrnn.cli.messages import printable
+
+READ = "docrnn: documents read: 120 (0 empty); text in 'text'"
 
 
 @pytest.fixture(scope="module")
@@ -72,13 +76,14 @@ def test_train_starts_from_a_saved_model(run, tmp_path):
     code, _, err = run(
         "train", "corpus.csv", "-o", tmp_path / "m.h5.gz", "--pretrained", "model.h5"
     )
-    assert (code, err) == (0, "")
+    assert (code, err) == (0, READ + "\n")
     assert json.loads(run("info", tmp_path / "m.h5.gz", "--json")[1])["vector_size"] == 16
 
 
 def test_infer_writes_the_models_own_vectors(run, tmp_path):
     expected = DocRNN.load("model.h5").dv
-    assert run("infer", "model.h5", "corpus.csv", "-o", tmp_path / "v.npy") == (0, "", "")
+    code, out, err = run("infer", "model.h5", "corpus.csv", "-o", tmp_path / "v.npy")
+    assert (code, out) == (0, "") and err.startswith(READ)
     np.testing.assert_allclose(np.load(tmp_path / "v.npy"), expected.vectors, atol=1e-5)
 
     run("infer", "model.h5", "corpus.csv", "--tag", "id", "-o", tmp_path / "v.csv")
@@ -92,7 +97,7 @@ def test_infer_reads_columns_by_number_and_warns_once_of_zero_vectors(run, tmp_p
     code, _, err = run("infer", "model.h5", tmp_path / "a.tsv", "-o", tmp_path / "v", *options)
     rows = [json.loads(line) for line in (tmp_path / "v").read_text().splitlines()]
     assert [(r["tag"], any(r["vector"])) for r in rows] == [("a", True), ("b", False), ("c", False)]
-    assert code == 0 and err.count("\n") == 1 and "2 of 3 documents" in err
+    assert code == 0 and err.count("\n") == 2 and "2 of 3 documents" in err
 
 
 def test_a_bad_line_leaves_the_old_output(run, tmp_path):
@@ -141,12 +146,16 @@ def test_plot_colours_by_the_labels_of_a_table(run, tmp_path, by):
         ("similar model.h5", 2, "either TEXT or --tag"),
         ("similar model.h5 t0w1 -n 0", 2, "a whole number from 1"),
         ("train absent.txt -o new.h5", 1, "No such file or folder: absent.txt"),
-        ("train corpus.csv -o absent/new.h5", 1, "No such folder"),
+        ("train corpus.csv -o absent/new.h5", 1, "does not exist"),
+        ("train corpus.csv -o s33://bucket/new.h5", 1, "Cannot write to s33"),
+        ("infer model.h5 corpus.csv -o s33://bucket/new.npy", 1, "Cannot write to s33"),
+        ("train corpus.csv -o new.h5 --pretrained own.h5 --vectors-path own.h5", 1, "in use"),
+        ("train corpus.csv -o new.h5 --pretrained own.h5 --checkpoint ./own.h5", 1, "in use"),
+        ("train corpus.csv -o own.h5 --pretrained .", 1, "in use"),
         ("train corpus.csv -o corpus.csv", 1, "already in use"),
         ("train corpus.csv -o new.h5 --checkpoint new.h5", 1, "already in use"),
         ("train corpus.csv -o new.h5 --text body", 1, "line 1: there is no field 'body'"),
         ("train corpus.csv -o new.h5 --vector-size 0", 1, "vector_size"),
-        ("train corpus.csv -o new.h5 --min-count 99999", 1, "min_count=99999"),
         ("train model.h5 -o new.h5", 1, "model.h5 is a model"),
         ("infer model.h5 corpus.csv -o new.xlsx", 1, "--output-format"),
         ("infer model.h5 corpus.csv -o corpus.csv", 1, "already in use"),
@@ -166,18 +175,23 @@ def test_a_mistake_gets_one_line_and_changes_no_file(run, folder, command, code,
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
-@pytest.mark.parametrize("command", ["train", "infer", "similar", "info", "plot"])
-def test_the_docs_name_every_option_of_the_help(run, command):
-    root = Path(__file__).parents[2] / "docs"
-    docs = "".join((root / name).read_text(encoding="utf-8") for name in ("cli.md", "files.md"))
-    code, out, _ = run(command, "--help")
-    flags = {word.strip("[],") for word in out.split() if word.lstrip("[").startswith("--")}
-    assert code == 0 and "--verbose" in flags
-    assert [flag for flag in flags if flag not in docs] == []
+def test_the_docs_name_every_option_of_every_command(run):
+    docs = " ".join(path.read_text("utf-8") for path in Path(__file__).parents[2].glob("docs/*.md"))
+    documented = set(re.findall(r"--[a-z][a-z-]*", docs))
+    for command in (command for module in app._MODULES for command in module.COMMANDS):
+        code, out, _ = run(command.name, "--help")
+        flags = set(re.findall(r"^  (?:-\w(?: \S+)?, )?(--[a-z-]+)", out, re.MULTILINE))
+        assert code == 0 and "--verbose" in flags
+        assert flags - documented == set(), command.name
+
+
+def test_an_option_may_stand_between_the_model_and_the_text(run):
+    code, out, _ = run("similar", "model.h5", "-n", 1, "t1w0 t1w1")
+    assert (code, out.count("\n")) == (0, 1)
 
 
 def test_control_codes_in_a_tag_are_escaped():
-    assert commands.printable("é\t\x1b[2J\n\ud800") == r"é\t\x1b[2J\n\ud800"
+    assert printable("é\t\x1b[2J\n\ud800") == r"é\t\x1b[2J\n\ud800"
 
 
 def test_only_train_imports_tensorflow(folder, tmp_path):

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 
 from docrnn.cli import embedding
@@ -11,9 +9,7 @@ def test_batches_are_bounded_by_documents_and_by_tokens(tmp_path, trained_model,
     monkeypatch.setattr(embedding, "_BATCH_TOKENS", 10)
     texts = [["t0w1"] * 10, ["t1w1"], ["t2w1"], ["t0w2"], ["t1w2"]]
     (tmp_path / "a.txt").write_text("\n".join(map(" ".join, texts)))
-    batches = embedding.infer_batches(
-        embedding.Embedder(trained_model), read_corpus(tmp_path / "a.txt")
-    )
+    batches = embedding.infer_batches(trained_model, read_corpus(tmp_path / "a.txt"))
     tags, vectors = zip(*embedding.numbered(batches), strict=True)
     assert tags == ([[0]], [[1], [2], [3]], [[4]])
     np.testing.assert_allclose(np.vstack(vectors), trained_model.infer_vectors(texts), atol=1e-5)
@@ -22,9 +18,3 @@ def test_batches_are_bounded_by_documents_and_by_tokens(tmp_path, trained_model,
 def test_numbers_count_tagged_documents_too():
     batches = [([None, ["a"]], np.zeros((2, 1))), ([[], None], np.zeros((2, 1)))]
     assert [tags for tags, _ in embedding.numbered(batches)] == [[[0], ["a"]], [[], [3]]]
-
-
-def test_an_embedder_travels_without_the_document_vectors(model):
-    size = len(pickle.dumps(embedding.Embedder(model)))
-    model.dv.add_vectors(["extra"], np.ones((1, model.vector_size)))
-    assert len(pickle.dumps(embedding.Embedder(model))) == size

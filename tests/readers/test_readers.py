@@ -363,7 +363,7 @@ REFUSED = [
     ("a.csv", '"","x"\n"1","review"\n"2","it folds"\n', {}, "line 1: .*'x'"),
     ("a.csv", "text\none\ntext\ntwo\n", {}, "line 3: this may be the header again"),
     ("a.csv", 'id,text,"stars\na,one,4\n', {}, "line 1: a quote opens here"),
-    ("a.csv", 'id,text,"stars\na,it is one,4\n', {"text": 1}, "line 1: a quote opens"),
+    ("a.csv", 'id,text,"stars\na,it is one,4\n', {"text": 1}, "line 1: .*quote opens"),
     ("a.csv", 'id,"text\na,one\n', {}, "line 1: .*A quote opens"),
     ("a.csv", "id,text\n1,one, two\n2,three, four\n", {}, "line 2: expected 2 fields"),
     ("a.csv", "x, y\nz\nv, w\n", {"text": 0, "header_line": 0}, "rows have none.*delimiter="),

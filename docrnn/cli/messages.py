@@ -1,0 +1,51 @@
+"""Everything that a command says on standard error is one line."""
+
+import contextlib
+import logging
+import sys
+import warnings
+from collections.abc import Iterator
+
+logger = logging.getLogger(__name__)
+
+
+def printable(text: str) -> str:
+    """Escape line breaks and control codes, so that users' text can't disturb the output."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(message: str) -> None:
+    from tqdm import tqdm  # it moves a progress bar out of the way
+
+    tqdm.write("docrnn: " + printable(" ".join(message.splitlines())), file=sys.stderr)
+
+
+class _OneLineHandler(logging.Handler):
+    """Gives each warning once, though a file may be read several times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._given: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            say(message)
+        elif message not in self._given:
+            self._given.add(message)
+            say(f"warning: {message}")
+
+
+@contextlib.contextmanager
+def logging_to_stderr(verbose: bool) -> Iterator[None]:
+    package, handler = logging.getLogger("docrnn"), _OneLineHandler()
+    level = package.level
+    package.addHandler(handler)
+    package.setLevel(logging.INFO if verbose else logging.WARNING)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: logger.warning("%s", message)
+            yield
+    finally:
+        package.removeHandler(handler)
+        package.setLevel(level)

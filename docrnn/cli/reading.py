@@ -1,0 +1,104 @@
+"""How commands open a corpus: as the options say, or as `train` did; and what they report."""
+
+import os
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from docrnn.cli.messages import say
+from docrnn.readers import FileCorpus, read_corpus
+from docrnn.readers.fields import Entry
+from docrnn.tokenizer import tokenize
+
+_FIELDS = ("text", "tag")
+_LAYOUT = ("format", "encoding", "delimiter", "header_line", "quoted", "sheet")
+
+
+@dataclass
+class Tally:
+    """What one reading of a corpus found."""
+
+    documents: int = 0
+    empty: int = 0
+    read_from: set[str] = field(default_factory=set)
+
+    def add(self, other: "Tally") -> None:
+        self.documents += other.documents
+        self.empty += other.empty
+        self.read_from |= other.read_from
+
+    def report(self) -> None:
+        fields = "".join(f"; {words}" for words in sorted(self.read_from) if words)
+        say(f"documents read: {self.documents:,} ({self.empty:,} empty){fields}")
+
+
+class CountedCorpus(FileCorpus):
+    """Keeps the tally of its first whole reading, and reports it unless it is `quiet`."""
+
+    tally: Tally | None = None
+    quiet = False
+
+    def _entries(self) -> Iterator[Entry]:
+        tally = Tally()
+        for entry in super()._entries():
+            tally.documents += 1
+            tally.empty += entry.is_empty
+            tally.read_from.add(entry.read_from)
+            yield entry
+        if self.tally is None and not self.quiet:
+            tally.report()
+        self.tally = tally
+
+
+def given_options(args: Namespace) -> dict[str, Any]:
+    """The reading options that the command line has. `train` keeps them in the model."""
+    given = {name: getattr(args, name) for name in _FIELDS + _LAYOUT}
+    given["pretokenized"] = args.pretokenized or None
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def open_corpus(args: Namespace, trained_with: dict[str, Any] | None = None) -> FileCorpus:
+    """Open `args.corpus`. Options that it leaves out come from `trained_with`, if they fit."""
+    earlier, given = dict(trained_with or {}), given_options(args)
+    if earlier.pop("pretokenized", False):
+        given["pretokenized"] = True
+    choices = ({**kept, **given} for kept in _subsets(earlier) if earlier)
+    corpus = _open(args.corpus, next((c for c in choices if _fits(args.corpus, c)), given))
+    return CountedCorpus(corpus.files, corpus.options)
+
+
+def read(args: Namespace, source: Any, text: list[str], tag: list[str], split: Any) -> FileCorpus:
+    """Open another file than the corpus, with the command's options for files."""
+    layout = {name: getattr(args, name) for name in _LAYOUT}
+    return _open(source, {**layout, "text": text, "tag": tag}, split)
+
+
+def _subsets(earlier: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """As many of the fields as fit; and another file's layout only if this one needs it."""
+    if earlier.get("header_line") == 0:  # columns by number would fit any table
+        yield {}
+    for fields, layout in product([_FIELDS, ("text",), ("tag",), ()], [(), _LAYOUT]):
+        yield {name: value for name, value in earlier.items() if name in fields + layout}
+
+
+def _fits(source: list[str], options: dict[str, Any]) -> bool:
+    with suppress(ValueError):
+        corpus = _open(source, options)
+        first = corpus.files[0].location
+        if "://" in first or os.path.isfile(first):  # trying a pipe would use it up
+            return next(corpus._entries(), None) is not None
+    return False
+
+
+def _open(source: Any, options: dict[str, Any], split: Any = None) -> FileCorpus:
+    fields = [options.get(name) or [] for name in _FIELDS]
+    if options.get("header_line") == 0:
+        if not all(name.isdecimal() for names in fields for name in names):
+            raise ValueError("With --header-line 0, give fields as column numbers from 0.")
+        fields = [[int(name) for name in names] for names in fields]
+    split = split or (str.split if options.get("pretokenized") else tokenize)
+    layout: dict[str, Any] = {name: options.get(name) for name in _LAYOUT}
+    return read_corpus(source, fields[0], fields[1], **layout, tokenizer=split)
