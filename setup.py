@@ -5,19 +5,26 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 VERSION = re.findall(r'__version__ = "(.+)"', (HERE / "docrnn/__init__.py").read_text("utf-8"))[0]
+INFERENCE = re.findall(r"(?m)^\w.*", (HERE / "requirements-inference.txt").read_text("utf-8"))
 
 EXTRAS = {
-    "gpu": ["tensorflow[and-cuda]"],
-    "s3": ["smart_open[s3]"],
+    "gpu": ["tensorflow[and-cuda]>=2.21"],
+    "s3": ["smart_open[s3]>=7.2"],
     "excel": ["openpyxl>=3.1"],
     "parquet": ["pyarrow>=17"],
     "plot": ["matplotlib>=3.8", "plotly>=6"],
     "langchain": ["langchain-core>=0.3"],
     "dask": ["dask[array,distributed]>=2025.1"],
-    "teacher": ["huggingface_hub", "onnx", "onnxruntime", "safetensors", "tokenizers"],
+    "teacher": [
+        "huggingface_hub>=0.30",
+        "onnx>=1.18",
+        "onnxruntime>=1.22",
+        "safetensors>=0.5",
+        "tokenizers>=0.21",
+    ],
 }
 EXTRAS["minilm"] = EXTRAS["teacher"]
-EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s", "filelock", "psutil"]
+EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s>=0.2.10", "filelock>=3.16", "psutil>=6"]
 EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],
@@ -26,11 +33,11 @@ EXTRAS["test"] = [
     *EXTRAS["langchain"],
     *EXTRAS["s3"],
     *EXTRAS["teacher"],
-    "hypothesis",
-    "jupytext",
-    "moto[server]",
-    "pandas",
-    "pytest",
+    "hypothesis>=6.120",
+    "jupytext>=1.16",
+    "moto[server]>=5.1",
+    "pandas>=2.2.3",
+    "pytest>=8.3",
 ]
 EXTRAS["lint"] = ["import-linter", "mypy", "ruff"]
 
@@ -44,25 +51,12 @@ setup(
     python_requires=">=3.11",
     packages=find_packages(include=["docrnn", "docrnn.*"]),
     package_data={"docrnn": ["py.typed", "tokenizer.toml"]},
-    install_requires=[
-        "chardet>=7.4",
-        "gensim>=4.4",
-        "h5py>=3.14",
-        "keras>=3.10",
-        "numpy>=2.0",
-        "PyStemmer>=2.2.0.3",
-        "rapidfuzz>=3.10",
-        "regex",
-        "scikit-learn>=1.6",
-        "scipy>=1.13",
-        "smart_open>=7.1",
-        "tensorflow>=2.20",
-        "threadpoolctl>=3.5",
-        "tqdm>=4.66",
-    ],
+    install_requires=[*INFERENCE, "keras>=3.12", "tensorflow>=2.21"],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["docrnn = docrnn.cli:main"]},
     classifiers=[
+        "Operating System :: MacOS",
+        "Operating System :: POSIX :: Linux",
         "Programming Language :: Python :: 3",
         "Topic :: Text Processing :: Linguistic",
         "Typing :: Typed",
