@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.models import KeyedVectors
 from matplotlib.figure import Figure
@@ -49,6 +50,21 @@ def test_labels_by_tag_stay_text(trained_model, ax):
     ax.figure.savefig(io.BytesIO(), format="png")
     assert legend(ax) == [r"$\nonsense{$", "_hidden", "two lines", "(other)"]
     assert len(ax.collections[-1].get_offsets()) == 117
+
+
+@pytest.mark.parametrize("tags", [range(6), list("abcdef")])
+def test_a_series_is_matched_by_its_index(tags):
+    dv = KeyedVectors(6)
+    dv.add_vectors(list(tags), np.diag(np.ones(6)) + np.tri(6))
+    labels = pd.Series(["z", "x", None, "z", "y", "x"], index=tags, dtype="string")
+
+    def groups(labels):
+        ax = plot(SimpleNamespace(dv=dv), labels, ax=Figure().add_subplot())
+        return [dots.get_offsets().tolist() for dots in ax.collections]
+
+    expected = groups(["z", "x", None, "z", "y", "x"])
+    assert groups(labels.sort_values()) == groups(labels.dropna()) == expected
+    assert groups(labels.set_axis(range(3, 15, 2))) == expected  # a filtered frame's row numbers
 
 
 def test_many_names_share_a_grey_and_many_numbers_get_a_scale(trained_model, ax):

@@ -62,6 +62,12 @@ def is_sqlite(location: Any) -> bool:
     return True
 
 
+def remove_logs(path: Path) -> None:
+    """Make way for a new index: a deleted one's log would be replayed on it."""
+    for suffix in ("-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+
+
 def storable(value: Any) -> Any:
     """SQLite refuses text with half an emoji in it, as JSON may hold: that is kept as bytes."""
     if isinstance(value, str) and not value.isascii():
@@ -159,6 +165,7 @@ class Database:
         """Replace all that `other` holds in one transaction, which is safe beside its readers."""
         with self._connection() as source, other._connection() as target:
             source.backup(target)
+            target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         with self._lock:

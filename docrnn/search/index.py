@@ -12,7 +12,7 @@ import numpy as np
 from docrnn.model import DocRNN
 from docrnn.search import answers, documents, ranking
 from docrnn.search.contents import UNUSED, Contents, write_model, write_vectors
-from docrnn.search.database import Database, index_path
+from docrnn.search.database import Database, index_path, remove_logs
 from docrnn.search.documents import Document, Hit, Id, check_count, checked_id
 from docrnn.search.embedding import embed
 from docrnn.search.metadata import Where, passing
@@ -51,8 +51,7 @@ class Index:
             database = Database(staged, new=True)
             with contextlib.closing(database), database.transaction(write=True) as sql:
                 write_model(sql, model)
-            for suffix in ("-wal", "-shm"):  # a deleted index's log would be replayed on this one
-                target.with_name(target.name + suffix).unlink(missing_ok=True)
+            remove_logs(target)
         return cls(target)
 
     @classmethod
@@ -189,6 +188,10 @@ class Index:
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         return type(self), (self._database.path,)
+
+    def _replace_with(self, other: "Index") -> None:
+        """Take all that `other` holds, atomically: renaming a file is unsafe beside readers."""
+        other._database.copy_into(self._database)
 
     @contextlib.contextmanager
     def _transaction(self, write: bool = False) -> Iterator[tuple[sqlite3.Connection, Contents]]:

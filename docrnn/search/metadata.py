@@ -5,7 +5,7 @@ import json
 import math
 import re
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -65,6 +65,16 @@ def passing(sql: sqlite3.Connection, where: Where | None, used: np.ndarray) -> n
             meets[integers(sql, query, storable(key), *values)] = True
         used = used & meets
     return used
+
+
+def check_keys(sql: sqlite3.Connection, keys: Iterable[str]) -> None:
+    """Refuse a key that no document has: it is more likely a slip than a wish for nothing."""
+    for key in keys:
+        if not sql.execute("SELECT 1 FROM fields WHERE key = ?", (storable(key),)).fetchone():
+            known = [repr(k) for (k,) in sql.execute("SELECT DISTINCT key FROM fields LIMIT 20")]
+            raise ValueError(
+                f"No document has the field {key!r}. They have: {', '.join(known) or 'none'}."
+            )
 
 
 def _alternatives(key: str, condition: Any) -> list[tuple[str, list[Any]]]:

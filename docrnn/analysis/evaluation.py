@@ -1,0 +1,164 @@
+"""Try DocRNN on the user's labelled texts, beside the two things that they might use instead."""
+
+import time
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docrnn.analysis.snapshot import blocks, sample
+from docrnn.model import DocRNN
+from docrnn.search.documents import check_count
+from docrnn.search.metadata import plain
+from docrnn.tokenizer import tokenize
+
+_TEST_SHARE = 0.25
+_LEAST_DOCUMENTS = 20
+_NEIGHBOURS = 10
+_DOC2VEC_TOKENS = 20_000_000  # it trains on about this many, in 10 to 40 epochs
+
+Tokens = list[Sequence[str]]
+
+
+class Score(NamedTuple):
+    """How one method did on the held-out texts.
+
+    Attributes:
+        f1: The weighted F1 of a linear SVM on its vectors.
+        p10: The share of a text's ten nearest training texts that have its label.
+        seconds: To train, and to embed the held-out texts.
+    """
+
+    method: str
+    f1: float
+    p10: float
+    seconds: float
+
+
+def evaluate(
+    texts: Iterable[str],
+    labels: Iterable[Hashable],
+    *,
+    max_documents: int = 10_000,
+    tokenizer: Callable[[str], Sequence[str]] = tokenize,
+    seed: int = 1,
+    **settings: Any,
+) -> list[Score]:
+    """Train DocRNN, tf-idf and Doc2Vec on three quarters of the texts, and score each on the rest.
+
+        for score in evaluate(frame["body"], frame["queue"]):
+            print(score.method, score.f1, score.p10)
+
+    Texts without words or a label are left out, and so are repeats, which would flatter everyone.
+
+    Args:
+        max_documents: More than this are sampled.
+        settings: Arguments for DocRNN.
+    """
+    check_count("max_documents", max_documents)
+    documents, answers = _usable(texts, labels, tokenizer, max_documents, seed)
+    train, test = _split(answers, seed)
+    parts = [documents[i] for i in train], [documents[i] for i in test]
+    methods = {"DocRNN": _docrnn, "tf-idf": _tfidf, "Doc2Vec": _doc2vec}
+    scores = []
+    for name, embed in methods.items():
+        start = time.perf_counter()
+        vectors = embed(*parts, {"seed": seed, **settings})
+        seconds = time.perf_counter() - start
+        scores.append(Score(name, *_judge(*vectors, answers[train], answers[test]), seconds))
+    return scores
+
+
+def _usable(
+    texts: Any, labels: Any, tokenizer: Callable[[str], Sequence[str]], most: int, seed: int
+) -> tuple[Tokens, np.ndarray]:
+    if isinstance(texts, str) or isinstance(labels, str):
+        raise TypeError("Expected a list of texts and a list of labels, received one str.")
+    texts, labels = list(map(plain, texts)), list(map(plain, labels))
+    if len(texts) != len(labels):
+        raise ValueError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
+    kept: dict[tuple[str, ...], tuple[Sequence[str], str]] = {}
+    for row in np.random.default_rng(seed).permutation(len(texts)):
+        label = "" if labels[row] is None else str(labels[row]).strip()
+        if label and len(kept) < most and (words := tokenizer(texts[row] or "")):
+            kept.setdefault(tuple(words), (words, label))
+    if len(kept) < _LEAST_DOCUMENTS:
+        raise ValueError(
+            f"Evaluating needs {_LEAST_DOCUMENTS} different texts with labels, and there are "
+            f"{len(kept)}."
+        )
+    return [words for words, _ in kept.values()], np.array([label for _, label in kept.values()])
+
+
+def _split(labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Hold out a quarter of each label. A label with one text stays in training."""
+    rows = defaultdict(list)
+    for row, label in enumerate(labels):
+        rows[label].append(row)
+    shared = [np.array(own) for own in rows.values() if len(own) > 1]
+    if len(shared) < 2 or len(rows) > len(labels) / 2:
+        raise ValueError(
+            f"The {len(labels):,} texts have {len(rows):,} different labels. Evaluating needs "
+            "at least two, each shared by several texts: is this the right column?"
+        )
+    test = np.concatenate(
+        [sample(own, max(1, int(_TEST_SHARE * len(own))), seed) for own in shared]
+    )
+    return np.setdiff1d(range(len(labels)), test), test
+
+
+def _tagged(documents: Tokens) -> list[Any]:
+    from gensim.models.doc2vec import TaggedDocument
+
+    return [TaggedDocument(words, [row]) for row, words in enumerate(documents)]
+
+
+def _docrnn(train: Tokens, test: Tokens, settings: dict[str, Any]) -> tuple[Any, Any]:
+    model = DocRNN(_tagged(train), **settings)
+    return model.dv.vectors, model.infer_vectors(test)
+
+
+def _tfidf(train: Tokens, test: Tokens, settings: dict[str, Any]) -> tuple[Any, Any]:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    weigher = TfidfVectorizer(analyzer=list, sublinear_tf=True)
+    return weigher.fit_transform(train), weigher.transform(test)
+
+
+def _doc2vec(train: Tokens, test: Tokens, settings: dict[str, Any]) -> tuple[Any, Any]:
+    """PV-DBOW, trained long and centred, which does far better than gensim's defaults."""
+    from gensim.models import Doc2Vec
+
+    tokens = sum(map(len, train))
+    model = Doc2Vec(
+        _tagged(train),
+        dm=0,
+        epochs=int(np.clip(_DOC2VEC_TOKENS // tokens, 10, 40)),
+        sample=1e-4 if tokens > 500_000 else 1e-3,
+        min_count=settings.get("min_count", 2),
+        vector_size=settings.get("vector_size", 100),
+        seed=settings["seed"],
+    )
+    mean = model.dv.vectors.mean(axis=0)
+    return model.dv.vectors - mean, np.array([model.infer_vector(words) for words in test]) - mean
+
+
+def _judge(train: Any, test: Any, known: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.metrics import f1_score
+    from sklearn.preprocessing import normalize
+    from sklearn.svm import LinearSVC
+    from sklearn.utils.extmath import safe_sparse_dot
+
+    train, test = normalize(train), normalize(test)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        guesses = LinearSVC(dual=True, random_state=0).fit(train, known).predict(test)
+    right = 0
+    for rows in blocks(np.arange(len(wanted)), 500):
+        cosines = safe_sparse_dot(test[rows], train.T, dense_output=True)
+        nearest = np.argpartition(-cosines, _NEIGHBOURS - 1)[:, :_NEIGHBOURS]
+        right += int((known[nearest] == wanted[rows, None]).sum())
+    f1 = f1_score(wanted, guesses, average="weighted", zero_division=0)
+    return float(f1), right / _NEIGHBOURS / len(wanted)
