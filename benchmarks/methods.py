@@ -145,6 +145,9 @@ def _best(run: Callable[[Corpus, Any], Figures], validation: Corpus, choices: li
 
 
 def _centred(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    from sklearn.preprocessing import normalize
+
+    train, test = normalize(train), normalize(test)
     return train - train.mean(axis=0), test - train.mean(axis=0)
 
 
