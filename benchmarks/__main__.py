@@ -29,6 +29,9 @@ SUITES = [
     "perplexity",
     "parts",
     "paper",
+    "search",
+    "questions",
+    "index",
 ]
 RESULTS = Path(__file__).parent / "results"
 

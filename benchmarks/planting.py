@@ -25,7 +25,7 @@ _CHARACTERS_PER_TYPO = 50
 def _typos(text: str, other: str, rng: random.Random) -> str:
     for _ in range(max(1, min(len(text) // _CHARACTERS_PER_TYPO, 20))):
         at, letter = rng.randrange(len(text) - 1), rng.choice(string.ascii_lowercase)
-        a, b = text[at : at + 2]
+        a, b = text[at], text[at + 1]
         text = text[:at] + rng.choice([b + a, b, letter + b, letter + a + b]) + text[at + 2 :]
     return text
 

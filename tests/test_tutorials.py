@@ -10,6 +10,7 @@ from sklearn.metrics import accuracy_score
 TUTORIALS = sorted((Path(__file__).parent.parent / "tutorials").glob("*.py"))
 
 CLAIMS = {
+    "tickets": lambda t: t["by_code"][0].id == "t-42" and ["t-7", "again"] in t["copies"],
     "quickstart": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
     "migrating": lambda t: t["repeatable"] and t["found"] >= 270,
     "classifying": lambda t: accuracy_score(t["test_labels"], t["predicted"]) > 0.9,

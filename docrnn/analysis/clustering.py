@@ -14,9 +14,11 @@ from docrnn.tokenizer import tokenize
 
 _MOST_FITTED = 20_000
 _MOST_TRIED = 2_000  # documents, when the number of themes is chosen
-_COUNTS_TRIED = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30)
+_COUNTS_TRIED = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
 _MOST_READ = 1_000  # of a theme's documents, for its words
 _WORDS, _TYPICAL = 8, 3
+_CONTRACTIONS = "aren couldn d didn doesn don hadn hasn haven isn ll m re shouldn ve wasn wouldn"
+_UNTELLING = STOP_WORDS | set(_CONTRACTIONS.split())
 
 
 class Theme(NamedTuple):
@@ -41,7 +43,7 @@ def themes(index: Index, count: int | None = None, *, seed: int = 1) -> list[The
             print(theme.size, theme.words, theme.typical[0].text)
 
     Args:
-        count: How many. By default, the number from 2 to 30 that separates them best.
+        count: How many. By default, the number from 2 to 20 that separates them best.
         seed: Fixes the samples and the start of k-means.
 
     A document with no word that the model knows is in no theme.
@@ -110,7 +112,7 @@ def _telling_words(now: Snapshot, members: list[np.ndarray]) -> list[list[str]]:
         gains = {
             word: p * (np.log(p / overall[word]) + 1e-6)  # a lone theme shows its commonest
             for word, p in own.items()
-            if word not in STOP_WORDS and not word.isdigit()
+            if word not in _UNTELLING and not word.isdigit()
         }
         by_stem: dict[str, str] = {}
         for word in sorted(gains, key=gains.__getitem__, reverse=True):

@@ -23,6 +23,7 @@ _WINDOW = 3  # a crowded bucket is compared in a chain, not pair by pair
 _LONGEST_ALIGNED = 20_000  # words; aligning takes time by the square
 _LONGEST_HASHED = 100_000  # characters
 _MOST_TYPOS = 0.3  # as a share of the words
+_CODE_WEIGHT = 4  # in words: letters from one template are not copies
 _DIGIT = re.compile(r"\d")
 _LONGEST_TYPO = 6  # words in a row
 
@@ -100,7 +101,7 @@ def likeness(a: str, b: str, least: float = 0) -> float:
 
     >>> likeness("my card was decliend", "my card was declined")
     1.0
-    >>> likeness("refund order 1042 today", "refund order 1043 today")
+    >>> likeness("refund my order today", "refund my order now")
     0.75
     """
     if min(len(a), len(b)) < (2 * least - 1.1) * max(len(a), len(b)):
@@ -113,7 +114,7 @@ def likeness(a: str, b: str, least: float = 0) -> float:
     for start_a, start_b, size in edits.as_matching_blocks():
         different += _different(words_a[end_a:start_a], words_b[end_b:start_b])
         end_a, end_b = start_a + size, start_b + size
-    return 1 - different / longest
+    return max(0.0, 1 - different / longest)
 
 
 def _different(a: list[str], b: list[str]) -> int:
@@ -126,6 +127,8 @@ def _different(a: list[str], b: list[str]) -> int:
         return 0 if moved_space else sum(_different([x], [y]) for x, y in zip(a, b, strict=True))
     # One digit makes another order, and one Chinese character another word.
     digits_a, digits_b = _DIGIT.findall(text_a), _DIGIT.findall(text_b)
+    if most == 1 and len(digits_a) == len(digits_b) > 2 and digits_a != digits_b:
+        return _CODE_WEIGHT
     is_exact = (digits_a and digits_b and digits_a != digits_b) or max(text_a) >= "\u2e80"
     if is_exact or most > _LONGEST_TYPO:
         return most

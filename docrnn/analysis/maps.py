@@ -22,6 +22,8 @@ MOST_COLOURS = 20
 
 _LONGEST_LABEL, _LONGEST_TEXT, _LINE = 40, 600, 70
 _GREY = "#ccc"
+# Plotly's own set has one that uploads the chart, texts and all.
+_BUTTONS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]
 
 
 def save_map(
@@ -158,7 +160,8 @@ def write_page(
     hidden = {"visible": False}
     figure.update_layout(title=title, template="plotly_white", xaxis=hidden, yaxis=hidden)
     figure.update_layout(dragmode="pan", hoverlabel_align="left", legend_itemsizing="constant")
-    page = figure.to_html(config={"scrollZoom": True, "displaylogo": False}, div_id="map")
+    config = {"scrollZoom": True, "displaylogo": False, "modeBarButtons": [_BUTTONS]}
+    page = figure.to_html(config=config, div_id="map")
     with replacing(path) as staged:
         staged.write_text(page.replace("<head>", f"<head><title>{title}</title>", 1), "utf-8")
 

@@ -31,7 +31,7 @@ def test_a_copy_joins_its_original_and_nothing_else(copy):
 @pytest.mark.parametrize(
     "texts",
     [
-        [TICKET, TICKET.replace("1042", "1043")],
+        [f"{TICKET}. {OTHER}", f"{TICKET}. {OTHER}".replace("1042", "1043")],
         [TICKET, TICKET.replace("was", "was not")],
         [TICKET, " ".join(reversed(TICKET.split()))],
         [TICKET, f"We have sent the money, and it should reach you by Friday\n> {TICKET}"],

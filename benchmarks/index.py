@@ -1,0 +1,107 @@
+"""An index of 100,000 and of 1,000,000 generated documents: time and memory."""
+
+from __future__ import annotations
+
+import itertools
+import statistics
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import machine, markdown, methods
+from benchmarks.corpora import Row, Split
+from benchmarks.options import Figures, Jobs, Options, Results
+from benchmarks.synthetic import ZipfStream
+
+SIZES = (100_000, 1_000_000)
+_LENGTH, _TRAINED_ON, _QUERIES, _QUERY_WORDS, _STEP = 40, 10_000, 100, 6, 1000
+_ROWS = {
+    "hybrid_ms": "median query (ms)",
+    "slow_ms": "95th percentile (ms)",
+    "filtered_ms": "median with `where`, a tenth passing (ms)",
+    "keyword_ms": "median, keywords alone (ms)",
+    "command_s": "`docrnn search`, start to answer (s)",
+    "build_s": "adding all (s)",
+    "first_s": "adding 1,000 to the empty index (s)",
+    "last_s": "adding 1,000 to the full index (s)",
+    "one_ms": "adding one (ms)",
+    "remove_s": "a call to `remove` (s)",
+    "vectors_mb": "the vectors (MB)",
+    "memory_mb": "memory for searching, beyond the imports (MB)",
+    "file_mb": "the file (MB)",
+}
+
+
+def _build(path: Path, size: int, options: Options) -> tuple[Figures, list[str]]:
+    from docrnn import Index
+
+    def add(start: int, count: int) -> float:
+        ids = range(start, start + count)
+        metadata = ({"queue": f"q{n % 10}"} for n in ids)
+        return machine.timed(index.add, ids, itertools.islice(texts, count), metadata)[1]
+
+    sample = list(map(" ".join, ZipfStream(min(size, _TRAINED_ON), _LENGTH)))
+    model = methods.train_docrnn(Split([Row("", text) for text in sample]), options)
+    texts, step = map(" ".join, ZipfStream(size + 1, _LENGTH)), min(_STEP, size // 3)
+    with Index.create(path, model) as index:
+        index.add([0], ["w1"])  # which loads the model
+        times = [add(0, step), add(step, size - 2 * step), add(size - step, step)]
+        figures = {"first_s": times[0], "last_s": times[2], "build_s": sum(times)}
+        figures["one_ms"] = 1000 * add(size, 1)
+        # Words of a document, frequent ones too: the hard case for keywords.
+        rng = np.random.default_rng(0)
+        chosen = (index[n].text.split() for n in rng.integers(size, size=_QUERIES))
+        queries = [" ".join(rng.choice(words, _QUERY_WORDS)) for words in chosen]
+    return figures | {"vectors_mb": 4e-6 * size * model.vector_size}, queries
+
+
+def _search(path: Path, queries: list[str]) -> Figures:
+    from docrnn import Index
+
+    def times(**options: Any) -> list[float]:
+        return [1000 * machine.timed(index.search, query, **options)[1] for query in queries]
+
+    before = machine.peak_mb()
+    with Index.open(path) as index:
+        index.search(queries[0])
+        hybrid = times()
+        return {
+            "hybrid_ms": statistics.median(hybrid),
+            "slow_ms": float(np.percentile(hybrid, 95)),
+            "filtered_ms": statistics.median(times(where={"queue": "q3"})),
+            "keyword_ms": statistics.median(times(mode="keyword")),
+            "memory_mb": machine.peak_mb() - before,
+        }
+
+
+def measure(size: int, options: Options) -> Figures:
+    from docrnn import Index
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "index.db")
+        figures, queries = _build(path, size, options)
+        figures |= machine.afresh(_search, path, queries) | {"file_mb": path.stat().st_size / 1e6}
+        run = partial(subprocess.run, check=True, capture_output=True)
+        command = [sys.executable, "-m", "docrnn", "search", str(path), queries[0]]
+        figures["command_s"] = min(machine.timed(run, command)[1] for _ in range(2))
+        with Index.open(path) as index:
+            return figures | {"remove_s": machine.timed(index.remove, [1])[1]}
+
+
+def jobs(options: Options) -> Jobs:
+    for size in options.sizes or ([300] if options.quick else SIZES):
+        yield "index", str(size), partial(measure, size, options)
+
+
+def tables(results: Results) -> dict[str, str]:
+    sizes = sorted(results["index"], key=int)
+    rows = [
+        [title, *(markdown.amount(results["index"][size][key]) for size in sizes)]
+        for key, title in _ROWS.items()
+    ]
+    return {"index": markdown.table(["documents", *(f"{int(size):,}" for size in sizes)], rows)}
