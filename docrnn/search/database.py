@@ -20,6 +20,9 @@ WAIT_SECONDS = 60  # for another process's write to end
 
 # A document's `slot` is its row among the vectors. Columns without a type keep 7 and "7" apart.
 SCHEMA = f"""
+PRAGMA page_size = 16384;
+PRAGMA journal_mode = WAL;
+BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 CREATE TABLE state (space TEXT, revision INTEGER, vector_size INTEGER, fingerprint TEXT, stale);
@@ -33,6 +36,7 @@ CREATE TABLE terms (term TEXT PRIMARY KEY, documents INTEGER) WITHOUT ROWID;
 CREATE VIRTUAL TABLE keywords USING fts5 (terms, tokenize = ascii, columnsize = 0);
 CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance);
 INSERT INTO state VALUES ('', 0, 0, '', 0);
+COMMIT;
 """
 
 
@@ -110,7 +114,7 @@ class Database:
         try:
             with self._connection() as sql:
                 if new:
-                    sql.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} COMMIT;")
+                    sql.executescript(SCHEMA)
                 self._check_version(sql)
                 sql.executescript(
                     "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"

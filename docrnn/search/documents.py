@@ -47,7 +47,7 @@ def checked_id(id: Any) -> Id:
 
 
 def check_count(name: str, count: Any) -> None:
-    if not isinstance(as_tag(count), int) or count < 1:
+    if not isinstance(count, int | np.integer) or count < 1:
         raise ValueError(f"{name} must be a whole number from 1, not {count!r}.")
 
 

@@ -17,6 +17,7 @@ Where = Mapping[str, Any]
 
 _OPERATORS = (">=", ">", "<=", "<")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")  # "007" is a name
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _NULL = b""  # a key column cannot hold NULL
 _RANGE_EXAMPLE = '{"price": {">=": 10, "<": 20}}'
 
@@ -111,6 +112,8 @@ def _range(key: str, condition: Mapping[Any, Any]) -> tuple[str, list[Any]]:
 def _cell(value: Any) -> Any:
     if isinstance(value, int) and value.bit_length() > 63:
         return b"#%d" % value  # too long for SQLite, and a float would equal its neighbours
+    if isinstance(value, str) and _MOMENT.match(value):  # one spelling, so that moments compare
+        value = f"{value[:10]}T{value[11:]}".removesuffix("T00:00:00")
     return _NULL if value is None else storable(value)
 
 

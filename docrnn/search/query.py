@@ -114,7 +114,7 @@ def rare_codes(sql: sqlite3.Connection, text: str, documents: int) -> Iterator[n
 
 
 def _is_code(word: str, shouting: bool) -> bool:
-    if len(word) < 4 or _QUANTITY.fullmatch(word):
+    if len(word) < 3 + word.isdigit() or _QUANTITY.fullmatch(word):
         return False
     in_capitals = word.isupper() and len(word) > 4 and not shouting
     return in_capitals or "_" in word or any(map(str.isdigit, word))

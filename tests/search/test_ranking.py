@@ -150,7 +150,7 @@ ROWS = [
     {"queue": "billing", "price": 5, "day": datetime.date(2024, 1, 31), "tags": ["a", "b"]},
     {"queue": "cards", "price": "19.90", "day": "2024-02-01", "open": True, "zip": "007"},
     {"queue": None, "price": np.float32(100), "day": "", "big": 2**70, "a.b'\" OR 1=1": 1},
-    {"price": "ask", "a": {"b": 1}, "big": 2**70 + 1},
+    {"price": "ask", "a": {"b": 1}, "big": 2**70 + 1, "day": "2024-02-01 09:30:00"},
 ]
 
 
@@ -167,6 +167,8 @@ ROWS = [
         ({"price": {">=": 5, "<": 100}}, [0, 1]),
         ({"price": np.array([19.9, 100])}, [1, 2]),
         ({"day": {"<": datetime.date(2024, 2, 1)}}, [0]),
+        ({"day": datetime.datetime(2024, 2, 1)}, [1]),
+        ({"day": {">": datetime.datetime(2024, 2, 1, 8)}}, [3]),
         ({"tags": "b"}, [0]),
         ({"open": True}, [1]),
         ({"zip": 7}, []),
