@@ -1,24 +1,47 @@
 """Document vectors from a recurrent language model: a drop-in for gensim's Doc2Vec."""
 
-from gensim.models.doc2vec import TaggedDocument, TaggedLineDocument
+import importlib
+from typing import TYPE_CHECKING, Any
 
-from docrnn.errors import ModelFileError
-from docrnn.model import DocRNN
-from docrnn.plotting import plot
-from docrnn.readers import FileCorpus, read_corpus
-from docrnn.search import Index
-from docrnn.tokenizer import Tokens, tokenize
+if TYPE_CHECKING:
+    from gensim.models.doc2vec import TaggedDocument as TaggedDocument
+    from gensim.models.doc2vec import TaggedLineDocument as TaggedLineDocument
 
-__version__ = "0.1.0"
-__all__ = [
-    "DocRNN",
-    "FileCorpus",
-    "Index",
-    "ModelFileError",
-    "TaggedDocument",
-    "TaggedLineDocument",
-    "Tokens",
-    "plot",
-    "read_corpus",
-    "tokenize",
-]
+    from docrnn.errors import ModelFileError as ModelFileError
+    from docrnn.model import DocRNN as DocRNN
+    from docrnn.plotting import plot as plot
+    from docrnn.readers import FileCorpus as FileCorpus
+    from docrnn.readers import read_corpus as read_corpus
+    from docrnn.search import Index as Index
+    from docrnn.tokenizer import Tokens as Tokens
+    from docrnn.tokenizer import tokenize as tokenize
+    from docrnn.vectors.table import Vectors as Vectors
+
+__version__ = "0.2.0"
+
+# Each is imported on first use, so that a search does not wait for gensim.
+_HOMES = {
+    "DocRNN": "docrnn.model",
+    "FileCorpus": "docrnn.readers",
+    "Index": "docrnn.search",
+    "ModelFileError": "docrnn.errors",
+    "TaggedDocument": "gensim.models.doc2vec",
+    "TaggedLineDocument": "gensim.models.doc2vec",
+    "Tokens": "docrnn.tokenizer",
+    "Vectors": "docrnn.vectors.table",
+    "plot": "docrnn.plotting",
+    "read_corpus": "docrnn.readers",
+    "tokenize": "docrnn.tokenizer",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(importlib.import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -8,6 +8,20 @@ from typing import Any
 import numpy as np
 
 _SCARCE_OCCURRENCES = 3_000_000  # of words and n-grams
+_WIDEST_FOLDED = 2048  # beyond this, recipe 2's eigenvectors cost more than all of training
+
+# Recipe 1 trains the word table and the language model together, and has one block. It serves
+# free vectors, the published model, very wide vectors, and models saved in format 1.
+RECIPE_1: dict[str, Any] = {
+    "recipe": 1,
+    "hidden_size": 64,
+    "bptt_steps": 16,
+    "lm_share": 0.1,
+    "sampled_segments": 4,
+    "spelling": 0.0,
+    "centring_prior": 2,
+    "landmark_words": 0,
+}
 
 
 def _setting(
@@ -40,11 +54,14 @@ class Config:
     passes: float | None = _setting(None, float, 0.001, 100_000, public=True)
     seed: int = _setting(1, int, -(2**63), 2**64, public=True)
     workers: int = _setting(-1, int, -1, 65_536, public=True)
-    hidden_size: int = _setting(64, int, 1, 16_384, public=True)
-    bptt_steps: int = _setting(16, int, 1, 1024, public=True)
+    hidden_size: int = _setting(128, int, 1, 16_384, public=True)
+    bptt_steps: int = _setting(32, int, 1, 1024, public=True)
     lm_weight: float = _setting(0.6, float, 0, 1000, public=True)
-    lm_share: float = _setting(0.1, float, 0.001, 1, public=True)
+    lm_share: float | None = _setting(None, float, 0.001, 1, public=True)
     pooling: bool = _setting(True, bool, public=True)
+    order: float | None = _setting(None, float, 0, 100, public=True)
+
+    recipe: int = _setting(2, int, 1, 2)
 
     # The model as printed: no A, no scaling of d, a trained b, the full softmax.
     published: bool = _setting(False, bool)
@@ -64,14 +81,23 @@ class Config:
     consolidation: float = _setting(0.5, float, 0, 1)  # a word's move towards its documents
     fewest_lm_tokens: int = _setting(4096, int)  # in a batch, whatever lm_share says
 
+    # The views of each word, beside the topic view at weight 1.
+    spectral: float = _setting(1.0, float, 0, 100)  # on short texts; it falls on long ones
+    taught: float = _setting(2.0, float, 0, 100)  # on small corpora; it falls on large ones
+    lessons: int = _setting(1000, int, 0, 20_000)  # whole texts that a teacher is shown
+    extra_words: int = _setting(20_000, int)  # that the corpus lacks and `pretrained` knows
+
     # Stage two.
+    spelling: float = _setting(1.0, float, 0, 10)  # the weight of an unknown word's guessed row
+    centring_prior: int = _setting(30, int, 1)  # of the mean, n / (n + this) is subtracted
     step: float = _setting(0.3, float, 0, 10)  # length of the correction r, or of a descent step
-    sampled_segments: int = _setting(4, int, 1, 1024)
+    sampled_segments: int = _setting(16, int, 1, 1024)
     descent_steps: int = _setting(8, int, 1, 1000)
     whitening: float = _setting(0.15, float, 0, 0.5)
     landmarks: int = _setting(256, int, 0, 65_536)  # at most; small corpora get fewer
     landmark_pull: float = _setting(0.4, float, 0, 10)
     landmark_sharpness: float = _setting(10.0, float, 0, 50)
+    landmark_words: int = _setting(40, int)  # a text of this many distinct words gets half the pull
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -83,6 +109,12 @@ class Config:
             raise ValueError("pooling=False trains on the language model alone: set lm_weight > 0.")
         if not self.pooling and self.ngrams > 1:
             raise ValueError("n-grams are pooled features: ngrams > 1 needs pooling=True.")
+        if self.order and (self.recipe == 1 or not self.lm_weight):
+            raise ValueError(
+                f"order={self.order} weighs the order block, which needs lm_weight > 0, "
+                f"pooling=True, vector_size <= {_WIDEST_FOLDED:,} and no model of format 1 to "
+                "start from. Leave order out."
+            )
         if self.published and (self.pooling or self.hidden_size != self.vector_size):
             raise ValueError(
                 "The published model adds a free d straight to the hidden layer: "
@@ -92,12 +124,14 @@ class Config:
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Config":
         """Fill in the defaults that suit the kind of model asked for."""
-        defaults: dict[str, Any] = {}
-        if settings.get("published") or not settings.get("pooling", True):
+        size = checked("vector_size", settings.get("vector_size", cls.vector_size), int, 1, 16_384)
+        free = settings.get("published") or not settings.get("pooling", True)
+        joint = free or settings.get("recipe") == 1 or size > _WIDEST_FOLDED
+        defaults = dict(RECIPE_1) if joint else {}
+        if free:
             defaults |= {"pooling": False, "lm_share": 1.0, "weight_decay": 0.0}
             defaults |= {"consolidation": 0.0, "whitening": 0.0, "landmarks": 0}
         if settings.get("published"):
-            size = settings.get("vector_size", cls.vector_size)
             defaults |= {"hidden_size": size, "scale": 1.0, "length_power": 0.0, "lm_weight": 1.0}
         return cls(**{**defaults, **settings})
 
@@ -113,18 +147,20 @@ class Config:
         return dataclasses.replace(self, **{name: factor * getattr(self, name) for name in names})
 
     def changed(self, name: str, value: Any) -> "Config":
-        """As if the setting had been given from the start: `pooling` brings its own defaults."""
-        if name != "pooling" or self.published or value == self.pooling:
+        """As if the setting had been given from the start: some bring their own defaults."""
+        if name not in _KINDS or self.published or value == getattr(self, name):
             return dataclasses.replace(self, **{name: value})
-        usual = Config.of({"pooling": self.pooling})
+        kind = {"pooling": self.pooling, "vector_size": self.vector_size}
+        usual = Config.of(kind)
         own = {k: v for k, v in dataclasses.asdict(self).items() if v != getattr(usual, k)}
-        return Config.of({**own, "pooling": value})
+        return Config.of({**kind, **own, name: value})
 
     def random(self, *stream: int) -> np.random.Generator:
         """Return the generator of one named use, so that no use disturbs another."""
         return np.random.default_rng([self.seed % 2**64, *stream])
 
 
+_KINDS = ("pooling", "vector_size", "recipe")
 SETTINGS = tuple(field.name for field in dataclasses.fields(Config) if field.metadata["public"])
 
 _ACCEPTED: dict[type, Any] = {

@@ -27,3 +27,15 @@ def warn_of_empty(empty: int, documents: int, stacklevel: int = 3) -> None:
             "tokenised as in training, or lower min_count.",
             stacklevel=stacklevel,
         )
+
+
+def warn_of_unfamiliar(unfamiliar: int, documents: int, stacklevel: int = 3) -> None:
+    if unfamiliar:
+        which = (
+            "The document is" if documents == 1 else f"{unfamiliar} of {documents} documents are"
+        )
+        warnings.warn(
+            f"{which} mostly outside the model's vocabulary. The few words that it knows decide "
+            "the vector, so similarities may mislead. Train on texts like these.",
+            stacklevel=stacklevel,
+        )

@@ -1,50 +1,84 @@
-"""`DocRNN`: its arguments, and the calls that use a trained model."""
+"""`DocRNN`: each call checks its arguments, delegates, and swaps in the result."""
 
 import contextlib
 import copy
-import dataclasses
-import hashlib
 import inspect
-import itertools
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from docrnn.base import ModelBase
+from docrnn import settings as options
 from docrnn.config import SETTINGS, Config, checked
-from docrnn.errors import warn_of_empty
-from docrnn.inference import language
-from docrnn.network import weights
+from docrnn.errors import warn_of_empty, warn_of_unfamiliar
+from docrnn.inference import encoder, explanation, language, splitting
+from docrnn.network.weights import network_bytes
+from docrnn.persistence import models
+from docrnn.persistence.schema import Saved
+from docrnn.settings import DEFAULT_SIZE, Setting
 from docrnn.state import State
 from docrnn.text import documents as reading
+from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.counting import TrimRule
-from docrnn.text.documents import Tag, as_tag
-from docrnn.tokenizer import tokenize
-from docrnn.trainable import Trainable
+from docrnn.text.spool import Spool
+from docrnn.training import preparation, schedule
 from docrnn.training.callbacks import Callbacks
+from docrnn.training.checkpoints import config_to_resume
+from docrnn.training.tf import runtime
+from docrnn.training.trainer import Places, Trainer
 from docrnn.utils import compat
 from docrnn.utils.files import Folder, Location
-from docrnn.utils.scratch import ScratchArray
-from docrnn.vectors.holdings import Holdings
-from docrnn.vectors.table import save_word2vec
+from docrnn.vectors import additions, export
+from docrnn.vectors.holdings import Contents, Holdings
+from docrnn.vectors.vector_file import checked_path
+
+if TYPE_CHECKING:
+    from docrnn.vectors.table import Vectors
+
+_COUNTERS = ("corpus_count", "corpus_total_words", "train_count", "total_train_time")
+_SAVED = ("comment", "_read_with", *_COUNTERS, *(n for n in compat.IGNORED if n != "hashfxn"))
+# Not saved. A copy keeps them, and so does a pickle until the vocabulary is built.
+_ARGUMENTS = ("callbacks", "trim_rule", "pretrained", "temp_dir", "_device")
+# A second model must not write these files, and the rest cannot travel.
+_UNCOPIED = ("checkpoint", "vectors_path", "_config", "_holdings", "_chosen", "_trainer")
 
 
-class _Default(int):
-    """An int that can be told from the same number when the user gives it."""
-
-
-_DEFAULT_SIZE = _Default(Config.vector_size)
-_SHAPE_SETTINGS = ("vector_size", "hidden_size", "ngrams", "pooling")
-
-
-class DocRNN(Trainable):
+class DocRNN:
     """Document vectors from a recurrent language model, with the interface of gensim's Doc2Vec.
 
-    Given `documents` (any iterable of TaggedDocument) or `corpus_file`, it builds the vocabulary
-    and trains. docs/api.md describes each setting. Doc2Vec's own (`dm`, `window`, `alpha`, ...) are
-    accepted and have no effect.
+    Given `documents` or `corpus_file`, it builds the vocabulary and trains. Doc2Vec's own arguments
+    (`dm`, `window`, `alpha`, ...) are accepted and have no effect.
+
+    Args:
+        documents: Any iterable of TaggedDocuments or of strings. It is read once, as a stream.
+        corpus_file: Instead, a UTF-8 file with a document on each line, split at whitespace.
+        vector_size: The width of document and word vectors.
+        comment: Anything; it is saved with the model.
+        trim_rule: gensim's rule for keeping or dropping a word.
+        callbacks: gensim's `CallbackAny2Vec`s.
+        epochs: The rounds that callbacks and `history` see. It does not change the work.
+        min_count: Rarer words are unknown.
+        max_final_vocab: The most words to keep.
+        max_vocab_size: The most distinct words held while counting.
+        sorted_vocab: Whether `wv` lists the commonest words first.
+        seed: The same seed gives the same vectors on the same CPU.
+        workers: A cap on threads; -1 is every core.
+        passes: Passes over the corpus: the amount of work. By default its size decides.
+        ngrams: Also pool frequent runs of up to this many words.
+        order: The weight of word order, beside 1 for the words. By default the corpus decides.
+        hidden_size: The width of the recurrent layer.
+        bptt_steps: The tokens that it reads before its state restarts.
+        lm_weight: 0 switches the language model off, and with it word order.
+        lm_share: Train the language model on at least this share of the text in each pass.
+        pooling: False gives free document vectors, as in the paper.
+        pretrained: A sentence-embedding model to learn from, word vectors, or a DocRNN.
+        device: "cpu" or "gpu". By default a GPU trains, if there is one.
+        vectors_path: Keep `dv` in this `.npy` file, rather than in memory.
+        temp_dir: The folder for the corpus while it trains.
+        checkpoint: A file from which the same call resumes, if it is interrupted.
+        checkpoint_seconds: How often to write that, besides after each epoch.
+        strategy: A `tf.distribute` strategy, for several GPUs or machines.
 
     >>> from docrnn import DocRNN, TaggedDocument
     >>> texts = ["cats purr and cats nap", "ships sail and ships sink"]
@@ -54,11 +88,30 @@ class DocRNN(Trainable):
     1
     """
 
+    __module__ = "docrnn"  # for pickles
+
+    vector_size = Setting()
+    min_count = Setting()
+    max_final_vocab = Setting()
+    max_vocab_size = Setting()
+    sorted_vocab = Setting()
+    ngrams = Setting()
+    epochs = Setting()
+    passes = Setting()
+    seed = Setting()
+    workers = Setting()
+    hidden_size = Setting()
+    bptt_steps = Setting()
+    lm_weight = Setting()
+    lm_share = Setting()
+    pooling = Setting()
+    order = Setting()
+
     def __init__(
         self,
         documents: Iterable[Any] | None = None,
         corpus_file: Folder = None,
-        vector_size: int = _DEFAULT_SIZE,
+        vector_size: int = DEFAULT_SIZE,
         dm_mean: int | None = None,
         dm: int = 1,
         dbow_words: int = 0,
@@ -81,12 +134,14 @@ class DocRNN(Trainable):
         workers: int = Config.workers,
         passes: float | None = None,
         ngrams: int | None = None,
+        order: float | None = None,
         hidden_size: int | None = None,
         bptt_steps: int | None = None,
         lm_weight: float | None = None,
         lm_share: float | None = None,
         pooling: bool | None = None,
         pretrained: Any = None,
+        device: str | None = None,
         vectors_path: Folder = None,
         temp_dir: Folder = None,
         checkpoint: Folder = None,
@@ -94,17 +149,24 @@ class DocRNN(Trainable):
         strategy: Any = None,
         **doc2vec_settings: Any,
     ) -> None:
-        known = list(inspect.signature(DocRNN).parameters)[:-1]
-        given = {name: value for name, value in locals().items() if name in known}
-        fixed = doc2vec_settings.pop("_fixed", {})
-        given |= compat.old_names("DocRNN", doc2vec_settings, known, compat.IGNORED)
-        config = _config_from(given, fixed)
-        self._set_up(config, Holdings.empty(config.vector_size))
+        given: dict[str, Any] = dict(  # noqa: C408
+            vector_size=vector_size, min_count=min_count, max_final_vocab=max_final_vocab,
+            max_vocab_size=max_vocab_size, sorted_vocab=sorted_vocab, ngrams=ngrams, epochs=epochs,
+            passes=passes, seed=seed, workers=workers, order=order, hidden_size=hidden_size,
+            bptt_steps=bptt_steps, lm_weight=lm_weight, lm_share=lm_share, pooling=pooling,
+            dm_mean=dm_mean, dm=dm, window=window, dbow_words=dbow_words, dm_concat=dm_concat,
+            dm_tag_count=dm_tag_count, dv=dv, dv_mapfile=dv_mapfile, shrink_windows=shrink_windows,
+        )  # fmt: skip
+        fixed, known = doc2vec_settings.pop("_fixed", {}), inspect.signature(DocRNN).parameters
+        given |= compat.old_names("DocRNN", doc2vec_settings, list(known)[:-1], compat.IGNORED)
+        other = pretrained._config if isinstance(pretrained, DocRNN) else None
+        config = options.config_from(given, fixed, other)
+        self._take(Saved(config, Contents.of(None, config.vector_size), {"chosen": {}}))
         ignored = {name: given[name] for name in compat.IGNORED if name in given}
         compat.log_ignored({**ignored, "dv": None if given["dv"] is None else "given"})
         vars(self).update(ignored)
         self.comment, self.trim_rule, self.pretrained = comment, trim_rule, pretrained
-        self.callbacks = Callbacks(callbacks, self).each
+        self.callbacks, self.device = Callbacks(callbacks, self).each, device
         self.vectors_path, self.temp_dir, self.strategy = vectors_path, temp_dir, strategy
         self.checkpoint, self.checkpoint_seconds = checkpoint, checkpoint_seconds
         if documents is not None or corpus_file is not None:
@@ -116,11 +178,202 @@ class DocRNN(Trainable):
     ) -> Self:
         """The model exactly as Giel and Diaz print it. It is slow, and its vectors are weaker.
 
-        Free document vectors are added straight to the hidden layer, `b` is trained, the softmax
-        is full, and the state restarts after each `sentence_end` token.
+        Free document vectors are added straight to the hidden layer, `b` is trained, and the
+        softmax is full. The state restarts after each `sentence_end` token. `documents` and
+        `settings` are the constructor's.
+
+        >>> DocRNN.as_published(vector_size=8).pooling
+        False
         """
         fixed = {"published": True, "sentence_end": checked("sentence_end", sentence_end, str)}
         return cls(documents, _fixed=fixed, **settings)
+
+    # What it holds
+
+    @property
+    def dv(self) -> "Vectors":
+        """The document vectors, by tag: gensim's `KeyedVectors`."""
+        return self._holdings.dv
+
+    @dv.setter
+    def dv(self, table: Any) -> None:
+        self._holdings.replace("dv", table)
+
+    docvecs = dv
+
+    @property
+    def wv(self) -> "Vectors":
+        """The word vectors, in the same space. Editing them does not change inference."""
+        return self._holdings.wv
+
+    @wv.setter
+    def wv(self, table: Any) -> None:
+        self._holdings.replace("wv", table)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings that shape the model, by name."""
+        return {name: getattr(self, name) for name in SETTINGS}
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """What the corpus decided, by name: each value, and why."""
+        return options.choices_in_words(self._holdings.state)
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of the corpus's tokens that the vocabulary holds; None if it is not known."""
+        state = self._holdings.settled
+        return state.coverage if state else None
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """For each epoch so far: its `loss`, `topic_loss`, `lm_loss`, `seconds` and `device`."""
+        return list(map(dict, self._holdings.history))
+
+    @property
+    def tokenizer(self) -> str | None:
+        """The name of the tokeniser that made the model's words; None if it was the user's own."""
+        state = self._holdings.settled
+        return state.tokenizer if state else None
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the vector space: vectors from models with equal fingerprints are comparable."""
+        return self._ready().fingerprint
+
+    @property
+    def device(self) -> str | None:
+        """ "CPU" or "GPU": where the model last trained, or else where it is to. It can be set."""
+        history = self._holdings.history
+        return history[-1]["device"] if history else self._device and self._device.upper()
+
+    @device.setter
+    def device(self, device: str | None) -> None:
+        self._device = options.checked_device(device)
+
+    # Learning
+
+    def build_vocab(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: Folder = None,
+        update: bool = False,
+        progress_per: int = 10_000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        **older: Any,
+    ) -> None:
+        """Choose the words and the tags of `corpus_iterable`, or of `corpus_file`.
+
+        `update` adds to them; otherwise all starts afresh. `keep_raw_vocab` keeps every count in
+        `raw_vocab`, and `trim_rule` replaces the constructor's. A generator is read once: give the
+        same one to `train`.
+
+        >>> model.build_vocab(["moons rise and moons set"], update=True)
+        >>> "moons" in model.wv
+        True
+        """
+        known = ("corpus_iterable", "corpus_file", "update", "keep_raw_vocab", "trim_rule")
+        older = compat.old_names("build_vocab", older, known, ["sample"])
+        source, places = older.get("corpus_iterable", corpus_iterable), self._places()
+        start = self._start(update, trim_rule)
+        with self._trainer.reading(source, corpus_file, places, lambda: None) as spool:
+            self._build(start, spool, update, keep_raw_vocab, places).close()
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[str, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """Choose the words from `word_freq`, their counts. The tags arrive with `train`.
+
+        `corpus_count` is only read back. `keep_raw_vocab`, `trim_rule` and `update` are as in
+        `build_vocab`.
+
+        >>> model.build_vocab_from_freq({"cats": 9, "nap": 4})
+        >>> model.wv.index_to_key
+        ['cats', 'nap']
+        """
+        corpus_count = checked("corpus_count", corpus_count, int, optional=True)
+        with self._trainer.alone():
+            start, path = self._start(update, trim_rule), checked_path(self.vectors_path)
+            state = preparation.from_counts(self._config, start, word_freq)
+            self._holdings.swap_in_untrained(state, (), update, self.temp_dir, path)
+            self.corpus_count = corpus_count or 0
+            self.raw_vocab = dict(word_freq) if keep_raw_vocab else {}
+            self._chosen["epochs"] = self._config.epochs or 1
+
+    def reset_from(self, other_model: "DocRNN") -> None:
+        """Take the words, tags and counts of `other_model`, with fresh weights.
+
+        >>> wider = DocRNN(vector_size=32)
+        >>> wider.reset_from(model)
+        >>> wider.dv.vectors.shape
+        (2, 32)
+        """
+        if not isinstance(other_model, DocRNN):
+            raise TypeError(f"Expected a DocRNN, received {type(other_model).__name__}.")
+        state = preparation.from_other(self._config, other_model._ready())
+        tags, path = [list(other_model.dv.index_to_key)], checked_path(self.vectors_path)
+        with self._trainer.alone():
+            self._holdings.swap_in_untrained(state, tags, False, self.temp_dir, path)
+            self.corpus_count = other_model.corpus_count
+            self.corpus_total_words = other_model.corpus_total_words
+            self._chosen = {"epochs": self._config.epochs or other_model.epochs}
+
+    def train(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: Folder = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        start_alpha: float | None = None,
+        end_alpha: float | None = None,
+        word_count: int = 0,
+        queue_factor: int = 2,
+        report_delay: float = 1.0,
+        callbacks: Iterable[Any] = (),
+        **older: Any,
+    ) -> None:
+        """Train on `corpus_iterable`, or `corpus_file`, and put its documents' vectors into `dv`.
+
+        `epochs` is the number of rounds that `callbacks` and `history` see; the `passes` setting is
+        the amount of work. The totals and rates are Doc2Vec's, and have no effect. After Ctrl-C or
+        an exception in a callback, the model keeps its last finished epoch.
+
+        >>> model.train(["cats sail", "ships nap"])
+        >>> model.dv.index_to_key
+        [0, 1, 2, 3]
+        """
+        known = ("corpus_iterable", "corpus_file", "epochs", "total_examples", "callbacks")
+        older = compat.old_names("train", older, known, ["compute_loss"])
+        epochs = checked("epochs", older.get("epochs", epochs), int, 1, 100_000, optional=True)
+        compat.log_ignored({"start_alpha": start_alpha, "end_alpha": end_alpha})
+        hooks, places = Callbacks(callbacks or self.callbacks, self), self._places()
+        source = older.get("corpus_iterable", corpus_iterable)
+        runtime.check_can_start()
+        with self._trainer.reading(source, corpus_file, places, self._ready) as spool:
+            self._train(EncodedCorpus(spool, self._ready().vocabulary), epochs, places, hooks, True)
+
+    def add_documents(self, documents: Iterable[Any]) -> None:
+        """Put the vectors of `documents` into `dv`, replacing known tags. Nothing is trained.
+
+        Strings get the int tags after the largest.
+
+        >>> model.add_documents([TaggedDocument(["cats", "nap"], ["new"])])
+        >>> model.dv.most_similar("new", topn=1)[0][0]
+        0
+        """
+        state, path = self._ready(), checked_path(self.vectors_path)
+        with additions.inferred(state, documents, self.workers, self.temp_dir) as (tags, rows):
+            self._holdings.add(tags, rows, path)
+
+    # Using
 
     def infer_vector(
         self,
@@ -130,42 +383,41 @@ class DocRNN(Trainable):
         epochs: int | None = None,
         **older: Any,
     ) -> np.ndarray:
-        """Return a document's vector: float32, of length 1, the same every time.
+        """Return the vector of the tokens `doc_words`: float32, of length 1, the same every time.
 
-        With no known word it is zero, with a warning. The other arguments have no effect.
+        With nothing to go on it is zero, with a warning. The other arguments have no effect.
+
+        >>> model.infer_vector(["ships", "sail"]).shape
+        (16,)
         """
         if older:
             compat.old_names("infer_vector", older, ("alpha", "min_alpha", "epochs"))
-        vector = self._ready().infer_one(reading.words_of(doc_words))
+        (vector,), unfamiliar = encoder.infer(self._ready(), [reading.words_of(doc_words)])
         warn_of_empty(int(not vector.any()), 1)
-        return vector
+        warn_of_unfamiliar(unfamiliar, 1)
+        return vector  # type: ignore[no-any-return]
 
     def infer_vectors(self, documents: Iterable[Any]) -> np.ndarray:
-        """Return (documents, vector_size) for a stream of token lists or TaggedDocuments."""
-        blocks = self._ready().infer(reading.texts(documents), self.workers)
-        # fromiter grows one array in place; joining blocks would hold every vector twice.
-        row = np.dtype((np.float32, (self.vector_size,)))
-        vectors = np.fromiter(itertools.chain.from_iterable(blocks), row)
-        warn_of_empty(len(vectors) - int(vectors.any(1).sum()), len(vectors))
-        return vectors
+        """Return a row for each of `documents`, a stream of token lists or TaggedDocuments.
 
-    def encode(self, sentences: Any, *, tokenizer: Any = None, **options: Any) -> np.ndarray:
-        """Return the vector of a string, or (texts, vector_size) for an iterable of strings."""
-        split = tokenizer or tokenize
-        if isinstance(sentences, str):
-            return self.infer_vector(split(sentences))
-        return self.infer_vectors(map(split, sentences))
+        >>> model.infer_vectors([["cats", "nap"], ["ships"]]).shape
+        (2, 16)
+        """
+        return encoder.infer_all(self._ready(), reading.texts(documents), self.workers)
 
-    @property
-    def fingerprint(self) -> str:
-        """Names the vector space: vectors from models with equal fingerprints are comparable."""
-        return hashlib.blake2b(self._ready().weights["G"].tobytes(), digest_size=16).hexdigest()
+    def encode(self, sentences: Any, *args: Any, tokenizer: Any = None, **others: Any) -> Any:
+        """Return the vector of one string, or a row for each of many `sentences`.
 
-    def _without_documents(self) -> Self:
-        """A model that infers the same vectors, with an empty `dv`."""
-        twin = copy.deepcopy(self)
-        twin.dv = type(twin.dv)(self.vector_size)
-        return twin
+        It serves wherever sentence-transformers' `encode` does, and takes that one's arguments.
+        `tokenizer` splits a string into tokens; by default that is done as in training.
+
+        >>> model.encode("Ships sail!").shape, model.encode(["cats", "ships"]).shape
+        ((16,), (2, 16))
+        """
+        state, convert = self._ready(), compat.encode_options(args, others)
+        split = tokenizer or splitting.splitter_with_warning(state)
+        vectors = encoder.infer_all(state, map(split, reading.strings(sentences)), self.workers)
+        return convert(vectors[0] if isinstance(sentences, str) else vectors)
 
     def similarity_unseen_docs(
         self,
@@ -176,27 +428,14 @@ class DocRNN(Trainable):
         epochs: int | None = None,
         **older: Any,
     ) -> float:
-        """Return the cosine of two documents' vectors; 0 if one has no known word."""
+        """Return the cosine of the token lists `doc_words1` and `doc_words2`; 0 if one is unknown.
+
+        >>> round(model.similarity_unseen_docs(["cats"], ["cats"]), 3)
+        1.0
+        """
         compat.old_names("similarity_unseen_docs", older, ("alpha", "min_alpha", "epochs"))
-        return float(self.infer_vector(doc_words1) @ self.infer_vector(doc_words2))
-
-    def add_documents(self, documents: Iterable[Any]) -> None:
-        """Put the vectors of TaggedDocuments into `dv`, replacing known tags; no training."""
-        tags: list[list[Tag]] = []
-
-        def texts() -> Iterator[Sequence[str]]:
-            for words, own in reading.tagged_documents(documents):
-                tags.append(own)
-                yield words
-
-        # Through a file, so that a fault late in the corpus leaves `dv` as it was.
-        with contextlib.closing(ScratchArray(np.float32, self.vector_size, self.temp_dir)) as rows:
-            empty = 0
-            for block in self._ready().infer(texts(), self.workers):
-                rows.append(block)
-                empty += int((~block.any(1)).sum())
-            warn_of_empty(empty, len(rows))
-            self._holdings.add(tags, rows, self.vectors_path)
+        first, second = self.infer_vectors([doc_words1, doc_words2])
+        return float(first @ second)
 
     def score(
         self,
@@ -206,27 +445,24 @@ class DocRNN(Trainable):
         perplexity: bool = False,
         per_token: bool = False,
     ) -> Any:
-        """Return each text's natural log-likelihood, given its vector (inferred, unless passed).
+        """Return the natural log-likelihood of each of `texts`, which are token lists.
 
-        `perplexity` gives exp(-log-likelihood / tokens) instead, 1 for an empty text. `per_token`
-        gives a list of arrays, with a value for each token. An unknown word costs
-        ln(training tokens * vocabulary size).
+        Args:
+            vectors: What the network is told: one vector for all texts, or one for each. Zeros
+                tell it nothing, which suits a hunt for odd texts. By default each is told its own.
+            perplexity: Return exp(-log-likelihood / tokens) instead; 1 for an empty text.
+            per_token: Return a list of arrays, with a value for each token.
+
+        >>> usual, odd = model.score([["cats", "purr"], ["purr", "cats"]], np.zeros(16))
+        >>> bool(usual > odd)
+        True
         """
         state = self._language_model("score")
-        given = None if vectors is None else self._checked_vectors(vectors, 2)
-        results: list[Any] = []
-        for position, words in enumerate(reading.texts(texts)):
-            if given is not None and position >= len(given):
-                raise ValueError(f"There are {len(given)} vectors, but more texts. Give one each.")
-            vector = state.infer_one(words, position) if given is None else given[position]
-            d = state.readout.undo(vector[None], state.config)[0]
-            values = language.token_log_likelihoods(state, words, d, position)
-            if not per_token:
-                values = values.sum() / (max(1, len(values)) if perplexity else 1)
-            results.append(np.exp(-values) if perplexity else values)
-        if given is not None and len(results) < len(given):
-            raise ValueError(f"There are {len(given)} vectors, but {len(results)} texts.")
-        return results if per_token else np.array(results, float)
+        found = language.token_log_likelihoods(state, reading.texts(texts), vectors)
+        if per_token:
+            return [np.exp(-values) if perplexity else values for values in found]
+        totals = np.array([v.sum() / (max(1, len(v)) if perplexity else 1) for v in found], float)
+        return np.exp(-totals) if perplexity else totals
 
     def generate(
         self,
@@ -235,27 +471,94 @@ class DocRNN(Trainable):
         temperature: float = 1.0,
         seed: int | None = None,
     ) -> list[str]:
-        """Sample `length` tokens in the manner of a document. Temperature 0 takes the likeliest."""
+        """Sample `length` tokens in the manner of a document, given as `vector_or_tag`.
+
+        `temperature` 0 takes the likeliest, and `seed` makes the sample repeat.
+
+        >>> model.generate(1, length=2, temperature=0)
+        ['ships', 'sail']
+        """
         state = self._language_model("generate")
-        length = checked("length", length, int)
-        temperature = checked("temperature", temperature, float)
+        length, temperature = (
+            checked("length", length, int),
+            checked("temperature", temperature, float),
+        )
         random = np.random.default_rng(checked("seed", seed, int, optional=True))
-        is_tag = as_tag(vector_or_tag) is not None
-        vector = self._checked_vectors(self.dv[vector_or_tag] if is_tag else vector_or_tag, 1)
-        d = state.readout.undo(vector[None], state.config)[0]
-        return language.generate(state, d, length, temperature, random)
+        is_tag = reading.as_tag(vector_or_tag) is not None
+        vector = self.dv[vector_or_tag] if is_tag else vector_or_tag
+        return language.generate(state, vector, length, temperature, random)
 
     def explain(self, text_a: Any, text_b: Any, topn: int | None = 10) -> list[tuple[str, float]]:
-        """Return (word, share) pairs, largest first. All shares add up to the texts' cosine."""
-        state = self._ready()
-        topn = checked("topn", topn, int, optional=True)
+        """Return the `topn` largest (word, share) pairs for the token lists `text_a` and `text_b`.
+
+        All shares (`topn=None`) add up to the texts' cosine.
+
+        >>> model.explain(["cats", "sink"], ["cats", "purr"], topn=1)[0][0]
+        'cats'
+        """
+        state, topn = self._ready(), checked("topn", topn, int, optional=True)
         if not self.pooling:
             raise ValueError(
                 "explain splits a pooled vector among its words: it needs pooling=True."
             )
-        shares = language.explain(state, reading.words_of(text_a), reading.words_of(text_b, 1))
+        shares = explanation.explain(state, reading.words_of(text_a), reading.words_of(text_b, 1))
         warn_of_empty(int(not shares), 1)
         return shares[:topn]
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        """A word's vector, else a tag's; a list of keys gives a matrix."""
+        if reading.as_tag(key) is not None:
+            return self.wv[key] if key in self.wv.key_to_index else self.dv[key]
+        if isinstance(key, bytes) or not isinstance(key, Iterable):
+            raise KeyError(f"Key {key!r} not present")
+        return np.array([self[each] for each in key], np.float32).reshape(-1, self.vector_size)
+
+    def __str__(self) -> str:
+        return f"{type(self).__name__}<{options.summary(self._config, vars(self))}>"
+
+    def __repr__(self) -> str:
+        return "\n  ".join([str(self), *options.description(self._holdings.settled)])
+
+    # The rest of Doc2Vec's surface
+
+    def get_latest_training_loss(self) -> float:
+        """Return the last epoch's loss, or 0 before the first.
+
+        >>> DocRNN().get_latest_training_loss()
+        0.0
+        """
+        history = self._holdings.history
+        return history[-1]["loss"] if history else 0.0
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """Return the bytes that each part takes with `vocab_size` words, added to `report`.
+
+        >>> model.estimate_memory(vocab_size=1000)["vectors"]
+        64000
+        """
+        state = self._holdings.settled
+        words = vocab_size or (len(state.vocabulary.words) if state else 0)
+        parts = {
+            **(report or {}),
+            "vocab": 200 * words,
+            "vectors": 4 * words * self.vector_size,
+            "network": network_bytes(
+                self._config, words, len(state.vocabulary.keys) if state else 0
+            ),
+            "doctag_lookup": 120 * len(self.dv),
+            "doctag_syn0": 4 * len(self.dv) * self.vector_size,
+        }
+        return {**parts, "total": sum(parts.values())}
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Forget the cached lengths of the vectors. It is never needed, and `replace` is ignored.
+
+        >>> model.init_sims()
+        """
+        for table in (self.dv, self.wv):
+            table.fill_norms(force=True)
 
     def save_word2vec_format(
         self,
@@ -266,97 +569,194 @@ class DocRNN(Trainable):
         fvocab: Location | None = None,
         binary: bool = False,
     ) -> None:
-        """Write the word vectors, the document vectors (tags get `prefix`), or both."""
-        tables = [(self.wv, ""), (self.dv, prefix)]
-        save_word2vec(
-            fname, list(itertools.compress(tables, (word_vec, doctag_vec))), fvocab, binary
-        )
+        """Write `wv` (`word_vec`), `dv` (`doctag_vec`; tags get `prefix`) or both to `fname`.
 
-    def get_latest_training_loss(self) -> float:
-        """Return the last epoch's loss, or 0 before the first."""
-        state = self._holdings.latest
-        return state.history[-1]["loss"] if state and state.history else 0.0
+        `fvocab` gets the counts, and `binary` chooses word2vec's binary format.
 
-    def estimate_memory(
-        self, vocab_size: int | None = None, report: dict[str, int] | None = None
-    ) -> dict[str, int]:
-        """Return the bytes that each part takes, and their `total`."""
-        state = self._holdings.state
-        words = vocab_size or (len(state.vocabulary.words) if state else 0)
-        features = words + (len(state.vocabulary.keys) if state else 0)
-        shapes = weights.weight_shapes(self._config, words + 1, features + 1)
-        parts = {
-            **(report or {}),
-            "vocab": 200 * words,
-            "vectors": 4 * words * self.vector_size,
-            "network": 4 * sum(map(math.prod, shapes.values())),
-            "doctag_lookup": 120 * len(self.dv),
-            "doctag_syn0": 4 * len(self.dv) * self.vector_size,
-        }
-        return {**parts, "total": sum(parts.values())}
+        >>> model.save_word2vec_format("vectors.txt", doctag_vec=True)
+        """
+        tables = [(self.wv, "")] * bool(word_vec) + [(self.dv, prefix)] * bool(doctag_vec)
+        export.save_word2vec(fname, tables, fvocab, binary)
 
-    def init_sims(self, replace: bool = False) -> None:
-        """Recompute the cached lengths of the vectors. It is never needed."""
-        for table in (self.dv, self.wv):
-            table.fill_norms(force=True)
+    # Keeping
 
-    def __getitem__(self, key: Any) -> np.ndarray:
-        """A word's vector, else a tag's; a list of keys gives a matrix."""
-        if as_tag(key) is not None:
-            return self.wv[key] if key in self.wv.key_to_index else self.dv[key]
-        if isinstance(key, bytes) or not isinstance(key, Iterable):
-            raise KeyError(f"Key {key!r} not present")
-        return np.array([self[each] for each in key], np.float32).reshape(-1, self.vector_size)
+    def save(self, fname_or_handle: Location, *args: Any, **options: Any) -> None:
+        """Write one HDF5 file to `fname_or_handle`: a path, a URL or an open file.
 
-    def __str__(self) -> str:
-        # People use this as a dictionary key: it tells their models apart, and survives training.
-        config, default = self._config, Config()
-        parts = [] if self.comment is None else [f'"{self.comment}"']
-        parts += ["as published"] * config.published
-        parts += [
-            f"{name}={getattr(config, name)}"
-            for name in SETTINGS
-            if name in ("vector_size", "min_count")
-            or getattr(config, name) != getattr(default, name)
-        ]
-        parts += [f"{name}={value}" for name, value in self._given_ignored.items()]
-        return f"{type(self).__name__}<{','.join(parts)}>"
+        A failure keeps the old file. gensim's `separately`, `sep_limit`, `ignore` and
+        `pickle_protocol` have no effect.
 
-    @property
-    def _given_ignored(self) -> dict[str, Any]:
-        steady = (name for name in compat.IGNORED if name not in ("alpha", "min_alpha", "hashfxn"))
-        return {n: getattr(self, n) for n in steady if getattr(self, n) != compat.IGNORED[n]}
+        >>> model.save("model.h5")
+        """
+        compat.old_names("save", options, (), compat.SAVE_OPTIONS)
+        with self._saved() as saved:
+            models.save(fname_or_handle, saved, self.temp_dir)
+
+    @classmethod
+    def load(cls, fname: Location, mmap: str | None = None, verify: bool = False) -> Self:
+        """Read a model from `fname`: a path, a URL or an open file.
+
+        With `mmap` "r" (or "c", copy on write) the large arrays stay in the file, shared among
+        processes, and their checksums are checked only if `verify` is set.
+
+        >>> model.save("model.h5")
+        >>> DocRNN.load("model.h5").fingerprint == model.fingerprint
+        True
+        """
+        return cls.__new__(cls)._take(models.load(fname, mmap, verify))
+
+    if not TYPE_CHECKING:  # which understands only a plain classmethod
+        load = options.OnlyOnTheClass(load.__func__)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The file's form, so that a pickle too outlives changes to the classes.
+        others = self._others(
+            "strategy", "hashfxn"
+        )  # the last may be a lambda, and is never called
+        arguments = {name: others.pop(name) for name in _ARGUMENTS}
+        with self._saved() as saved:
+            others |= {} if saved.contents.state else models.picklable(arguments)
+            return {**models.to_pickle(saved), "others": others}
+
+    def __setstate__(self, pickled: Mapping[str, Any]) -> None:
+        self._take(models.from_pickle(pickled))
+        vars(self).update(item for item in pickled["others"].items() if item[0] != "device")
+
+    def __copy__(self) -> Self:
+        with self._saved() as saved:
+            twin = (
+                type(self).__new__(type(self))._take(saved._replace(contents=saved.contents.copy()))
+            )
+        vars(twin).update(self._others())
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy.copy(self)  # the state never changes, so it can be shared
+        vars(twin).update(copy.deepcopy(self._others("strategy", *_ARGUMENTS), memo))
+        return twin
+
+    # For the package's other parts
+
+    def _build_and_train(self, documents: Any, corpus_file: Folder) -> None:
+        """`build_vocab` and then `train`, from one reading of the corpus."""
+        hooks, places = Callbacks(self.callbacks, self), self._places()
+        runtime.check_can_start()
+        start = self._start(False, None)
+        try:
+            with self._trainer.reading(documents, corpus_file, places, lambda: None) as spool:
+                corpus = self._build(start, spool, False, False, places)
+                # Only a callback can hold on to a model whose constructor was interrupted.
+                self._train(corpus, None, places, hooks, keeps_interrupted=bool(hooks.each))
+        finally:
+            if not isinstance(documents, Iterator) or not self.train_count:
+                self._trainer.sources.forget()
+
+    def _keeping_checkpoint(self) -> contextlib.AbstractContextManager[None]:
+        return self._trainer.keeping_checkpoint()
+
+    def _ready(self) -> State:
+        """The current state, which has words."""
+        return preparation.check_has_words(self._holdings.state, self._config)
+
+    def _infer_blocks(self, texts: Iterable[Sequence[str]], workers: int) -> Iterator[np.ndarray]:
+        """As `infer_vectors`, a block at a time and without warnings."""
+        return (found.vectors for found in encoder.infer_stream(self._ready(), texts, workers))
+
+    def _tokenizer(self) -> splitting.Splitter:
+        return self._ready().derived(splitting.splitter_of)
+
+    def _without_documents(self) -> "DocRNN":
+        """A model that infers the same vectors, with an empty `dv`."""
+        contents = Contents.of(self._ready(), self.vector_size)
+        return DocRNN.__new__(DocRNN)._take(Saved(self._config, contents, self._attributes()))
+
+    # Inside
+
+    def _take(self, saved: Saved) -> Self:
+        self._config, self._holdings = saved.config, Holdings(saved.contents)
+        self._chosen: dict[str, Any] = dict(saved.attributes["chosen"])
+        self._trainer = Trainer()
+        self._device = None
+        self._read_with: dict[str, Any] = {}  # how the command line read the corpus
+        self.comment = self.trim_rule = self.pretrained = self.strategy = None
+        self.checkpoint = self.vectors_path = self.temp_dir = None
+        self.callbacks, self.checkpoint_seconds, self.raw_vocab = (), 300, {}
+        self.corpus_count = self.corpus_total_words = self.train_count = 0
+        self.total_train_time = 0.0
+        self.random = np.random.RandomState(saved.config.seed % 2**32)
+        vars(self).update(compat.IGNORED)
+        vars(self).update(item for item in saved.attributes.items() if item[0] in _SAVED)
+        return self
+
+    def _adopt(self, config: Config) -> None:
+        if config.vector_size != self._config.vector_size:
+            self._holdings = Holdings(Contents.of(None, config.vector_size))
+        self._config = config
+
+    @contextlib.contextmanager
+    def _saved(self) -> Iterator[Saved]:
+        with self._holdings.snapshot() as contents:
+            yield Saved(self._config, contents, self._attributes())
+
+    def _attributes(self) -> dict[str, Any]:
+        return models.plain({**{n: getattr(self, n) for n in _SAVED}, "chosen": self._chosen})  # type: ignore[no-any-return]
+
+    def _others(self, *skipped: str) -> dict[str, Any]:
+        return {k: v for k, v in dict(vars(self)).items() if k not in (*_UNCOPIED, *skipped)}
 
     def _language_model(self, call: str) -> State:
         if not self.lm_weight:
             raise ValueError(f"{call} needs the language model: train with lm_weight above 0.")
         return self._ready()
 
-    def _checked_vectors(self, vectors: Any, axes: int) -> np.ndarray:
-        shape = f"(texts, {self.vector_size})" if axes == 2 else f"({self.vector_size},)"
+    def _places(self) -> Places:
+        files = (self.temp_dir, self.vectors_path, self.checkpoint, self.checkpoint_seconds)
+        return Places.checked(*files, self.strategy, self._device)
+
+    def _start(self, update: bool, rule: TrimRule | None) -> preparation.Start:
+        old, other = self._holdings.state if update else None, self.pretrained
+        if old is None and isinstance(other, DocRNN):
+            old = preparation.borrowed(other._ready(), self._config)
+        return preparation.Start.of(old, other, rule or self.trim_rule, self.workers)
+
+    def _build(
+        self, start: preparation.Start, spool: Spool, update: bool, keep_raw: bool, places: Places
+    ) -> EncodedCorpus:
+        config = self._config if start.old else config_to_resume(self._config, places.checkpoint)
+        corpus, counts = self._trainer.build(self._holdings, config, start, spool, update, places)
+        self._config, self.raw_vocab = config, counts if keep_raw else {}
+        self.corpus_count, self.corpus_total_words = spool.documents, spool.tokens
+        if state := self._holdings.settled:
+            self._planned(schedule.plan(state, corpus))
+        return corpus
+
+    def _planned(self, plan: schedule.Schedule) -> None:
+        self._chosen = {"epochs": plan.epochs, "passes": plan.full_passes}
+
+    def _train(
+        self,
+        corpus: EncodedCorpus,
+        epochs: int | None,
+        places: Places,
+        hooks: Callbacks,
+        keeps_interrupted: bool,
+    ) -> None:
+        began, chosen, before = time.perf_counter(), self._chosen, self._holdings.settled
         try:
-            array = np.asarray(vectors, np.float32)
-        except (TypeError, ValueError):
-            raise TypeError(f"Expected numbers of shape {shape}, as inference gives.") from None
-        if array.ndim != axes or array.shape[-1] != self.vector_size:
-            raise ValueError(f"Expected numbers of shape {shape}, received {array.shape}.")
-        if not np.isfinite(array).all():
-            raise ValueError("A vector holds NaN or infinity. Give one from dv or infer_vector.")
-        return array
-
-
-def _config_from(given: dict[str, Any], fixed: dict[str, Any]) -> Config:
-    """Make the config from the constructor's arguments, where None mostly means the default."""
-    settings = {name: given[name] for name in SETTINGS if given[name] is not None}
-    settings |= {"max_final_vocab": given["max_final_vocab"], **fixed}
-    other = given["pretrained"]
-    if not isinstance(other, ModelBase):
-        return Config.of(settings)
-    # Another model's whole network is the start, so its shape is the default, and the only choice.
-    if given["vector_size"] is _DEFAULT_SIZE:
-        del settings["vector_size"]
-    for name in (*_SHAPE_SETTINGS, "published"):
-        if settings.get(name, theirs := getattr(other._config, name)) != theirs:
-            raise ValueError(f"The pretrained model has {name}={theirs}. Leave that setting out.")
-    unset: dict[str, Any] = {"epochs": None, "passes": None, "max_vocab_size": None}
-    return dataclasses.replace(other._config, **{**unset, **settings})
+            state = self._ready().but(config=self._config)
+            self._trainer.train(
+                self._holdings,
+                state,
+                corpus,
+                epochs,
+                places,
+                hooks,
+                self._planned,
+                keeps_interrupted,
+            )
+        finally:
+            corpus.close()
+            self._chosen = chosen if self._holdings.settled is before else self._chosen
+        self.train_count += 1
+        self.total_train_time += time.perf_counter() - began
+        hooks.call("on_train_end")

@@ -32,6 +32,11 @@ def planted_topics(count, first_tag=0, seed=0, topics=(0, 1, 2), length=40):
     return documents
 
 
+def saved_parts(model):
+    """What a save would write: the content, and the arrays by name."""
+    return model.__getstate__()["file"]
+
+
 @pytest.fixture(scope="session")
 def make_topics():
     return planted_topics

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docrnn import DocRNN, TaggedDocument
+from tests.conftest import saved_parts
 
 TOKENS = st.sampled_from(["t0w1", "t0w2", "t1w1", "t2w7", "c1", "c2", "unheard of", ""])
 
@@ -73,11 +74,11 @@ def test_the_seed_decides_the_vectors(trained_model, topic_documents):
 @pytest.mark.parametrize("pooling", [True, False])
 def test_stage_two_changes_nothing_but_the_new_columns(pooling, topic_documents):
     model = DocRNN(topic_documents, vector_size=8, pooling=pooling, passes=1)
-    before = copy.deepcopy(model)._pack()[1]
+    before = saved_parts(copy.deepcopy(model))[1]
     model.add_documents(
         [TaggedDocument(["t0w1", "c1"], ["new", "both"]), TaggedDocument(["t1w1"], [5, "both"])]
     )
-    after = model._pack()[1]
+    after = saved_parts(model)[1]
     for name in before:
         if not name.startswith("dv/"):
             np.testing.assert_array_equal(after[name], before[name], name)

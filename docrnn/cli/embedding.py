@@ -21,7 +21,7 @@ _BATCH_TOKENS = 500_000
 
 def embed(model: "DocRNN", texts: list[list[str]]) -> np.ndarray:
     """As `infer_vectors`, but callers warn of zero vectors: they see more than one batch."""
-    return np.concatenate([*model._ready().infer(texts, model.workers)], dtype=np.float32)
+    return np.concatenate([*model._infer_blocks(texts, model.workers)], dtype=np.float32)
 
 
 def infer_batches(model: "DocRNN", corpus: FileCorpus) -> Iterator[UnnumberedBatch]:

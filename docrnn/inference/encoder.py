@@ -1,131 +1,81 @@
-"""Stage two: from a document's ids to the network's vector d. It changes no weight."""
+"""Stage two: from token lists to their vectors. It changes no weight."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from docrnn.config import Config
-from docrnn.network.recurrence import Recurrence
-from docrnn.network.weights import Arrays
-from docrnn.text import segments
-from docrnn.text.vocabulary import SLICE_TOKENS, Bag, Text, Vocabulary
-from docrnn.training.batches import sentence_end_id
+from docrnn.errors import warn_of_empty, warn_of_unfamiliar
+from docrnn.inference.format1 import JointEncoder
+from docrnn.inference.order import Reader
+from docrnn.inference.readout import read_out
+from docrnn.inference.topic import Pooler
+from docrnn.state import State
+from docrnn.text.vocabulary import SLICE_TOKENS
+from docrnn.utils.threads import capped
 
-Item = tuple[Text, Bag]
-
-_BLOCK_DOCUMENTS = 64  # small enough for a block's arrays to stay in the processor's cache
-_BLOCK_TOKENS = 1 << 18
-_GROUP_SEGMENTS = 256
-_DENSE_FEATURES = 4096
-# Rounding noise is all there is to a gradient this short; scaling it up would be no correction.
-_SHORTEST_GRADIENT = 1e-3
+_BLOCK_DOCUMENTS = 512
 
 
-def unit(rows: np.ndarray, floor: float = 1e-12) -> np.ndarray:
-    """Scale each row to length 1. Rows shorter than `floor` stay short, and zero stays zero."""
-    return rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), floor)[:, None]
+class Features(NamedTuple):
+    blocks: list[np.ndarray]  # each (documents, width)
+    sizes: np.ndarray  # (documents,), the number of distinct known features
+    unfamiliar: int
 
 
-def pool(bags: Sequence[Bag], idf: np.ndarray, G: np.ndarray) -> np.ndarray:
-    """(documents, vector_size): p = unit(sum of a_w G_w), or zero if no word is known."""
-    if len(bags) == 1 and len(bags[0].features) <= _DENSE_FEATURES:
-        return unit(bags[0].weights(idf)[None] @ G.take(bags[0].features, 0))
-    return unit(bag_matrix(bags, idf) @ G)
+class Inferred(NamedTuple):
+    vectors: np.ndarray  # (documents, vector_size)
+    unfamiliar: int  # how many of the documents are mostly unknown words
 
 
-def bag_matrix(bags: Sequence[Bag], idf: np.ndarray) -> csr_array:
-    """(documents, features): the pooling weights a_w."""
-    joined = Bag(*map(np.concatenate, zip(*bags, strict=True)))
-    starts = np.cumsum([0, *(len(bag.features) for bag in bags)])
-    return csr_array((joined.weights(idf), joined.features, starts), (len(bags), len(idf)))
+def infer(state: State, texts: Sequence[Sequence[str]], position: int = 0) -> Inferred:
+    """Infer one of `in_blocks`' blocks. `position` is its first text's, for error messages."""
+    blocks, sizes, unfamiliar = features(state, texts, position)
+    return Inferred(read_out(state.readout, blocks, sizes, state.config), unfamiliar)
 
 
-class Encoder:
-    """Deterministic, and safe from many threads.
-
-    `constants` holds `idf`, and the fixed `negatives` with their `log_q`.
-    """
-
-    def __init__(
-        self, config: Config, vocabulary: Vocabulary, weights: Arrays, constants: Arrays
-    ) -> None:
-        self._config = config
-        self._G, self._idf = np.asarray(weights["G"]), constants["idf"]
-        self._sentence_end = sentence_end_id(config, vocabulary)
-        self.recurrence = Recurrence(config, weights, constants["negatives"], constants["log_q"])
-
-    def encode(self, items: Sequence[Item]) -> np.ndarray:
-        """(documents, vector_size): each document's d, or zeros if it has no known word."""
-        config = self._config
-        if not config.pooling:
-            return self._descend([text for text, _ in items])
-        p = pool([bag for _, bag in items], self._idf, self._G)
-        if not config.lm_weight:
-            return p
-        steps, most = config.bptt_steps, config.sampled_segments
-        found = [
-            (owner, (text, *span))
-            for owner, (text, _) in enumerate(items)
-            for span in segments.evenly_spaced(len(text), steps, most)
-        ]
-        hidden_term = self._gradient(found, p, output_term=False)
-        return p - np.float32(config.step) * unit(hidden_term, _SHORTEST_GRADIENT)
-
-    def encode_stream(self, items: Iterable[Item]) -> Iterator[np.ndarray]:
-        """Yield the vectors of a stream of documents, a block at a time."""
-        # BLAS spreads the products over the cores; Python threads on top measured slower.
-        return map(self.encode, _blocks(items))
-
-    def segments_of(self, text: Text) -> Iterator[segments.Segment]:
-        """Yield all of a text's segments, as training cuts them."""
-        steps = self._config.bptt_steps
-        stride = SLICE_TOKENS // steps * steps
-        for start in range(0, len(text), stride):
-            stop = min(start + stride, len(text))
-            for span in segments.cut(text, start, stop, steps, self._sentence_end):
-                yield (text, *span)
-
-    def _descend(self, texts: Sequence[Text]) -> np.ndarray:
-        """Free vectors: from zero, down the whole gradient, in steps that shorten."""
-        config = self._config
-        d = np.zeros((len(texts), config.vector_size), np.float32)
-        for number in range(config.descent_steps):
-            found = ((n, s) for n, text in enumerate(texts) for s in self.segments_of(text))
-            gradient = self._gradient(found, d, output_term=True)
-            length = np.float32(config.step * (1 - number / config.descent_steps))
-            if config.published:
-                d -= length * unit(gradient, _SHORTEST_GRADIENT)
-            else:  # d lives on the unit sphere
-                gradient -= d * np.einsum("ij,ij->i", gradient, d)[:, None]
-                d = unit(d - length * unit(gradient, _SHORTEST_GRADIENT))
-        return d
-
-    def _gradient(
-        self, found: Iterable[tuple[int, segments.Segment]], d: np.ndarray, output_term: bool
-    ) -> np.ndarray:
-        """Sum the gradient for d over (document, segment) pairs, which come by document."""
-        total = np.zeros_like(d)
-        found = iter(found)
-        while group := list(itertools.islice(found, _GROUP_SEGMENTS)):
-            owners = np.array([owner for owner, _ in group])
-            x, y = segments.stack([segment for _, segment in group])
-            output, gradient = self.recurrence.gradient(x, y, d.take(owners, 0), output_term)
-            if output is not None:
-                gradient += output
-            total += (np.arange(len(d))[:, None] == owners).astype(d.dtype) @ gradient
-        return total
+def infer_stream(state: State, texts: Iterable[Sequence[str]], workers: int) -> Iterator[Inferred]:
+    # BLAS spreads the products over the cores; Python threads on top measured slower.
+    with capped(workers):
+        for position, block in in_blocks(texts):
+            yield infer(state, block, position)
 
 
-def _blocks(items: Iterable[Item]) -> Iterator[list[Item]]:
-    block: list[Item] = []
-    tokens = 0
-    for item in items:
-        block.append(item)
-        tokens += len(item[0])
-        if len(block) == _BLOCK_DOCUMENTS or tokens >= _BLOCK_TOKENS:
-            yield block
-            block, tokens = [], 0
+def infer_all(state: State, texts: Iterable[Sequence[str]], workers: int) -> np.ndarray:
+    """Return (texts, vector_size), with the warnings that a user's call should give."""
+    # One array grows in place; joining blocks would hold every vector twice.
+    vectors, count, doubted = np.empty((0, state.config.vector_size), np.float32), 0, 0
+    for block, unfamiliar in infer_stream(state, texts, workers):
+        count, doubted = count + len(block), doubted + unfamiliar
+        if count > len(vectors):
+            vectors.resize((count + len(vectors) // 2, block.shape[1]), refcheck=False)
+        vectors[count - len(block) : count] = block
+    vectors.resize((count, vectors.shape[1]), refcheck=False)
+    warn_of_empty(count - int(vectors.any(1).sum()), count, stacklevel=4)
+    warn_of_unfamiliar(doubted, count, stacklevel=4)
+    return vectors
+
+
+def features(state: State, texts: Sequence[Sequence[str]], position: int = 0) -> Features:
+    reading = state.derived(Pooler).read(texts, position)
+    if state.config.recipe == 1:
+        blocks = [state.derived(JointEncoder).encode(reading)]
+    elif state.reader:
+        blocks = [reading.pooled, state.derived(Reader).features(reading)]
+    else:
+        blocks = [reading.pooled]
+    return Features(blocks, reading.sizes, reading.unfamiliar)
+
+
+def in_blocks(texts: Iterable[Sequence[str]]) -> Iterator[tuple[int, list[Sequence[str]]]]:
+    """Yield (the first text's position, texts). A long text comes alone."""
+    block: list[Sequence[str]] = []
+    first = tokens = 0
+    for words in texts:
+        tokens += len(words)
+        if block and (tokens > SLICE_TOKENS or len(block) == _BLOCK_DOCUMENTS):
+            yield first, block
+            first, block, tokens = first + len(block), [], len(words)
+        block.append(tuple(words) if tokens <= SLICE_TOKENS else words)  # a stream may reuse it
     if block:
-        yield block
+        yield first, block

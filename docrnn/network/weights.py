@@ -1,19 +1,27 @@
-"""The network's arrays and the optimiser's: their shapes, their start and their growth."""
+"""The word table's arrays and the optimiser's: their shapes, their start and their growth.
+
+In recipe 1 the language model is trained with the table, and its arrays are here too.
+"""
+
+import math
 
 import numpy as np
 
 from docrnn.config import Config
+from docrnn.network.language_model import MOST_WORDS, language_shapes
 from docrnn.text.vocabulary import Vocabulary
-
-Arrays = dict[str, np.ndarray]
+from docrnn.utils.rows import Arrays
 
 TABLES = ("G", "L", "U", "b")  # a row for each feature (G) or word; the others are small and dense
 _START_STREAM = 1
+_LARGE_TABLE = 8_000_000  # numbers
 _UNKNOWN_BIAS = -1e4  # the unknown token is read, never predicted
 
 
 def weight_shapes(config: Config, words: int, features: int) -> dict[str, tuple[int, ...]]:
     size, hidden = config.vector_size, config.hidden_size
+    if config.recipe == 2:
+        return {"G": (features, size)}
     shapes: dict[str, tuple[int, ...]] = {
         "G": (features, size),
         "L": (words, hidden),
@@ -26,9 +34,23 @@ def weight_shapes(config: Config, words: int, features: int) -> dict[str, tuple[
     return shapes if config.published else {**shapes, "A": (size, hidden)}
 
 
+def network_bytes(config: Config, words: int, ngrams: int) -> int:
+    shapes = weight_shapes(config, words + 1, words + ngrams + 1)
+    if config.recipe == 2 and config.lm_weight:
+        shapes |= language_shapes(config, min(words, MOST_WORDS))
+    return 4 * sum(map(math.prod, shapes.values()))
+
+
+def is_halved(config: Config, G: np.ndarray) -> bool:
+    """Whether training rounds this table to half precision, so that its file is half the size."""
+    return config.recipe == 2 and G.size > _LARGE_TABLE
+
+
 def optimizer_shapes(config: Config, vocabulary: Vocabulary) -> dict[str, tuple[int, ...]]:
     """Adagrad keeps one sum for each row of a table; Adam keeps two moments for each number."""
     shapes: dict[str, tuple[int, ...]] = {}
+    if config.recipe == 2:  # how much text stands behind each row
+        shapes["evidence"] = (vocabulary.size,)
     for name, shape in weight_shapes(config, vocabulary.word_rows, vocabulary.size).items():
         if name in TABLES:
             shapes[f"{name}_squares"] = shape[:1]
@@ -52,8 +74,7 @@ def fresh_weights(config: Config, vocabulary: Vocabulary) -> Arrays:
     for name, shape in weight_shapes(config, vocabulary.word_rows, vocabulary.size).items():
         weights[name] = random.standard_normal(shape, np.float32)
         weights[name] *= spreads[name]
-    weights["b"] = unigram_bias(vocabulary)
-    return weights
+    return weights if config.recipe == 2 else weights | {"b": unigram_bias(vocabulary)}
 
 
 def unigram_bias(vocabulary: Vocabulary) -> np.ndarray:
@@ -63,7 +84,9 @@ def unigram_bias(vocabulary: Vocabulary) -> np.ndarray:
 def carried_over(old: Arrays, fresh: Arrays, rows: np.ndarray) -> Arrays:
     """Put `old` into the larger `fresh`; `rows` gives each old feature's new id."""
     for name, values in old.items():
-        if name.removesuffix("_squares") in TABLES:
+        if name == "taught":
+            fresh[name] = np.zeros((len(fresh["evidence"]), values.shape[1]), np.float32)
+        if name.removesuffix("_squares") in (*TABLES, "evidence", "taught"):
             fresh[name][rows[: len(values)]] = values
         else:
             fresh[name] = values

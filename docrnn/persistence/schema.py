@@ -1,175 +1,170 @@
 """Which arrays and which JSON make a model. docs/file-format.md describes them."""
 
 import dataclasses
-import itertools
-from collections.abc import Callable, Mapping, Sequence
+import functools
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from docrnn.config import Config, checked
-from docrnn.inference.readout import Readout
-from docrnn.network.weights import Arrays, optimizer_shapes, weight_shapes
-from docrnn.persistence.storage import ModelFileError, corrupt
-from docrnn.state import Seen, State
-from docrnn.text.documents import as_tag
+from docrnn.errors import ModelFileError
+from docrnn.network.language_model import language_shapes
+from docrnn.network.weights import is_halved, optimizer_shapes, weight_shapes
+from docrnn.persistence.arrays import (
+    Shapes,
+    check_table,
+    checked_array,
+    from_group,
+    in_group,
+    pack_strings,
+    pack_table,
+    unpack_keys,
+    unpack_strings,
+)
+from docrnn.persistence.migrations import migrated
+from docrnn.persistence.storage import FORMAT_VERSION, File, corrupt
+from docrnn.state import Block, Choice, Readout, Seen, State
 from docrnn.text.vocabulary import Vocabulary
-from docrnn.vectors.table import Vectors
+from docrnn.utils.rows import Arrays
+from docrnn.vectors.holdings import Contents
 from docrnn.vectors.word_table import Edits
 
 LARGE_ARRAYS = ("weights/G", "weights/L", "weights/U", "dv/vectors")
 
-_READOUT_PARTS = [field.name for field in dataclasses.fields(Readout)]
+_BLOCKS = ("topic", "order")
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError)
 
 
-class Unpacked(NamedTuple):
+class Saved(NamedTuple):
     config: Config
-    state: State | None
-    make_dv: Callable[[], Vectors]  # a million tags take a while, and inference needs none
-    word_edits: Edits
+    contents: Contents
     attributes: dict[str, Any]
 
 
-def pack(
-    config: Config, state: State | None, dv: Vectors, word_edits: Edits, attributes: dict[str, Any]
-) -> tuple[dict[str, Any], Arrays]:
+def pack(saved: Saved) -> File:
+    """The result holds no class of ours, so that a pickle of it outlives them."""
+    config, (state, tags, vectors, word_edits), attributes = saved
     content: dict[str, Any] = {
         "kind": "model",
         "config": dataclasses.asdict(config),
         "attributes": attributes,
         "state": None,
     }
-    arrays = _pack_table("dv", dv.index_to_key, dv.vectors, config)
-    arrays |= _pack_table("wv", *word_edits, config)
+    arrays = pack_table("dv", tags(), vectors, config) | pack_table("wv", *word_edits, config)
     if state is None:
-        return content, arrays
-    vocabulary = state.vocabulary
+        return File(FORMAT_VERSION, content, arrays)
+    vocabulary, readout = state.vocabulary, state.readout._asdict()
     content["state"] = {
         "documents": vocabulary.documents,
-        "corpora": state.corpora,
-        "updates": state.updates,
-        "history": state.history,
-        "tokenizer": state.tokenizer,
+        "corpora": {name: list(seen) for name, seen in state.corpora.items()},
+        "choices": {name: list(choice) for name, choice in state.choices.items()},
+        "history": list(state.history),
+        **{name: getattr(state, name) for name in ("updates", "tokenizer", "tokens", "teacher")},
     }
+    for name, block in zip(_BLOCKS, readout.pop("blocks"), strict=False):
+        readout |= {f"{name}_{part}": array for part, array in block._asdict().items()}
     counts = {"counts": vocabulary.counts, "frequencies": vocabulary.frequencies}
-    arrays |= _pack_strings("vocabulary", vocabulary.words)
+    arrays |= pack_strings("vocabulary", vocabulary.words)
     arrays |= in_group("vocabulary", {"ngrams": vocabulary.keys, **counts})
-    arrays |= in_group("weights", state.weights) | in_group("optimizer", state.optimizer)
-    arrays |= in_group("constants", state.constants)
-    arrays |= in_group("readout", {name: getattr(state.readout, name) for name in _READOUT_PARTS})
-    return content, arrays
+    for group in ("weights", "optimizer", "constants", "language", "reader"):
+        arrays |= in_group(group, getattr(state, group))
+    if is_halved(config, G := state.weights["G"]):
+        half = G.astype(np.float16, copy=False)
+        arrays["weights/G"] = half if np.array_equal(half, G) else G  # else it is not trained yet
+    return File(FORMAT_VERSION, content, arrays | in_group("readout", readout))
 
 
-def unpack(content: Mapping[str, Any], arrays: Arrays) -> Unpacked:
-    """Rebuild a model's parts, checking that they fit one another."""
-    if content.get("kind") == "checkpoint":
+def unpack(file: File) -> Saved:
+    """Rebuild a model's parts, from any version, checking that they fit one another."""
+    if file.content.get("kind") == "checkpoint":
         raise ModelFileError(
             "This is a training checkpoint, not a model. Run the same training again to finish it."
         )
     try:
+        _, content, arrays = migrated(file)
         config = Config(**{f.name: content["config"][f.name] for f in dataclasses.fields(Config)})
-        state = content["state"] and _unpack_state(content["state"], arrays, config)
-        dv, wv = (_check_table(name, arrays, config) for name in ("dv", "wv"))
-        edits = Edits(_unpack_keys("wv", arrays), wv)
+        state = _unpack_state(content["state"], arrays, config) if content["state"] else None
+        dv, wv = (check_table(name, arrays, config) for name in ("dv", "wv"))
+        edits = Edits(unpack_keys("wv", arrays), wv)
         attributes = {**content["attributes"], "chosen": dict(content["attributes"]["chosen"])}
     except ModelFileError:
         raise
     except _MALFORMED as error:
         raise corrupt(f"its contents are malformed ({error!r})") from error
-    return Unpacked(
-        config, state or None, lambda: Vectors.of(_unpack_keys("dv", arrays), dv), edits, attributes
-    )
-
-
-def in_group(group: str, arrays: Mapping[str, Any]) -> Arrays:
-    return {f"{group}/{name}": array for name, array in arrays.items()}
-
-
-def from_group(group: str, shapes: Mapping[str, Sequence[int | None]], arrays: Arrays) -> Arrays:
-    return {name: _array(f"{group}/{name}", arrays, "f4", shape) for name, shape in shapes.items()}
+    of_dv = {name: array for name, array in arrays.items() if name.startswith("dv/")}
+    tags = functools.partial(unpack_keys, "dv", of_dv)
+    return Saved(config, Contents(state, tags, dv, edits), attributes)
 
 
 def _unpack_state(content: Mapping[str, Any], arrays: Arrays, config: Config) -> State:
-    words = _unpack_strings("vocabulary", arrays)
-    keys = _array("vocabulary/ngrams", arrays, "i8", [None])
-    features, size = 1 + len(words) + len(keys), config.vector_size
-    counts = _array("vocabulary/counts", arrays, "i8", [features])
-    frequencies = _array("vocabulary/frequencies", arrays, "i8", [features])
+    words = unpack_strings("vocabulary", arrays)
+    keys = checked_array("vocabulary/ngrams", arrays, "i8", [None])
+    features = 1 + len(words) + len(keys)
+    counts = checked_array("vocabulary/counts", arrays, "i8", [features])
+    frequencies = checked_array("vocabulary/frequencies", arrays, "i8", [features])
     documents = checked("documents", content["documents"], int)
     vocabulary = Vocabulary(words, keys, config.ngrams, counts, frequencies, documents)
 
-    constants = from_group("constants", {"idf": [features], "log_q": [config.negatives]}, arrays)
-    negatives = _array("constants/negatives", arrays, "i4", [config.negatives])
-    if negatives.min() < 0 or negatives.max() > len(words):
-        raise corrupt("its negatives are not words")
-    square = [size if len(arrays["readout/whitener"]) else 0, size]
-    readout: dict[str, Sequence[int | None]] = {"centre": [size], "mean": [size], "radius": [1]}
-    readout |= {"whitener": square, "moment": square, "landmarks": [None, size]}
+    shapes = weight_shapes(config, vocabulary.word_rows, features)
+    weights = {}
+    if arrays["weights/G"].dtype == np.float16:  # a map stays as it is, for processes to share
+        G = checked_array("weights/G", arrays, "f2", shapes.pop("G"))
+        weights["G"] = G if isinstance(G, np.memmap) else G.astype(np.float32)
+    slots: Shapes = optimizer_shapes(config, vocabulary)
+    if "optimizer/taught" in arrays:
+        slots = {**slots, "taught": [features, None]}
+    constants = from_group("constants", {"idf": [features]}, arrays)
+    if config.recipe == 1:
+        constants |= from_group("constants", {"log_q": [config.negatives]}, arrays)
+        constants["negatives"] = _word_ids("constants/negatives", arrays, config.negatives, words)
+    reader = _unpack_network("reader", arrays, config, words) if "reader/L" in arrays else {}
+    has_language = config.recipe == 2 and config.lm_weight
     return State(
         config,
         vocabulary,
-        from_group("weights", weight_shapes(config, vocabulary.word_rows, features), arrays),
-        from_group("optimizer", optimizer_shapes(config, vocabulary), arrays),
-        {**constants, "negatives": negatives},
-        Readout(**from_group("readout", readout, arrays)),
-        {name: Seen(int(n), float(passes)) for name, (n, passes) in content["corpora"].items()},
+        weights | from_group("weights", shapes, arrays),
+        from_group("optimizer", slots, arrays),
+        constants,
+        _unpack_readout(arrays, config.vector_size, reader),
+        _unpack_network("language", arrays, config, words) if has_language else {},
+        reader,
+        {name: Seen(int(n), float(p), int(f)) for name, (n, p, f) in content["corpora"].items()},
         checked("updates", content["updates"], int),
         tuple(map(dict, content["history"])),
         checked("tokenizer", content["tokenizer"], str, optional=True),
+        checked("tokens", content["tokens"], int),
+        {name: Choice(value + 0, str(why)) for name, (value, why) in content["choices"].items()},
+        content["teacher"] and dict(content["teacher"]),
     )
 
 
-def _array(name: str, arrays: Arrays, dtype: str, shape: Sequence[int | None]) -> np.ndarray:
-    array = arrays[name]
-    fits = array.ndim == len(shape) and all(
-        expected in (None, length) for expected, length in zip(shape, array.shape, strict=True)
-    )
-    if not fits or array.dtype != np.dtype(f"<{dtype}"):
-        raise corrupt(f"the array {name!r} has the wrong type or shape, {array.shape}")
-    return array
+def _unpack_network(group: str, arrays: Arrays, config: Config, words: list[str]) -> Arrays:
+    ids = _word_ids(f"{group}/words", arrays, None, words)
+    shapes = language_shapes(config, len(ids))
+    if group == "reader":
+        regions = len(arrays["reader/cuts"])
+        shapes = {name: shapes[name] for name in ("L", "H")}
+        shapes |= {"regions": (config.hidden_size, regions), "cuts": (regions,)}
+    return {**from_group(group, shapes, arrays), "words": ids}
 
 
-def _pack_table(group: str, keys: Sequence[Any], vectors: np.ndarray, config: Config) -> Arrays:
-    tags = [as_tag(key) for key in keys]
-    if None in tags:
-        kind = type(keys[tags.index(None)]).__name__
-        raise TypeError(f"Cannot save {group}: its keys must be str or int, and one is a {kind}.")
-    if np.shape(vectors) != (len(keys), config.vector_size):
-        raise ValueError(
-            f"Cannot save {group}: it has {len(keys)} keys of size {config.vector_size}, "
-            f"but its vectors have the shape {np.shape(vectors)}."
-        )
-    is_int = np.array([isinstance(tag, int) for tag in tags], np.uint8)
-    table = in_group(group, {"is_int": is_int, "vectors": np.asarray(vectors, np.float32)})
-    return table | _pack_strings(group, list(map(str, tags)))
+def _unpack_readout(arrays: Arrays, size: int, reader: Arrays) -> Readout:
+    widths, blocks = [size, len(reader["cuts"])] if reader else [size], []
+    for name, width in zip(_BLOCKS, widths, strict=False):
+        square = [width if len(arrays[f"readout/{name}_whitener"]) else 0, width]
+        shapes = {f"{name}_centre": [width], f"{name}_whitener": square, f"{name}_weight": [1]}
+        blocks.append(Block(*from_group("readout", shapes, arrays).values()))
+    rest: Shapes = {
+        "projection": [sum(widths) if reader else 0, size],
+        "landmarks": [None, size],
+        "radius": [1],
+    }
+    return Readout(tuple(blocks), **from_group("readout", rest, arrays))
 
 
-def _check_table(group: str, arrays: Arrays, config: Config) -> np.ndarray:
-    rows = len(_array(f"{group}/is_int", arrays, "u1", [None]))
-    _array(f"{group}/offsets", arrays, "i8", [rows + 1])
-    _array(f"{group}/text", arrays, "u1", [None])
-    return _array(f"{group}/vectors", arrays, "f4", [rows, config.vector_size])
-
-
-def _unpack_keys(group: str, arrays: Arrays) -> list[Any]:
-    try:
-        pairs = zip(_unpack_strings(group, arrays), arrays[f"{group}/is_int"].tolist(), strict=True)
-        return [int(text) if is_int else text for text, is_int in pairs]
-    except ValueError as error:
-        raise corrupt(f"the keys of {group} cannot be read") from error
-
-
-def _pack_strings(group: str, strings: Sequence[str]) -> Arrays:
-    encoded = [string.encode("utf-8", "surrogatepass") for string in strings]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    return in_group(group, {"text": np.frombuffer(b"".join(encoded), np.uint8), "offsets": offsets})
-
-
-def _unpack_strings(group: str, arrays: Arrays) -> list[str]:
-    text = _array(f"{group}/text", arrays, "u1", [None]).tobytes()
-    offsets = _array(f"{group}/offsets", arrays, "i8", [None])
-    if offsets[:1].tolist() != [0] or offsets[-1] != len(text) or (np.diff(offsets) < 0).any():
-        raise corrupt(f"the strings of {group} do not fit their offsets")
-    spans = itertools.pairwise(offsets.tolist())
-    return [text[start:stop].decode("utf-8", "surrogatepass") for start, stop in spans]
+def _word_ids(name: str, arrays: Arrays, count: int | None, words: list[str]) -> np.ndarray:
+    ids = checked_array(name, arrays, "i4", [count])
+    if ((ids < 0) | (ids > len(words))).any():
+        raise corrupt(f"the array {name!r} names words that it does not have")
+    return ids

@@ -1,5 +1,6 @@
 """What a model has learned, as values that do not change."""
 
-from docrnn.state.state import Seen, State
+from docrnn.state.readout import Block, Readout
+from docrnn.state.state import Choice, History, Seen, State
 
-__all__ = ["Seen", "State"]
+__all__ = ["Block", "Choice", "History", "Readout", "Seen", "State"]

@@ -1,27 +1,24 @@
 """All that a model has learned, as one unchanging value. A call makes a new one and swaps it in."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+import hashlib
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from docrnn.config import Config
-from docrnn.inference.encoder import Encoder, Item
-from docrnn.inference.readout import Readout
-from docrnn.network.weights import (
-    Arrays,
-    carried_over,
-    fresh_optimizer,
-    fresh_weights,
-    unigram_bias,
-)
+from docrnn.network.language_model import language_model_for
+from docrnn.network.negatives import NegativeSampler
+from docrnn.network.weights import carried_over, fresh_optimizer, fresh_weights, unigram_bias
+from docrnn.state.readout import Readout
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.vocabulary import Vocabulary
-from docrnn.training.batches import NegativeSampler
-from docrnn.training.schedule import Schedule, plan
-from docrnn.utils.threads import capped
+from docrnn.utils.rows import Arrays, row_blocks
+
+History = tuple[dict[str, Any], ...]
+_Derived = TypeVar("_Derived")
 
 _REMEMBERED_CORPORA = 1000
 
@@ -31,15 +28,29 @@ class Seen(NamedTuple):
 
     documents: int
     passes: float
+    first_number: int = 0  # of its texts, if they came without tags
+
+
+class Choice(NamedTuple):
+    """A value that the corpus decided, and why."""
+
+    value: float
+    reason: str
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class State:
     """
     Attributes:
-        constants: `idf`, `negatives` and `log_q`, which stage two reads.
+        weights: the word table G; in recipe 1, the language model too.
+        optimizer: what only training reads.
+        constants: `idf`; in recipe 1, `negatives` and `log_q` too.
+        language: recipe 2's language model, unless it is switched off.
+        reader: the order block's copy of that model, with its regions. Updates leave it alone.
         corpora: by fingerprint, so that training on one twice does not count it twice.
         updates: over the model's lifetime.
+        tokens: in all the corpora counted, unknown ones too; 0 if that was not recorded.
+        teacher: the name and revision of the model that taught it.
     """
 
     config: Config
@@ -48,24 +59,31 @@ class State:
     optimizer: Arrays
     constants: Arrays
     readout: Readout
+    language: Arrays = dataclasses.field(default_factory=dict)
+    reader: Arrays = dataclasses.field(default_factory=dict)
     corpora: dict[str, Seen] = dataclasses.field(default_factory=dict)
     updates: int = 0
-    history: tuple[dict[str, float], ...] = ()
+    history: History = ()
     tokenizer: str | None = None
+    tokens: int = 0
+    choices: dict[str, Choice] = dataclasses.field(default_factory=dict)
+    teacher: dict[str, Any] | None = None
+    _derived: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def fresh(cls, config: Config, vocabulary: Vocabulary) -> "State":
-        return cls(
-            config,
-            vocabulary,
-            fresh_weights(config, vocabulary),
-            fresh_optimizer(config, vocabulary),
-            _constants(config, vocabulary),
-            Readout.unfitted(config.vector_size),
-        )
+        arrays = fresh_weights(config, vocabulary), fresh_optimizer(config, vocabulary)
+        blank = cls(config, vocabulary, *arrays, {}, Readout.unfitted(config.vector_size))
+        return blank.with_counts(vocabulary.counts, vocabulary.frequencies, vocabulary.documents)
 
     def but(self, **changes: Any) -> "State":
         return dataclasses.replace(self, **changes)
+
+    def derived(self, make: Callable[["State"], _Derived]) -> _Derived:
+        """Return `make(self)`, made once. It must not keep the state, or neither is freed soon."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]  # type: ignore[no-any-return]
 
     def grown(self, vocabulary: Vocabulary) -> "State":
         """Move to a vocabulary that holds this one; new features get fresh rows."""
@@ -79,7 +97,7 @@ class State:
 
     def counting(self, corpus: EncodedCorpus, for_training: bool = False) -> "State":
         """Take a corpus's counts into idf and the word priors. Each corpus counts once."""
-        spool, old = corpus.spool, self.vocabulary
+        spool, old, tokens = corpus.spool, self.vocabulary, self.tokens
         # People build the vocabulary from everything, and then train on a part at a time.
         is_part = for_training and self.trained_elsewhere(corpus) + len(corpus) <= old.documents
         if is_part or spool.fingerprint in self.corpora:
@@ -95,24 +113,34 @@ class State:
                 old.frequencies + corpus.frequencies,
                 old.documents + len(corpus),
             )
+            if tokens or not old.documents:
+                tokens = int(merge(tokens, spool.tokens))
         if spool.fingerprint in self.corpora:
             return counted
         recent = dict(list(self.corpora.items())[-_REMEMBERED_CORPORA:])
         same = not self.corpora or self.tokenizer == spool.tokenizer
         return counted.but(
-            corpora={**recent, spool.fingerprint: Seen(len(corpus), 0.0)},
+            corpora={**recent, spool.fingerprint: Seen(len(corpus), 0.0, spool.first_number)},
             tokenizer=spool.tokenizer if same else None,
+            tokens=tokens,
         )
 
     def with_counts(self, counts: np.ndarray, frequencies: np.ndarray, documents: int) -> "State":
+        config, weights, language = self.config, self.weights, self.language
         vocabulary = dataclasses.replace(
             self.vocabulary, counts=counts, frequencies=frequencies, documents=documents
         )
-        b_is_trained = self.config.published and self.updates
+        constants = {"idf": vocabulary.idf()}
+        if config.recipe == 1:
+            # Midpoints, not random draws: a text must get the same vector every time.
+            negatives, log_q = NegativeSampler(vocabulary, config.negatives).draw(0.5)
+            constants |= {"negatives": negatives, "log_q": log_q}
+            if not (config.published and self.updates):  # else b is trained
+                weights = weights | {"b": unigram_bias(vocabulary)}
+        elif config.lm_weight:
+            language = language_model_for(config, vocabulary, language if self.updates else {})
         return self.but(
-            vocabulary=vocabulary,
-            weights=self.weights | ({} if b_is_trained else {"b": unigram_bias(vocabulary)}),
-            constants=_constants(self.config, vocabulary),
+            vocabulary=vocabulary, weights=weights, constants=constants, language=language
         )
 
     def trained_elsewhere(self, corpus: EncodedCorpus) -> int:
@@ -120,12 +148,11 @@ class State:
         others = (seen for name, seen in self.corpora.items() if name != corpus.spool.fingerprint)
         return sum(seen.documents for seen in others if seen.passes)
 
-    def schedule(self, corpus: EncodedCorpus, epochs: int | None = None) -> Schedule:
-        config = dataclasses.replace(self.config, epochs=epochs or self.config.epochs)
-        earlier = self.trained_elsewhere(corpus)
-        passes = self.corpora[corpus.spool.fingerprint].passes
-        share = earlier / (earlier + len(corpus))
-        return plan(config, self.vocabulary, corpus.lengths(), passes, share)
+    @property
+    def coverage(self) -> float | None:
+        """The share of the counted tokens that the vocabulary holds."""
+        known = int(self.vocabulary.counts[1 : self.vocabulary.word_rows].sum())
+        return min(1.0, known / self.tokens) if self.tokens else None
 
     @cached_property
     def tempered(self) -> Config:
@@ -133,26 +160,14 @@ class State:
         return self.config.tempered(int(self.vocabulary.counts.sum()))
 
     @cached_property
-    def encoder(self) -> Encoder:
-        return Encoder(self.config, self.vocabulary, self.weights, self.constants)
-
-    def item(self, words: Sequence[str], position: int = 0) -> Item:
-        text = self.vocabulary.text(words, position)
-        return text, self.vocabulary.bag(text)
-
-    def infer_one(self, words: Sequence[str], position: int = 0) -> np.ndarray:
-        d = self.encoder.encode([self.item(words, position)])
-        return self.readout.apply(d, self.config)[0]
-
-    def infer(self, texts: Iterable[Sequence[str]], workers: int) -> Iterator[np.ndarray]:
-        """Yield the vectors of a stream of token lists, a block at a time."""
-        items = (self.item(words, position) for position, words in enumerate(texts))
-        with capped(workers):
-            for d in self.encoder.encode_stream(items):
-                yield self.readout.apply(d, self.config)
-
-
-def _constants(config: Config, vocabulary: Vocabulary) -> Arrays:
-    # Midpoints, not random draws: a text must get the same vector every time.
-    negatives, log_q = NegativeSampler(vocabulary, config.negatives).draw(0.5)
-    return {"idf": vocabulary.idf(), "negatives": negatives, "log_q": log_q}
+    def fingerprint(self) -> str:
+        """A hash of what decides a text's vector. Indexes hold it, so its parts never change."""
+        config = self.config
+        kind = (config.recipe, config.pooling, bool(config.lm_weight), config.bptt_steps)
+        digest = hashlib.sha256(f"{kind} {self.tokenizer} {self.vocabulary.digest()}".encode())
+        named = {**self.weights, **self.constants, **self.reader}
+        blocks = [array for block in self.readout.blocks for array in block]
+        for array in (*(named[name] for name in sorted(named)), *blocks, *self.readout[1:]):
+            for _, rows in row_blocks(array):
+                digest.update(np.ascontiguousarray(rows, "<f4").reshape(-1).data)
+        return digest.hexdigest()[:32]

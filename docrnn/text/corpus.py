@@ -1,14 +1,12 @@
 """Write a corpus's ids and bags to disk once; read them back in any order."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from docrnn.text.spool import Spool
-from docrnn.text.vocabulary import SLICE_TOKENS, Bag, LongText, Text, Vocabulary
+from docrnn.text.vocabulary import SLICE_TOKENS, Bag, Bags, LongText, Text, Vocabulary
 from docrnn.utils.scratch import ScratchArray
 
-_FLUSH_ROWS = 1 << 18
+_GROUP_TOKENS = 1 << 18
 
 
 class EncodedCorpus:
@@ -19,7 +17,7 @@ class EncodedCorpus:
     """
 
     def __init__(self, spool: Spool, vocabulary: Vocabulary) -> None:
-        self.spool = spool
+        self.spool, self.word_rows = spool, vocabulary.word_rows
         self.counts, self.frequencies = np.zeros((2, vocabulary.size), np.int64)
         self._ids = ScratchArray(np.int32, folder=spool.folder)
         self._bags = ScratchArray(np.int32, 2, spool.folder)
@@ -34,9 +32,6 @@ class EncodedCorpus:
 
     def __len__(self) -> int:
         return self.spool.documents
-
-    def __iter__(self) -> Iterator[tuple[Text, Bag]]:
-        return ((self.text(number), self.bag(number)) for number in range(len(self)))
 
     def close(self) -> None:
         self._ids.close()
@@ -54,9 +49,16 @@ class EncodedCorpus:
             return self._ids.read(first, end)
         return LongText(lambda a, b: self._ids.read(first + a, first + b), end - first)
 
-    def bag(self, number: int) -> Bag:
-        pairs = self._bags.read(*self._bag_starts[number : number + 2].tolist())
-        return Bag(pairs[:, 0], pairs[:, 1])
+    def slices(self, numbers: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        """A span of each of these documents' ids, joined."""
+        firsts = self._text_starts[numbers]
+        return self._ids.gather(firsts + starts, firsts + stops)
+
+    def bags(self, numbers: np.ndarray) -> Bags:
+        firsts, ends = self._bag_starts[numbers], self._bag_starts[numbers + 1]
+        pairs = self._bags.gather(firsts, ends)
+        bag = Bag(np.ascontiguousarray(pairs[:, 0]), pairs[:, 1])
+        return Bags(bag, np.append(0, np.cumsum(ends - firsts)))
 
     def _write_ids(self, vocabulary: Vocabulary) -> None:
         finished = 0
@@ -67,16 +69,16 @@ class EncodedCorpus:
             self._ids.append(vocabulary.ids(chunk.words)[chunk.ids])
 
     def _write_bags(self, vocabulary: Vocabulary) -> None:
-        pending: list[Bag] = []
-        rows = 0
-        for number in range(len(self)):
-            pending.append(vocabulary.bag(self.text(number)))
-            rows += len(pending[-1].features)
-            self._bag_starts[number + 1] = rows
-            full = rows - len(self._bags) + 32 * len(pending) >= _FLUSH_ROWS
-            if full or number == len(self) - 1:
-                features, counts = map(np.concatenate, zip(*pending, strict=True))
-                self._bags.append(np.stack([features, counts], axis=1))
-                self.counts += np.bincount(features, counts, vocabulary.size).astype(np.int64)
-                self.frequencies += np.bincount(features, minlength=vocabulary.size)
-                pending.clear()
+        first, starts = 0, self._text_starts
+        while first < len(self):
+            end = int(starts.searchsorted(starts[first] + _GROUP_TOKENS, side="right")) - 1
+            end = min(max(end, first + 1), first + _GROUP_TOKENS)
+            ids = (
+                self.text(first) if end == first + 1 else self._ids.read(starts[first], starts[end])
+            )
+            bag, places = vocabulary.bags(ids, starts[first : end + 1] - starts[first])
+            self._bag_starts[first : end + 1] = len(self._bags) + places
+            self._bags.append(np.stack(bag, axis=1))
+            self.counts += np.bincount(*bag, vocabulary.size).astype(np.int64)
+            self.frequencies += np.bincount(bag.features, minlength=vocabulary.size)
+            first = end

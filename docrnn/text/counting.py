@@ -1,10 +1,9 @@
 """Count words and n-grams in bounded memory, and choose the ones to keep."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import numpy as np
-from gensim.utils import keep_vocab_item
 
 from docrnn.config import Config
 from docrnn.text.spool import Spool
@@ -41,14 +40,37 @@ def _chunk_counts(spool: Spool) -> Iterator[Iterable[tuple[str, int]]]:
         yield zip(chunk.words, np.bincount(chunk.ids).tolist(), strict=True)
 
 
-def choose_words(counts: Mapping[str, int], config: Config, rule: TrimRule | None) -> list[str]:
-    """Keep the words that gensim would keep, in its order."""
-    threshold = config.min_count
-    if config.max_final_vocab is not None and len(counts) > config.max_final_vocab:
-        first_dropped = sorted(counts.values(), reverse=True)[config.max_final_vocab]
+def choose_words(
+    counts: Mapping[str, int], config: Config, rule: TrimRule | None, known: Collection[str] = ()
+) -> list[str]:
+    """Keep the words that gensim would keep, in its order, beside the `known` ones.
+
+    gensim drops every word that ties at `max_final_vocab`. If that would leave most of the room
+    empty, the ties that came first fill it.
+    """
+    counts = {word: n for word, n in counts.items() if word not in known}
+    room = len(counts) if config.max_final_vocab is None else config.max_final_vocab - len(known)
+    threshold, tied = config.min_count, set()
+    if len(counts) > (room := max(0, room)):
+        ranked = sorted(counts, key=counts.__getitem__, reverse=True)
+        first_dropped = counts[ranked[room]]
         threshold = max(threshold, first_dropped + 1)
-    words = [word for word, n in counts.items() if keep_vocab_item(word, n, threshold, rule)]
+        if room and counts[ranked[(room - 1) // 2]] == first_dropped:
+            tied = set(ranked[:room])
+    words = [
+        word
+        for word, n in counts.items()
+        if is_kept(word, n, config.min_count if word in tied else threshold, rule)
+    ]
     return sorted(words, key=counts.__getitem__)[::-1] if config.sorted_vocab else words
+
+
+def is_kept(word: str, count: int, min_count: int, rule: TrimRule | None) -> bool:
+    if rule is None:
+        return count >= min_count
+    from gensim.utils import keep_vocab_item
+
+    return bool(keep_vocab_item(word, count, min_count, rule))
 
 
 def choose_ngrams(spool: Spool, vocabulary: Vocabulary, min_count: int, most: int) -> np.ndarray:

@@ -8,24 +8,23 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
-import smart_open
 
 from docrnn.readers.fields import positions
 from docrnn.tokenizer import tokenize
 
 Tag = int | str
-Document = tuple[Sequence[str], list[Tag]]
+Document = tuple[Sequence[str], list[Tag] | None]  # None for a text that is to be numbered
 
 _TOKENISE = "Tokenise it first, for example with docrnn.tokenize(text)."
 
 
-def choose_source(iterable: Any, corpus_file: Any, first_number: int = 0) -> Iterator[Document]:
+def choose_source(iterable: Any, corpus_file: Any) -> Iterator[Document]:
     """Return the checked documents of whichever source was given."""
     if (iterable is None) == (corpus_file is None):
         given = "neither" if iterable is None else "both"
         raise TypeError(f"Give either an iterable of documents or corpus_file; received {given}.")
     if corpus_file is None:
-        return tagged_documents(iterable, first_number)
+        return tagged_documents(iterable)
     if not isinstance(corpus_file, str | os.PathLike):
         raise TypeError(
             f"corpus_file must be a path, received {type(corpus_file).__name__}. "
@@ -34,15 +33,15 @@ def choose_source(iterable: Any, corpus_file: Any, first_number: int = 0) -> Ite
     return _lines(os.fspath(corpus_file))
 
 
-def tagged_documents(documents: Any, first_number: int = 0) -> Iterator[Document]:
+def tagged_documents(documents: Any) -> Iterator[Document]:
     """Yield (words, tags) for each TaggedDocument or string.
 
-    Strings are tokenised, and tagged with their key in a dict, or else numbered in order.
+    Strings are tokenised, and tagged with their key in a dict if they come in one.
     """
     if isinstance(documents, Mapping):
         return (_keyed(tag, text, n) for n, (tag, text) in enumerate(documents.items()))
     found = _iterate(_text_column(documents), "strings or TaggedDocuments")
-    return (_tagged(document, n, first_number + n) for n, document in enumerate(found))
+    return (_tagged(document, n) for n, document in enumerate(found))
 
 
 def _text_column(documents: Any) -> Any:
@@ -69,9 +68,9 @@ def _keyed(tag: Any, text: Any, position: int) -> Document:
     return tokenize(text), _tags([tag], position)
 
 
-def _tagged(document: Any, position: int, number: int) -> Document:
+def _tagged(document: Any, position: int) -> Document:
     if isinstance(document, str):
-        return tokenize(document), [number]
+        return tokenize(document), None
     if not (hasattr(document, "words") and hasattr(document, "tags")):
         fix = "Replace missing texts with '', as fillna('') does"
         if isinstance(document, Iterable):
@@ -86,6 +85,20 @@ def _tagged(document: Any, position: int, number: int) -> Document:
 def texts(documents: Any) -> Iterator[Sequence[str]]:
     """Yield the words of each token list or TaggedDocument."""
     return map(words_of, _iterate(documents, "token lists or TaggedDocuments"), itertools.count())
+
+
+def strings(given: Any) -> Iterator[str]:
+    """Yield one string, or each of an iterable of them."""
+    if isinstance(given, Mapping):
+        raise TypeError("Expected strings, received a dict. Pass its values.")
+    found = [given] if isinstance(given, str) else _iterate(_text_column(given), "strings")
+    for position, text in enumerate(found):
+        if not isinstance(text, str):
+            raise TypeError(
+                f"Text {position}: expected a str, received {type(text).__name__}. Replace missing "
+                "texts with ''; for lists of tokens, call infer_vectors."
+            )
+        yield text
 
 
 def words_of(document: Any, position: int = 0) -> Sequence[str]:
@@ -160,6 +173,8 @@ def _iterate(documents: Any, expected: str) -> Iterator[Any]:
 
 def _lines(path: str) -> Iterator[Document]:
     """One document a line, split on whitespace, tagged with its line number."""
+    import smart_open
+
     # As in Doc2Vec, a stray carriage return is whitespace: a line break would shift the tags.
     options: dict[str, Any] = {
         "encoding": "utf-8-sig",

@@ -5,12 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from docrnn.text.vocabulary import Text
+from docrnn.config import Config
+from docrnn.text.vocabulary import Text, Vocabulary
 
 LONGEST_SENTENCE = 256  # a longer one is cut, to bound a batch's memory
 
 Span = tuple[int, int]
 Segment = tuple[Text, int, int]
+
+
+def sentence_end_id(config: Config, vocabulary: Vocabulary) -> int | None:
+    """None if segments have a fixed length; -1, which no token has, if the mark is no word."""
+    return None if config.sentence_end is None else vocabulary.index.get(config.sentence_end, -1)
 
 
 def cut(text: Text, start: int, stop: int, steps: int, sentence_end: int | None) -> list[Span]:

@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from docrnn.errors import NothingToLearnError
 from docrnn.readers import FileCorpus
 from docrnn.text.documents import choose_source
 from docrnn.text.spool import Spool
-from docrnn.training.preparation import check_has_documents
 from docrnn.utils.files import Folder
 
 logger = logging.getLogger(__name__)
@@ -25,16 +25,11 @@ class Sources:
         iterable: Any,
         corpus_file: Any,
         folder: Folder,
-        check: Callable[[], Any] | None,
-        first_number: int = 0,
+        check: Callable[[], Any],
     ) -> Spool:
-        """`check` may raise once the source is known to be one, and before any of it is spent.
-
-        Strings are tagged with numbers from `first_number`.
-        """
-        documents = choose_source(iterable, corpus_file, first_number)
-        if check:
-            check()
+        """`check` may raise once the source is known to be one, and before any of it is spent."""
+        documents = choose_source(iterable, corpus_file)
+        check()
         spool = Spool(documents, folder)
         again = self._kept is not None and self._kept[0] is iterable
         if self._kept is not None and again and not spool.documents:
@@ -42,14 +37,19 @@ class Sources:
             if not isinstance(iterable, Iterator):
                 logger.warning("The corpus is empty this time, so its last reading is used again.")
             return self._kept[1]
-        check_has_documents(spool)
+        if not spool.documents:
+            spool.close()
+            raise NothingToLearnError(
+                "The corpus is empty: it gave no documents. If it is a generator that was already "
+                "read, make a new one."
+            )
         # An object with __iter__ may hide a generator; only a second reading tells.
         may_be_spent = isinstance(iterable, Iterator) or not (again or _can_be_read_again(iterable))
         self._kept = (iterable, spool) if may_be_spent else None
         return spool
 
-    def forget(self, close: bool) -> None:
-        if self._kept is not None and close:
+    def forget(self) -> None:
+        if self._kept is not None:
             self._kept[1].close()
         self._kept = None
 

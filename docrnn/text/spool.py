@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docrnn.text.documents import Document, Tag, check_tokens
+from docrnn.text.tags import numbered
 from docrnn.utils.files import Folder
 from docrnn.utils.hashing import scramble
 from docrnn.utils.progress import progress_bar
@@ -39,11 +40,12 @@ class Spool:
         fingerprint: tells this set of texts from others, in whatever order they come.
         digest: also tells their order and their tags.
         tokenizer: the name that every document's tokens carried, if there is one.
+        first_number: the tag of the first document, if they came without.
     """
 
     def __init__(self, documents: Iterable[Document], folder: Folder = None) -> None:
         self.folder = folder
-        self.documents = self.tokens = 0
+        self.documents = self.tokens = self.first_number = 0
         self.tokenizer: str | None = None
         self._file = ScratchArray(np.uint8, folder=folder)
         self._chunks: list[tuple[int, int]] = []
@@ -67,17 +69,32 @@ class Spool:
     def chunks(self) -> Iterator[Chunk]:
         return map(self._load, self._chunks)
 
+    def texts(self, wanted: np.ndarray | None = None) -> Iterator[list[str]]:
+        """Yield the tokens of every document, or of those that the mask `wanted` marks."""
+        number, begun = 0, []
+        for chunk in self.chunks():
+            words, ends = np.array(chunk.words, object)[chunk.ids], np.cumsum(chunk.lengths)
+            for part, (start, stop) in enumerate(itertools.pairwise([0, *ends.tolist()]), 1):
+                is_wanted = wanted is None or wanted[number]
+                if is_wanted:
+                    begun += words[start:stop].tolist()
+                if part < len(ends) or not chunk.unfinished:
+                    if is_wanted:
+                        yield begun
+                    number, begun = number + 1, []
+
     def tags(self) -> Iterator[list[Tag]]:
         """Yield each document's tags."""
-        return itertools.chain.from_iterable(map(self._load, self._tags))
+        given = itertools.chain.from_iterable(map(self._load, self._tags))
+        return numbered(given, self.first_number)
 
     def _start_chunk(self) -> None:
         self._index: defaultdict[str, int] = defaultdict(itertools.count().__next__)
         self._parts: list[np.ndarray] = []
-        self._pending_tags: list[list[Tag]] = []
+        self._pending_tags: list[list[Tag] | None] = []
         self._pending_tokens = 0
 
-    def _add(self, words: Sequence[str], tags: list[Tag]) -> None:
+    def _add(self, words: Sequence[str], tags: list[Tag] | None) -> None:
         name = getattr(words, "tokenizer", None)
         if len(words):
             self.tokenizer = name if not self.tokens or name == self.tokenizer else None

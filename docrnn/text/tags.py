@@ -1,9 +1,14 @@
 """Which row of `dv` each tag gets."""
 
 import itertools
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 
 from docrnn.text.documents import Tag
+
+
+def numbered(documents: Iterable[list[Tag] | None], first: int) -> Iterator[list[Tag]]:
+    """Tag each document that came as a bare text with its position, counted from `first`."""
+    return ([n] if tags is None else tags for n, tags in enumerate(documents, first))
 
 
 def new_tags(documents: Iterable[list[Tag]], known: Container[Tag]) -> list[Tag]:

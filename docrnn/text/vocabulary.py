@@ -4,12 +4,15 @@ Id 0 is the unknown token, the words follow, and then the n-grams. A *feature* i
 """
 
 import dataclasses
+import hashlib
 import itertools
+import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from docrnn.text.documents import check_tokens
 from docrnn.utils.hashing import scramble
@@ -45,6 +48,18 @@ class Bag(NamedTuple):
     def weights(self, idf: np.ndarray) -> np.ndarray:
         """Each feature's pooling weight, a_w = (1 + ln tf_w) * idf_w."""
         return (np.log(self.counts, dtype=np.float32) + np.float32(1)) * idf[self.features]
+
+
+class Bags(NamedTuple):
+    """Several documents' bags, joined; document n has the entries `starts[n]:starts[n + 1]`."""
+
+    joined: Bag
+    starts: np.ndarray
+
+    def matrix(self, idf: np.ndarray) -> csr_array:
+        """(documents, features): the pooling weights a_w."""
+        parts = (self.joined.weights(idf), self.joined.features, self.starts.astype(np.int32))
+        return csr_array(parts, (len(self.starts) - 1, len(idf)))
 
 
 def ngram_keys(text: Text, longest: int) -> Iterator[np.ndarray]:
@@ -130,6 +145,23 @@ class Vocabulary:
         ends = (ordered[1:] != ordered[:-1]).nonzero()[0]
         return Bag(ordered[ends[1:]], ends[1:] - ends[:-1])
 
+    def bags(self, ids: Text, starts: np.ndarray) -> Bags:
+        """The bags of the documents `ids[starts[n]:starts[n + 1]]`. A long one must come alone."""
+        if len(starts) == 2:
+            bag = self.bag(ids)
+            return Bags(bag, np.array([0, len(bag.features)]))
+        features = tokens = ids[:]
+        owners = own = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        for n, (keys, known) in enumerate(_runs(tokens, self.longest) if len(self.keys) else (), 1):
+            within = known & (own[:-n] == own[n:])
+            features = np.concatenate([features, self._look_up(keys[within])])
+            owners = np.concatenate([owners, own[n:][within]])
+        pairs = np.sort((owners << 32 | features)[features != UNKNOWN])
+        firsts = np.flatnonzero(np.diff(pairs, prepend=-1))
+        pairs, counts = pairs[firsts], np.diff(firsts, append=len(pairs))
+        bag = Bag((pairs & 0xFFFFFFFF).astype(np.int32), counts)
+        return Bags(bag, pairs.searchsorted(np.arange(len(starts)) << 32))
+
     def names(self, words: Sequence[str]) -> dict[int, str]:
         """Spell out each known feature of a document."""
         ids = self.ids(words)
@@ -176,6 +208,11 @@ class Vocabulary:
         shares = np.maximum(self.counts[: self.word_rows], 1.0) ** power
         shares[UNKNOWN] = 0
         return shares / max(shares.sum(), 1)
+
+    def digest(self) -> str:
+        """Tells these features, in this order, from any others."""
+        text = json.dumps(self.words).encode() + self.keys.astype("<i8").tobytes()
+        return hashlib.sha256(text).hexdigest()[:32]
 
     def with_words(self, words: Sequence[str]) -> "Vocabulary":
         """Add the words that are new. Old words keep their ids; n-grams move up."""

@@ -1,10 +1,10 @@
 """Keep a run of training in one file, and find it again."""
 
+import contextlib
 import dataclasses
 import hashlib
 import json
 import logging
-import os
 import time
 import zlib
 from pathlib import Path
@@ -12,13 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.network.weights import Arrays
-from docrnn.persistence import storage
-from docrnn.persistence.schema import from_group, in_group
+from docrnn.config import RECIPE_1, Config
+from docrnn.errors import ModelFileError
+from docrnn.persistence import reading, storage
+from docrnn.persistence.arrays import from_group, in_group
+from docrnn.persistence.schema import LARGE_ARRAYS
 from docrnn.state import State
 from docrnn.text.spool import Spool
 from docrnn.training.schedule import Schedule
-from docrnn.utils.files import remove_partial_files
+from docrnn.utils.files import Folder, local_path, remove_partial_files
+from docrnn.utils.rows import Arrays, row_blocks
 from docrnn.utils.scratch import ScratchArray
 
 logger = logging.getLogger(__name__)
@@ -28,8 +31,8 @@ class Position(NamedTuple):
     """How far a call of `train` has come."""
 
     update: int
-    totals: list[float]  # of the epoch under way: two losses, their two weights, and seconds
-    history: list[dict[str, float]]  # of this call's finished epochs
+    totals: list[float]  # of the epoch under way
+    history: list[dict[str, Any]]  # of this call's finished epochs
 
 
 def describe_run(state: State, spool: Spool, schedule: Schedule) -> dict[str, Any]:
@@ -37,52 +40,80 @@ def describe_run(state: State, spool: Spool, schedule: Schedule) -> dict[str, An
     settings = {**dataclasses.asdict(state.config), "epochs": schedule.epochs, "workers": None}
     # Trained weights are told by their count of updates: a GPU does not repeat them bit for bit.
     start = state.updates or zlib.crc32(np.ascontiguousarray(state.weights["G"]).data)
-    return {"corpus": spool.digest, "settings": settings, "start": [start, state.vocabulary.size]}
+    return {
+        "corpus": spool.digest,
+        "settings": settings,
+        "start": [start, state.vocabulary.size],
+        "vocabulary": state.vocabulary.digest(),
+        "batch": schedule.batch_pieces,
+    }
 
 
-def run_name(run: dict[str, Any]) -> str:
+def run_name(run: dict[str, Any], like: dict[str, Any] | None = None) -> str:
+    """With `like`, a description by an older release, name only what that one described."""
+    if like is not None:
+        settings = {name: run["settings"].get(name) for name in like["settings"]}
+        run = {name: run.get(name) for name in like} | {"settings": settings}
     return hashlib.blake2b(json.dumps(run, sort_keys=True).encode(), digest_size=16).hexdigest()
+
+
+def config_to_resume(config: Config, path: Folder) -> Config:
+    """Return `config`, or its form in recipe 1 if a run of format 1 is waiting at `path`."""
+    local = None if path is None else local_path(path)
+    if local is None or not local.is_file() or config.recipe == 1 or config.order:
+        return config
+    with contextlib.suppress(ModelFileError):  # `resume` will word that
+        version, content, _ = reading.read(local, "r", ["own", *LARGE_ARRAYS])
+        if version == 1 and content.get("kind") == "checkpoint":
+            theirs = content["run"]["settings"]
+            unset = [
+                n for n in RECIPE_1 if n in theirs and getattr(config, n) == getattr(Config, n)
+            ]
+            return dataclasses.replace(config.changed("recipe", 1), **{n: theirs[n] for n in unset})
+    return config
 
 
 class Checkpoint:
     """The checkpoint of one run.
 
-    `earlier` names this model's previous calls of `train`. A script that calls it several times
+    `earlier` describes this model's previous calls of `train`. A script that calls it several times
     and is run again repeats those calls, and must leave a later call's checkpoint alone.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], seconds: float, run: dict[str, Any], earlier: list[str]
+        self, path: Path, seconds: float, run: dict[str, Any], earlier: list[dict[str, Any]]
     ) -> None:
-        self._path = Path(path).expanduser()
+        self._path = path
         self._seconds, self._run, self._earlier = seconds, run, earlier
         self._writes = False
         self._saved_at = time.monotonic()
 
-    def resume(self, state: State, own: ScratchArray) -> tuple[Arrays, Arrays, Position] | None:
-        """Return the saved weights, optimiser state and position, and refill `own`."""
+    def resume(
+        self, weights: Arrays, optimizer: Arrays, own: ScratchArray
+    ) -> tuple[Arrays, Arrays, Position] | None:
+        """Return saved arrays like these, with the position, and refill `own`."""
         self._writes = True
         if not self._path.exists():
             return None
         try:
-            content, arrays = storage.read(self._path, "r", ["own"], verify=True)
-        except storage.ModelFileError as error:
+            _, content, arrays = reading.read(self._path, "r", ["own"], verify=True)
+        except ModelFileError as error:
             raise self._refusal(f"it cannot be read. {error}") from error
         if content.get("kind") != "checkpoint":
             raise self._refusal("it is a saved model.")
-        ours, theirs = run_name(self._run), run_name(content["run"])
+        ours, theirs = run_name(self._run, content["run"]), run_name(content["run"])
         if ours != theirs:
-            if theirs in self._earlier:  # this model's own interrupted call, which it has outgrown
-                return None
+            if any(theirs == run_name(run, content["run"]) for run in self._earlier):
+                return None  # this model's own interrupted call, which it has outgrown
             if ours in content["earlier"]:
                 self._writes = False
                 return None
             raise self._refusal(self._difference(content["run"]))
-        for start, rows in storage.row_blocks(arrays["own"]):
+        for start, rows in row_blocks(arrays["own"]):
             own.write(start, rows)
         weights, optimizer = (
             from_group(group, {name: array.shape for name, array in like.items()}, arrays)
-            for group, like in (("weights", state.weights), ("optimizer", state.optimizer))
+            for group, like in (("weights", weights), ("optimizer", optimizer))
         )
         position = Position(*content["position"])
         logger.info("resuming from %s at update %d", self._path, position.update)
@@ -97,7 +128,8 @@ class Checkpoint:
         return self._writes and (epoch_ended or time.monotonic() - self._saved_at >= self._seconds)
 
     def save(self, weights: Arrays, optimizer: Arrays, own: ScratchArray, at: Position) -> None:
-        content = {"kind": "checkpoint", "run": self._run, "earlier": self._earlier, "position": at}
+        earlier = list(map(run_name, self._earlier))
+        content = {"kind": "checkpoint", "run": self._run, "earlier": earlier, "position": at}
         arrays = in_group("weights", weights) | in_group("optimizer", optimizer)
         storage.write(self._path, content, {**arrays, "own": own})
         self._saved_at = time.monotonic()
@@ -112,10 +144,12 @@ class Checkpoint:
         changed = [
             f"{name} was {saved['settings'].get(name)!r} and is now {value!r}"
             for name, value in self._run["settings"].items()
-            if saved["settings"].get(name) != value
+            if saved["settings"].get(name, value) != value
         ]
         if changed:
             return f"it has other settings: {', '.join(changed)}."
+        if saved.get("batch", self._run["batch"]) != self._run["batch"]:
+            return "its batches were sized for another device. Give that one as device=."
         return "its run started from other weights or another vocabulary."
 
     def _refusal(self, reason: str) -> ValueError:

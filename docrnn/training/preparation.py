@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from docrnn.config import Config, checked
 from docrnn.errors import NothingToLearnError
-from docrnn.state import State
+from docrnn.state import Readout, State
 from docrnn.text import counting
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.counting import TrimRule
@@ -19,45 +19,75 @@ from docrnn.training import pretrained
 logger = logging.getLogger(__name__)
 
 
-def from_corpus(
-    config: Config, old: State | None, spool: Spool, rule: TrimRule | None, start: Any
-) -> tuple[State, EncodedCorpus, dict[str, int]]:
-    """Return the new or grown state, the corpus in its ids, and the raw word counts.
+class Start(NamedTuple):
+    """What a vocabulary is built on."""
 
-    `start` holds pretrained word vectors for a new state, or is None.
-    """
+    old: State | None  # the state to grow
+    source: pretrained.Source | None  # what a new state learns from
+    rule: TrimRule | None
+
+    @classmethod
+    def of(cls, old: State | None, source: Any, rule: TrimRule | None, workers: int) -> "Start":
+        if rule is not None and not callable(rule):
+            raise TypeError(f"trim_rule must be a function, received {type(rule).__name__}.")
+        return cls(old, None if old else pretrained.opened(source, workers), rule)
+
+
+def borrowed(other: State, config: Config) -> State:
+    """Another model's state, as the start of one that has none of its documents or history."""
+    corpora = {name: seen._replace(first_number=0) for name, seen in other.corpora.items()}
+    state = other.but(history=(), corpora=corpora)
+    if config.recipe == 1 or config.lm_weight:
+        return state
+    readout = Readout.unfitted(config.vector_size)._replace(blocks=other.readout.blocks[:1])
+    choices = {name: choice for name, choice in other.choices.items() if name != "order"}
+    return state.but(language={}, reader={}, readout=readout, choices=choices)
+
+
+def from_corpus(
+    config: Config, start: Start, spool: Spool
+) -> tuple[State, EncodedCorpus, dict[str, int]]:
+    """Return the new or grown state, the corpus in its ids, and the raw word counts."""
     counts = counting.count_words(spool, config.counting_limit)
-    vocabulary = _with_words(config, old, counts, rule)
+    vocabulary, known = _with_words(config, start, counts)
     if config.ngrams > 1:
         limits = config.ngram_min_count, config.max_ngrams
         vocabulary = vocabulary.with_ngrams(counting.choose_ngrams(spool, vocabulary, *limits))
-    state = _state_for(config, old, vocabulary, start, spool.tokens)
     corpus = EncodedCorpus(spool, vocabulary)
-    return state.counting(corpus), corpus, counts
+    try:
+        state = _state_for(config, start.old, vocabulary).counting(corpus)
+        if known and start.source:
+            state = pretrained.informed(state, start.source, known, corpus, spool.tokens)
+    except BaseException:
+        corpus.close()
+        raise
+    return state, corpus, counts
 
 
-def from_counts(
-    config: Config, old: State | None, table: Any, rule: TrimRule | None, start: Any
-) -> State:
+def from_counts(config: Config, start: Start, table: Any) -> State:
     if not isinstance(table, Mapping):
         raise TypeError(f"word_freq must map words to counts, received {type(table).__name__}.")
     counts = {
         checked("Each word in word_freq", word, str): checked("Each count in word_freq", n, int)
         for word, n in table.items()
     }
-    vocabulary = _with_words(config, old, counts, rule)
+    vocabulary, known = _with_words(config, start, counts)
     total = vocabulary.counts.copy()
     np.add.at(total, vocabulary.ids(list(counts)), np.array(list(counts.values()), np.int64))
-    state = _state_for(config, old, vocabulary, start, sum(counts.values()))
-    return state.with_counts(total, vocabulary.frequencies, vocabulary.documents)
+    state = _state_for(config, start.old, vocabulary)
+    state = state.with_counts(total, vocabulary.frequencies, vocabulary.documents)
+    if known and start.source:
+        state = pretrained.informed(state, start.source, known, None, sum(counts.values()))
+    return state.but(tokens=state.tokens + sum(counts.values()))
 
 
-def check_has_documents(spool: Spool) -> None:
-    if not spool.documents:
-        raise NothingToLearnError(
-            "The corpus is empty: it gave no documents. If it is a generator that was already "
-            "read, make a new one."
-        )
+def from_other(config: Config, other: State) -> State:
+    """Another model's words and counts, with fresh weights."""
+    if other.config.ngrams != config.ngrams:
+        raise ValueError(f"The other model has ngrams={other.config.ngrams}; set the same here.")
+    unseen = {name: seen._replace(passes=0.0) for name, seen in other.corpora.items()}
+    state = State.fresh(config, other.vocabulary)
+    return state.but(corpora=unseen, tokenizer=other.tokenizer, tokens=other.tokens)
 
 
 def check_has_words(state: State | None, config: Config) -> State:
@@ -73,19 +103,23 @@ def check_has_words(state: State | None, config: Config) -> State:
 
 
 def _with_words(
-    config: Config, old: State | None, counts: Mapping[str, int], rule: TrimRule | None
-) -> Vocabulary:
-    vocabulary = old.vocabulary if old else Vocabulary.empty(config.ngrams)
-    return vocabulary.with_words(counting.choose_words(counts, config, rule))
+    config: Config, start: Start, counts: Mapping[str, int]
+) -> tuple[Vocabulary, pretrained.Known | None]:
+    vocabulary = start.old.vocabulary if start.old else Vocabulary.empty(config.ngrams)
+    words = counting.choose_words(counts, config, start.rule, vocabulary.index)
+    if start.source is None or not words:
+        return vocabulary.with_words(words), None
+    room = config.extra_words if config.recipe == 2 else 0
+    if config.max_final_vocab is not None:
+        room = max(0, min(room, config.max_final_vocab - len(words)))
+
+    def is_wanted(word: str) -> bool:  # too rare is no reason to leave it out; a trim_rule is
+        return counting.is_kept(word, counts.get(word, 0), 0, start.rule)
+
+    known = pretrained.known_words(start.source, {w: counts[w] for w in words}, room, is_wanted)
+    return vocabulary.with_words(words + known.extra), known
 
 
-def _state_for(
-    config: Config, old: State | None, vocabulary: Vocabulary, start: Any, tokens: int
-) -> State:
+def _state_for(config: Config, old: State | None, vocabulary: Vocabulary) -> State:
     logger.info("vocabulary: %d words, %d n-grams", len(vocabulary.words), len(vocabulary.keys))
-    if old:
-        return old.but(config=config).grown(vocabulary)
-    state = State.fresh(config, vocabulary)
-    return (
-        pretrained.seeded(state, start, tokens) if start is not None and vocabulary.words else state
-    )
+    return old.but(config=config).grown(vocabulary) if old else State.fresh(config, vocabulary)

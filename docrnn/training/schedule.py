@@ -6,15 +6,19 @@ import math
 import numpy as np
 
 from docrnn.config import Config
+from docrnn.state import State
+from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.segments import LONGEST_SENTENCE
-from docrnn.text.vocabulary import Vocabulary
 
 PIECE_TOKENS = 2048  # a longer document is spread over several batches
-_BATCH_TOKENS = 1 << 15
+LANGUAGE_BATCH_TOKENS = 1024
+_BATCH_TOKENS, _BATCH_PIECES = 1 << 15, 512
+_GPU_WIDTH = 4  # times as large a batch, where the corpus has enough
 _BATCHES_A_PASS = 32  # small corpora get small batches, to have this many
 _FEWEST_UPDATES = 60
 _FULL_SOFTMAX_LOGITS = 1 << 24
 _FINAL_RATE = 0.1
+_LANGUAGE_UPDATES, _LANGUAGE_PASSES = 400, 8  # at most
 _DECAY_EVERY = 5  # updates; each time costs a pass over the rows
 
 
@@ -81,23 +85,20 @@ def pieces_of(lengths: np.ndarray, piece_tokens: int) -> np.ndarray:
 
 
 def plan(
-    config: Config,
-    vocabulary: Vocabulary,
-    lengths: np.ndarray,
-    passes_before: float = 0.0,
-    trained_share: float = 0.0,
+    state: State, corpus: EncodedCorpus, epochs: int | None = None, on_gpu: bool = False
 ) -> Schedule:
-    """Plan a call on documents of these lengths.
-
-    `trained_share` is the share of all documents so far that lie in other, trained corpora.
-    """
-    piece_tokens, batch_tokens = PIECE_TOKENS, _BATCH_TOKENS
+    """Plan a call of `train` on a corpus that `state` has counted."""
+    config, lengths, earlier = state.config, corpus.lengths(), state.trained_elsewhere(corpus)
+    passes_before = state.corpora[corpus.spool.fingerprint].passes
+    trained_share = earlier / (earlier + len(corpus))
+    width = _GPU_WIDTH if on_gpu and config.recipe == 2 else 1
+    piece_tokens, batch_tokens = PIECE_TOKENS, width * _BATCH_TOKENS
     if config.published:
         piece_tokens = 2 * LONGEST_SENTENCE
-        batch_tokens = min(batch_tokens, _FULL_SOFTMAX_LOGITS // vocabulary.word_rows)
+        batch_tokens = min(batch_tokens, _FULL_SOFTMAX_LOGITS // state.vocabulary.word_rows)
     pieces = max(1, int(pieces_of(lengths, piece_tokens).sum()))
     tokens = max(1, int(lengths.sum()))
-    largest = min(512, max(1, batch_tokens * pieces // tokens))
+    largest = min(width * _BATCH_PIECES, max(1, batch_tokens * pieces // tokens))
     batch_pieces = min(largest, max(8, pieces // _BATCHES_A_PASS))
     batches_a_pass = -(-pieces // batch_pieces)
 
@@ -106,7 +107,7 @@ def plan(
         # A small addition to a large model is no small corpus: it gets the whole's passes.
         scale = 1 / (1 - trained_share)
         full_passes = max(
-            _usual_passes(tokens * scale) * (1 if config.pooling else 2),
+            _usual_passes(tokens * scale, config) * (1 if config.pooling else 2),
             math.ceil(_FEWEST_UPDATES / (batches_a_pass * scale)),
         )
     # Once a corpus has had its due, a further call refines it with one gentle pass.
@@ -118,11 +119,26 @@ def plan(
         full_passes=float(full_passes),
         passes_before=passes_before,
         passes=float(passes),
-        epochs=config.epochs or min(math.ceil(full_passes), 5),
+        epochs=epochs or config.epochs or min(math.ceil(full_passes), 5),
         new_share=1 - trained_share,
     )
 
 
-def _usual_passes(tokens: float) -> int:
-    """Five passes at 200,000 tokens, three at 3 million, two at 10 million, one at 100 million."""
-    return min(6, max(1, round(3 * (3e6 / tokens) ** 0.2)))
+def _usual_passes(tokens: float, config: Config) -> int:
+    """Four passes at 200,000 tokens, two at 3 million, one at 30 million; more in recipe 1."""
+    return min(6, max(1, round((2.2 if config.recipe == 2 else 3) * (3e6 / tokens) ** 0.2)))
+
+
+def language_updates(state: State, tokens: int, schedule: Schedule) -> int:
+    """The updates of recipe 2's language model. It needs few where no order block reads it."""
+    batches, share = tokens / LANGUAGE_BATCH_TOKENS, state.config.lm_share
+    most = _LANGUAGE_UPDATES if state.choices["order"].value else _FEWEST_UPDATES
+    updates = max(_FEWEST_UPDATES, min(most, _LANGUAGE_PASSES * batches))
+    if share is not None:
+        updates = max(updates, share * schedule.passes * batches)
+    return math.ceil(updates * max(schedule.new_share, _FINAL_RATE) * language_effort(schedule))
+
+
+def language_effort(schedule: Schedule) -> float:
+    """1, or a tenth for a corpus that has had its due."""
+    return 1.0 if schedule.passes_before < schedule.full_passes else _FINAL_RATE

@@ -1,9 +1,10 @@
-"""Doc2Vec's arguments: those that mean nothing here, the old names, and the misspelt."""
+"""Other libraries' arguments: those that mean nothing here, the old names, and the misspelt."""
 
 import difflib
+import importlib
 import logging
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 logger = logging.getLogger(__name__)
@@ -30,6 +31,11 @@ IGNORED: dict[str, Any] = {
     "shrink_windows": True,
     "window": 5,
 }
+SAVE_OPTIONS = ("separately", "sep_limit", "ignore", "pickle_protocol")
+# sentence-transformers'. The vectors have length 1 anyway, and batches change nothing.
+_ENCODE_IGNORED = {"batch_size", "show_progress_bar", "normalize_embeddings", "convert_to_numpy"}
+_ENCODE_IGNORED |= {"device", "prompt", "prompt_name", "task", "verbose", "pool", "chunk_size"}
+_ENCODE_FIXED = {"output_value": "sentence_embedding", "precision": "float32", "truncate_dim": None}
 _OLD_NAMES = {
     "size": "vector_size",
     "iter": "epochs",
@@ -63,6 +69,23 @@ def old_names(
             hint = f"Did you mean {close[0]!r}?" if close else "See help(DocRNN) for the arguments."
             raise TypeError(f"{call} got an unexpected keyword argument {name!r}. {hint}")
     return renamed
+
+
+def encode_options(args: tuple[Any, ...], given: Mapping[str, Any]) -> Callable[[Any], Any]:
+    """Check the further arguments of `encode`, and return what converts its result as they ask."""
+    if any(map(callable, args)):
+        raise TypeError("encode takes a tokeniser by name: encode(texts, tokenizer=...).")
+    old_names(
+        "encode", given, ["tokenizer"], [*_ENCODE_IGNORED, *_ENCODE_FIXED, "convert_to_tensor"]
+    )
+    for name, only in _ENCODE_FIXED.items():
+        if given.get(name, only) != only:
+            raise ValueError(
+                f"encode gives one whole float32 vector for each text. Leave {name} out."
+            )
+    if given.get("convert_to_tensor"):
+        return importlib.import_module("torch").from_numpy  # type: ignore[no-any-return]
+    return lambda vectors: vectors
 
 
 def log_ignored(settings: Mapping[str, Any]) -> None:

@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import stat
+import sys
 import tempfile
 import urllib.parse
 from collections.abc import Iterator
@@ -71,14 +72,15 @@ def _is_stream(target: Path) -> bool:
     return target.exists() and not target.is_file() and not target.is_dir()
 
 
-def check_destination(name: str, path: Any) -> None:
-    """Check the argument `name`: None, or a place for a local, uncompressed file."""
+def checked_destination(name: str, path: Any) -> Path | None:
+    """Return the argument `name` in full: None, or a place for a local, uncompressed file."""
     if path is None:
-        return
+        return None
     local = local_path(path)
     if local is None or is_compressed(local):
         raise ValueError(f"{name} must be the path of a local, uncompressed file.")
     check_writable(local)
+    return local.resolve()
 
 
 def _check_place(target: Path) -> None:
@@ -173,10 +175,6 @@ def expanded(folder: Folder) -> str | None:
     return None if folder is None else os.path.expanduser(folder)
 
 
-def folder_of(path: str | os.PathLike[str]) -> Path:
-    return Path(path).expanduser().absolute().parent
-
-
 def remove_partial_files(target: Path) -> None:
     """Delete what killed writers of `target` left beside it. No writer may be at work."""
     target = target.resolve()
@@ -203,6 +201,18 @@ def _swapping(target: Path) -> Iterator[Path]:
                 os.fsync(written.fileno())
         if target.exists():
             partial.chmod(stat.S_IMODE(target.stat().st_mode))
-        os.replace(partial, target)
+        _replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    try:
+        os.replace(source, target)
+    except PermissionError as error:
+        if sys.platform != "win32":
+            raise
+        raise PermissionError(
+            f"Windows cannot replace {str(target)!r} while it is open or mapped. Close it, load "
+            "without mmap, or choose another name. docrnn supports Windows only through WSL2."
+        ) from error

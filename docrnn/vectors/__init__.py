@@ -1,5 +1,12 @@
 """`dv` and `wv`, and the one owner that swaps them with the state."""
 
-from docrnn.vectors.table import Vectors
+from typing import Any
 
-__all__ = ["Vectors"]
+
+def __getattr__(name: str) -> Any:
+    """The first release's pickles name `docrnn.vectors.Vectors`, which imports gensim."""
+    if name != "Vectors":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from docrnn.vectors.table import Vectors
+
+    return Vectors

@@ -1,153 +1,200 @@
-"""A model's state with its `dv` and `wv`, kept in step with one another."""
+"""The one owner of a model's state, `dv` and `wv`.
 
-import threading
-from collections.abc import Callable, Iterable
+A change is built aside and swapped in under one lock; a reader takes one snapshot. The tables are
+made on first use: they import gensim and index every tag, and inference needs neither.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from docrnn.persistence.storage import Rows
-from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.state import History, State
 from docrnn.text.documents import Tag
-from docrnn.training.consolidation import consolidated
-from docrnn.utils.files import Folder, folder_of
-from docrnn.utils.threads import capped
-from docrnn.vectors import word_table
-from docrnn.vectors.document_table import Table, add_rows
-from docrnn.vectors.table import Vectors
-from docrnn.vectors.word_table import Edits
+from docrnn.text.tags import numbered
+from docrnn.utils.files import Folder
+from docrnn.utils.rows import Rows
+from docrnn.utils.threads import Guard
+from docrnn.vectors.word_table import Edits, edits_of, show
+
+if TYPE_CHECKING:
+    from docrnn.vectors.table import Vectors
+
+
+class Contents(NamedTuple):
+    """All that a model holds, at one moment."""
+
+    state: State | None
+    tags: Callable[[], list[Any]]
+    vectors: np.ndarray
+    word_edits: Edits
+
+    @classmethod
+    def of(cls, state: State | None, size: int) -> "Contents":
+        return cls(state, list, np.zeros((0, size), np.float32), Edits.none(size))
+
+    def copy(self) -> "Contents":
+        """Share only what never changes."""
+        return self._replace(tags=self.tags().copy, vectors=np.array(self.vectors))
+
+
+class Draft(NamedTuple):
+    """A finished epoch. Its vectors take a reading of the corpus, so they wait to be asked for."""
+
+    history: History
+    swap_in: Callable[[], None]
 
 
 class Holdings:
-    """Hands out a state, `dv` and `wv` that belong together.
-
-    Stage two reads the whole corpus, and most epochs' vectors are never looked at. So training
-    only *offers* each epoch's state, and the first look at any of the three completes it.
-    """
-
-    def __init__(
-        self, state: State | None, make_dv: Callable[[], Vectors], word_edits: Edits
-    ) -> None:
-        self._state = state
-        self._make_dv: Callable[[], Vectors] | None = make_dv
+    def __init__(self, contents: Contents) -> None:
+        self._guard = Guard()
+        self._state, self._word_edits = contents.state, contents.word_edits
+        self._size = contents.vectors.shape[1]
+        self._stored: Contents | None = contents._replace(state=None)  # until `dv` is made
         self._dv: Vectors | None = None
-        self._added = False  # rows are put in order when they are next read, not at each addition
         self._wv: Vectors | None = None
-        self._word_edits = word_edits
-        self._offer: tuple[State, EncodedCorpus, float, Folder] | None = None
-        self._lock = threading.RLock()
-
-    @classmethod
-    def empty(cls, size: int) -> "Holdings":
-        return cls(None, lambda: Vectors(size), Edits([], np.zeros((0, size), np.float32)))
-
-    @property
-    def latest(self) -> State | None:
-        """The newest state, perhaps without its readout: enough for its history and counts."""
-        offer = self._offer
-        return offer[0] if offer else self._state
+        self._draft: Draft | None = None
 
     @property
     def state(self) -> State | None:
-        self.settle()
+        self._catch_up()
         return self._state
 
     @property
-    def dv(self) -> Vectors:
-        self.settle()
-        with self._lock:
-            dv = self._document_vectors()
-            if self._added:
-                dv.keep_ints_at_their_rows()
-                self._added = False
-            return dv
+    def settled(self) -> State | None:
+        """The state that was last swapped in: enough for its words and counts."""
+        return self._state
 
     @property
-    def wv(self) -> Vectors:
-        self.settle()
-        with self._lock:
+    def history(self) -> History:
+        newest = self._draft or self._state
+        return newest.history if newest else ()
+
+    @property
+    def dv(self) -> "Vectors":
+        self._catch_up()
+        return self._documents()
+
+    @property
+    def wv(self) -> "Vectors":
+        self._catch_up()
+        with self._guard.lock:
             if self._wv is None:
-                wv = Vectors.of(list(self._word_edits.keys), self._word_edits.vectors)
-                if self._state:
-                    word_table.show(wv, self._state, self._word_edits)
+                show(wv := self._table(), self._state, self._word_edits)
                 self._wv = wv
             return self._wv
 
     @property
-    def word_edits(self) -> Edits:
-        self.settle()
-        return self._word_edits if self._wv is None else word_table.edits_of(self._wv, self._state)
+    def next_number(self) -> int:
+        """The int tag after the largest."""
+        return self._documents()._next_number
 
-    def replace_dv(self, dv: Vectors) -> None:
-        self.settle()
-        self._dv, self._make_dv = dv, None
-
-    def replace_wv(self, wv: Vectors) -> None:
-        self.settle()
-        self._wv = wv
-
-    def add(self, tags: list[list[Tag]], vectors: Rows, path: Folder) -> None:
-        with self._lock:
-            self.settle()
-            self._added = True
-            add_rows(self._document_vectors(), tags, vectors, path)
-
-    def prepare(
-        self, state: State, tags: Iterable[list[Tag]], keep: bool, temp_dir: Folder, path: Folder
-    ) -> None:
-        """Take an untrained or grown state. New tags get random rows; `keep` keeps the old ones."""
-        dv = self.dv
-        size = state.config.vector_size
-        # The file at `path` is left alone until there are trained vectors to put in it.
-        folder = temp_dir if path is None else folder_of(path)
-        with self._lock, Table(dv if keep else Vectors(size), tags, folder) as table:
-            table.fill_untrained(state.config)
-            table.install(dv, in_memory=path is None)
-            if not keep:
-                self._word_edits = Edits([], np.zeros((0, size), np.float32))
-                if self._wv is not None:
-                    word_table.show(self._wv, state, self._word_edits)
-            elif self._wv is not None:
-                word_table.refresh(self._wv, self._state, state, trained=False)
-            self._state = state
-
-    def offer(self, state: State, corpus: EncodedCorpus, effort: float, path: Folder) -> None:
-        self._offer = (state, corpus, effort, path)
-
-    def withdraw(self) -> None:
-        self._offer = None
-
-    @property
-    def has_offer(self) -> bool:
-        return self._offer is not None
-
-    def settle(self) -> None:
-        """Complete the state on offer. If this is interrupted, the offer still stands."""
-        if self._offer is None:
-            return
-        with self._lock:
-            offer = self._offer
-            if offer is None:  # another thread was first
-                return
-            state, corpus, effort, path = offer
-            dv = self._document_vectors()
-            table = Table(dv, corpus.spool.tags(), corpus.spool.folder)
-            with table, capped(state.config.workers):
-                state = table.fill_trained(consolidated(state, corpus, effort), corpus)
-                if path is None or not table.keys:
-                    table.install(dv, in_memory=True)
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[Contents]:
+        self._catch_up()
+        with contextlib.ExitStack() as stack:
+            with self._guard.lock:
+                if self._stored is not None:
+                    tags, rows = self._stored.tags, self._stored.vectors
+                    stack.enter_context(self._guard.reader())
                 else:
-                    table.install_at(dv, path)
-            if self._wv is None:
-                self._word_edits = word_table.of_other_words(self._word_edits, state)
-            else:
-                word_table.refresh(self._wv, self._state, state, trained=True)
-            self._state = state
-            if self._offer is offer:
-                self._offer = None
+                    dv = stack.enter_context(self._documents()._snapshot())
+                    count, rows = len(dv.index_to_key), dv.vectors
+                    tags = lambda: dv.index_to_key[:count]  # noqa: E731
+                contents = Contents(self._state, tags, rows, self._edits())
+            yield contents
 
-    def _document_vectors(self) -> Vectors:
-        with self._lock:
-            if self._make_dv is not None:
-                self._dv, self._make_dv = self._make_dv(), None
-            return self._dv  # type: ignore[return-value]
+    @contextlib.contextmanager
+    def showing(self, draft: Draft | None) -> Iterator[None]:
+        """While callbacks run, the first look at the state or a table swaps the draft in."""
+        self._draft = draft
+        try:
+            yield
+        finally:
+            with self._guard.lock:
+                self._draft = None
+
+    def replace(self, name: str, given: Any) -> None:
+        """Make "dv" or "wv" a new table, with a copy of the `given` one's rows."""
+        from gensim.models import KeyedVectors
+
+        if not isinstance(given, KeyedVectors) or given.vector_size != self._size:
+            raise ValueError(f"Expected KeyedVectors with vector_size={self._size}.")
+        self._catch_up()
+        table = self._table()
+        table._reset(list(given.index_to_key), np.array(given.vectors, np.float32))
+        with self._guard.lock:
+            setattr(self, f"_{name}", table)
+            self._stored = None if name == "dv" else self._stored
+
+    def add(self, tags: list[list[Tag] | None], vectors: Rows, path: Path | None) -> None:
+        from docrnn.vectors.document_table import add_rows, check_not_a_parents
+
+        with self._guard.lock:
+            check_not_a_parents(self.dv, path)
+            add_rows(self.dv, list(numbered(tags, self.next_number)), vectors, path)
+
+    def swap_in_untrained(
+        self, state: State, tags: Iterable[list[Tag]], keep: bool, folder: Folder, path: Path | None
+    ) -> None:
+        """Take a fresh or grown state. New tags get random rows; `keep` keeps the old ones."""
+        from docrnn.vectors.document_table import NextTable
+
+        # The file at `path` is left alone until there are trained vectors to put in it.
+        folder = folder if path is None else path.parent
+        with self._guard.lock, NextTable(self.dv if keep else self._table(), tags, folder) as table:
+            table.fill_untrained(state.config)
+            edits = self._edits() if keep else Edits.none(self._size)
+            table.install(self.dv, in_memory=path is None)
+            self._swap(state, edits)
+
+    def swap_in_trained(
+        self,
+        state: State,
+        tags: Callable[[], Iterable[list[Tag]]],
+        vectors: Iterable[np.ndarray],
+        folder: Folder,
+        path: Path | None,
+    ) -> None:
+        """Take a trained state, with its corpus's `vectors` in blocks."""
+        from docrnn.vectors.document_table import NextTable, check_not_a_parents
+
+        with self._guard.lock, NextTable(dv := self._documents(), tags(), folder) as table:
+            check_not_a_parents(dv, path)
+            table.fill_trained(tags, vectors)
+            edits = self._edits().of_other_words(state)
+            table.install_at(dv, path)
+            self._swap(state, edits)
+
+    def _swap(self, state: State, edits: Edits) -> None:
+        self._state, self._word_edits = state, edits
+        if self._wv is not None:
+            show(self._wv, state, edits)
+
+    def _catch_up(self) -> None:
+        if self._draft is not None:
+            with self._guard.lock:
+                if self._draft is not None:
+                    self._draft.swap_in()
+                    self._draft = None
+
+    def _edits(self) -> Edits:
+        return self._word_edits if self._wv is None else edits_of(self._wv, self._state)
+
+    def _documents(self) -> "Vectors":
+        with self._guard.lock:
+            if self._stored is not None:
+                self._dv = self._table()
+                self._dv._reset(self._stored.tags(), self._stored.vectors)
+                self._stored = None
+            assert self._dv is not None
+            return self._dv
+
+    def _table(self) -> "Vectors":
+        from docrnn.vectors.table import Vectors
+
+        table = Vectors(self._size)
+        table._guard = self._guard
+        return table

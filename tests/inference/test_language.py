@@ -34,14 +34,6 @@ def test_a_text_is_likelier_under_its_own_topic_and_gibberish_is_unlikely(
     assert other > -40 * cost
 
 
-def test_the_readout_is_undone_before_scoring(trained_model, topic_documents):
-    state = trained_model._holdings.state
-    assert len(state.readout.landmarks) and len(state.readout.whitener)
-    d = state.encoder.encode([state.item(document.words) for document in topic_documents])
-    undone = state.readout.undo(trained_model.dv.vectors, state.config) / state.readout.radius
-    np.testing.assert_allclose(undone, d / np.linalg.norm(d, axis=1, keepdims=True), atol=1e-3)
-
-
 def test_generated_text_follows_the_document_and_the_seed(trained_model):
     tokens = trained_model.generate(1, length=200, seed=0)
     assert len(tokens) == 200
@@ -71,7 +63,7 @@ def test_shares_add_up_to_the_cosine_and_name_the_common_topic(trained_model):
     [
         (lambda m: m.score(["one text"]), TypeError, "Tokenise"),
         (lambda m: m.score([["c1"]], m.dv[[0, 1]]), ValueError, "2 vectors"),
-        (lambda m: m.score([["c1"], ["c2"]], m.dv[[0]]), ValueError, "1 vectors"),
+        (lambda m: m.score([["c1"]] * 3, m.dv[[0, 1]]), ValueError, "2 vectors"),
         (lambda m: m.generate(np.ones(3)), ValueError, r"shape \(24,\)"),
         (lambda m: m.generate(np.full(24, np.nan)), ValueError, "NaN"),
         (lambda m: m.generate("absent"), KeyError, "absent"),

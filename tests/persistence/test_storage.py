@@ -17,13 +17,14 @@ from hypothesis import strategies as st
 
 from docrnn import DocRNN, ModelFileError, TaggedDocument
 from docrnn.persistence import storage
+from tests.conftest import saved_parts
 
 WORDS = ["t0w1", "c2", "t0w3"]
 ANY_TEXT = st.text(st.characters() | st.sampled_from("\0 \n\ud83d\ude00😀"), max_size=4)
 
 
 def assert_same(model, other):
-    (content, arrays), (other_content, other_arrays) = model._pack(), other._pack()
+    (content, arrays), (other_content, other_arrays) = saved_parts(model), saved_parts(other)
     assert content == other_content
     assert arrays.keys() == other_arrays.keys()
     for name in arrays:
@@ -193,7 +194,7 @@ def test_foreign_and_newer_files_are_named(path, tmp_path, monkeypatch):
         lambda header: header["arrays"]["weights/G"].update(shape=[0, 10**30]),
         lambda header: header["arrays"]["weights/G"].update(dtype="|O"),
         lambda header: header["arrays"]["weights/G"]["shape"].reverse(),
-        lambda header: header["arrays"].pop("weights/H"),
+        lambda header: header["arrays"].pop("language/H"),
         lambda header: header["content"]["config"].update(vector_size=10**12),
         lambda header: header["content"]["config"].update(hidden_size=16_000),
         lambda header: header.update(content=[]),

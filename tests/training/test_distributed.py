@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN
+from tests.conftest import saved_parts
 
 TRAIN = """
     import os, pickle, sys, time
@@ -100,7 +101,7 @@ def test_a_killed_worker_fails_the_other_and_a_restart_resumes(start, alone, tmp
 
     assert [finish(worker)[0] for worker in two_workers(start)] == ["epoch 2", "epoch 2"]
     models = [DocRNN.load(tmp_path / name) for name in "01"]
-    for name, array in models[0]._pack()[1].items():
-        np.testing.assert_array_equal(array, models[1]._pack()[1][name], name)
+    for name, array in saved_parts(models[0])[1].items():
+        np.testing.assert_array_equal(array, saved_parts(models[1])[1][name], name)
     np.testing.assert_allclose(models[0].dv.vectors, alone.dv.vectors, atol=1e-3)
     assert not (tmp_path / "checkpoint").exists()

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from gensim.models.callbacks import CallbackAny2Vec
 
-from docrnn import DocRNN, trainable
+from docrnn import DocRNN
 from docrnn.training.tf import runtime
 
 
@@ -65,11 +65,10 @@ def ctrl_c_works():
 
 
 @pytest.mark.usefixtures("ctrl_c_works")
-@pytest.mark.parametrize("large", [False, True])
 def test_ctrl_c_inside_an_epoch_keeps_the_one_before(
-    untrained, topic_documents, tmp_path, monkeypatch, large
+    untrained, topic_documents, tmp_path, monkeypatch
 ):
-    from docrnn.training.tf.step import Stepper
+    from docrnn.training.tf.stepper import Stepper
 
     step = Stepper.step
 
@@ -78,13 +77,11 @@ def test_ctrl_c_inside_an_epoch_keeps_the_one_before(
         _thread.interrupt_main()
         return step(*arguments)
 
-    if large:
-        monkeypatch.setattr(trainable, "_SETTLED_AT_ONCE", 0)
     arm = AtEpochEnd(1, lambda: monkeypatch.setattr(Stepper, "step", interrupted))
     with pytest.raises(KeyboardInterrupt):
         untrained.train(topic_documents, epochs=3, callbacks=[arm])
     assert len(untrained.history) == 1
-    assert large or leftovers(tmp_path) == []
+    assert leftovers(tmp_path) == []
     assert_usable(untrained, topic_documents)
     assert leftovers(tmp_path) == []
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from docrnn.network.recurrence import Recurrence
 
 from docrnn.config import Config
-from docrnn.network.recurrence import Recurrence
 from docrnn.training.batches import Batch, Entries
 from docrnn.training.tf import runtime
 
@@ -51,8 +51,9 @@ def loss_by_the_equations(config, w, d_hidden, d_output):
 def in_tensorflow(config, weights, d):
     """Return the language model's loss, and the gradient that training takes for d."""
     runtime.start(-1)
-    from docrnn.network.weights import TABLES
     from docrnn.training.tf.step import Stepper
+
+    from docrnn.network.weights import TABLES
 
     optimizer = {
         f"{name}_{slot}": np.zeros(array.shape[:1] if name in TABLES else array.shape, "f4")

@@ -1,45 +1,59 @@
-"""Row-wise Adagrad for the tables and Adam for the small matrices.
+"""Row-wise Adagrad for the tables, and Adam for the small matrices.
 
 Keras's own optimisers would make each sparse gradient as large as its table. These work through
 the variable's handle, so each replica updates its own copy, all with the same summed gradient.
 """
 
-import tensorflow as tf
+from typing import Any, NamedTuple
 
-from docrnn.training.tf.network import read_rows, read_whole
+import tensorflow as tf
 
 _MEAN_MEMORY, _SQUARES_MEMORY = 0.9, 0.99
 
 
-def adagrad_rows(
-    table: tf.Variable, squares: tf.Variable, rows: tf.Tensor, gradient: tf.Tensor, rate: tf.Tensor
-) -> None:
+class Slot(NamedTuple):
+    """A variable of any size, inside a step."""
+
+    handle: tf.Tensor
+    rank: int
+
+    def read(self, rows: Any = None) -> tf.Tensor:
+        if rows is None:
+            value = tf.raw_ops.ReadVariableOp(resource=self.handle, dtype=tf.float32)
+        else:  # tf.gather would first copy the whole table
+            value = tf.raw_ops.ResourceGather(resource=self.handle, indices=rows, dtype=tf.float32)
+        value.set_shape([None] * self.rank)
+        return value
+
+
+def adagrad_rows(table: Slot, squares: Slot, rows: Any, gradient: tf.Tensor, rate: Any) -> None:
     """Take one step in distinct `rows`. Each row has one accumulator."""
-    matrix = gradient.shape.rank == 2
+    matrix = table.rank == 2
     length = tf.math.reduce_euclidean_norm(gradient, 1) if matrix else gradient
-    total = read_rows(squares, rows) + tf.square(length)
+    total = squares.read(rows) + tf.square(length)
     step = rate * tf.math.rsqrt(total + 1e-12)
     change = gradient * (step[:, None] if matrix else step)
     tf.raw_ops.ResourceScatterUpdate(resource=squares.handle, indices=rows, updates=total)
     tf.raw_ops.ResourceScatterSub(resource=table.handle, indices=rows, updates=change)
 
 
-def shrink_rows(table: tf.Variable, rows: tf.Tensor, factor: tf.Tensor) -> None:
-    tf.raw_ops.ResourceScatterMul(resource=table.handle, indices=rows, updates=factor)
+def decay_rows(table: Slot, rows: Any, decay: tf.Tensor) -> None:
+    """Shrink `rows` by the share `decay`. Most updates have none, and then touch no row."""
+    rows = rows[: tf.size(rows) * tf.cast(decay > 0, tf.int32)]
+    tf.raw_ops.ResourceScatterMul(resource=table.handle, indices=rows, updates=1 - decay)
 
 
-def adam(
-    weight: tf.Variable,
-    mean: tf.Variable,
-    squares: tf.Variable,
-    gradient: tf.Tensor,
-    rate: tf.Tensor,
-    updates: tf.Tensor,
-) -> None:
-    """Take one step; `updates` counts this one too."""
-    m = _MEAN_MEMORY * read_whole(mean) + (1 - _MEAN_MEMORY) * gradient
-    v = _SQUARES_MEMORY * read_whole(squares) + (1 - _SQUARES_MEMORY) * tf.square(gradient)
-    size = tf.sqrt(v / (1 - _SQUARES_MEMORY**updates)) + 1e-8
-    moved = read_whole(weight) - rate / (1 - _MEAN_MEMORY**updates) * m / size
-    for variable, value in ((mean, m), (squares, v), (weight, moved)):
-        tf.raw_ops.AssignVariableOp(resource=variable.handle, value=value)
+def adam(slots: dict[str, Slot], name: str, gradient: tf.Tensor, rate: Any, updates: Any) -> None:
+    """Take one step in the variable `name`; `updates` counts this one too."""
+    tf.raw_ops.ResourceApplyAdam(
+        var=slots[name].handle,
+        m=slots[f"{name}_mean"].handle,
+        v=slots[f"{name}_squares"].handle,
+        beta1_power=_MEAN_MEMORY**updates,
+        beta2_power=_SQUARES_MEMORY**updates,
+        lr=rate,
+        beta1=_MEAN_MEMORY,
+        beta2=_SQUARES_MEMORY,
+        epsilon=1e-8,
+        grad=gradient,
+    )

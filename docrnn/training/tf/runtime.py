@@ -1,16 +1,22 @@
 """Start TensorFlow quietly, with the right threads, and only where it can work."""
 
 import contextlib
+import glob
+import json
 import logging
 import os
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
 
 from docrnn.utils.threads import thread_count
 
 logger = logging.getLogger(__name__)
 
+_NVIDIA_FILES = ("/dev/nvidia[0-9]*", "/usr/lib/wsl/lib/libcuda.so*")
 _inherited_tensorflow = False
 
 
@@ -24,21 +30,42 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_note_fork)
 
 
-def start(workers: int) -> None:
-    """Import and set up TensorFlow and Keras. Call this before importing the other modules here."""
+def check_can_start() -> None:
+    """Raise what can be known without the slow import, before any corpus is read."""
     if _inherited_tensorflow:
         raise RuntimeError(
             "Cannot train in a process that was forked after TensorFlow started: it would hang. "
             'Start the process with multiprocessing.get_context("spawn") instead.'
         )
+    if not all(map(_is_installed, ("tensorflow", "keras"))):
+        raise ImportError(
+            "Training needs TensorFlow, and this installation is for inference alone. Train "
+            "elsewhere and load the model here, or in a checkout of docrnn run: pip install ."
+        )
     if "keras" not in sys.modules:
-        _check_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
+        _check_backend(os.environ.get("KERAS_BACKEND") or _configured_backend())
+
+
+def start(workers: int, device: str | None = None) -> None:
+    """Import and set up TensorFlow and Keras. Call this before importing the other modules here."""
+    check_can_start()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     with contextlib.nullcontext() if "tensorflow" in sys.modules else _stderr_to_log():
         import keras
         import tensorflow as tf
 
     _check_backend(keras.backend.backend())
+    if not tf.executing_eagerly():
+        raise RuntimeError(
+            "docrnn trains with TensorFlow's eager execution, which is off here. Remove "
+            "disable_eager_execution() or disable_v2_behavior(), or train in another process."
+        )
+    if device is None and _has_nvidia_card() and not tf.config.list_physical_devices("GPU"):
+        warnings.warn(
+            "This machine has an NVIDIA card that TensorFlow cannot use, so training runs on the "
+            'CPU. In a checkout of docrnn, run: pip install ".[gpu]"; or pass device="cpu".',
+            stacklevel=2,
+        )
     threads = thread_count(workers)
     pools = tf.config.threading
     current = pools.get_intra_op_parallelism_threads()
@@ -71,9 +98,32 @@ def _stderr_to_log() -> Iterator[None]:
             logger.debug("TensorFlow's start-up output: %r", caught.read())
 
 
+def _is_installed(package: str) -> bool:
+    return sys.modules[package] is not None if package in sys.modules else bool(find_spec(package))
+
+
+def _has_nvidia_card() -> bool:
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    return not hidden and any(map(glob.glob, _NVIDIA_FILES))
+
+
+def _keras_json() -> Path:
+    return Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser() / "keras.json"
+
+
+def _configured_backend() -> str:
+    try:
+        return str(json.loads(_keras_json().read_bytes()).get("backend", "tensorflow"))
+    except (OSError, ValueError):  # Keras passes over such a file too
+        return "tensorflow"
+
+
 def _check_backend(backend: str) -> None:
     if backend != "tensorflow":
+        where = (
+            "KERAS_BACKEND" if os.environ.get("KERAS_BACKEND") else f'"backend" in {_keras_json()}'
+        )
         raise RuntimeError(
-            f"docrnn trains on Keras's TensorFlow backend, but Keras is set to {backend!r}. "
+            f"docrnn trains on Keras's TensorFlow backend, but {where} sets it to {backend!r}. "
             "Set the environment variable KERAS_BACKEND=tensorflow before starting Python."
         )

@@ -1,4 +1,4 @@
-"""The language model in NumPy: the two equations, and both terms of the gradient for d.
+"""Recipe 1's language model in NumPy: the two equations, and both terms of the gradient for d.
 
     h_t = sigmoid(W x_t + H h_{t-1} + A d + b_h)
     y_t = softmax(U h_t + scale * G d + b)
@@ -12,8 +12,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from docrnn.config import Config
-from docrnn.network.weights import Arrays
 from docrnn.text.vocabulary import UNKNOWN
+from docrnn.utils.rows import Arrays
 
 _LOGITS_AT_ONCE = 1 << 22
 

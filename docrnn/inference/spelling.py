@@ -1,0 +1,71 @@
+"""Guess an unknown word from the known words that share its letters.
+
+A word's *keys* are its runs of 4 and of 5 letters, and its spellings with at most one letter left
+out, which it shares with its typos. Each key stands for the mean of the words that hold it. Saved
+models rely on these rules for their vectors: a different rule needs a new format version.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from docrnn.text.vocabulary import Vocabulary
+from docrnn.utils.hashing import scramble
+from docrnn.utils.rows import spans
+
+_LETTERS = 22  # that count, of a longer word
+_SHORTEST_TYPO = 5  # with a letter less, a shorter word is simply another word
+_MOST_HOLDERS = 64  # a key that more words hold says too little
+_TYPO_WEIGHT = 3.0  # beside a run's 1
+_DOUBT = 0.5  # added to the weights' sum, so that one weak key gives a short row
+_NUMBER_BITS = np.uint64(20)
+_NUMBER = (np.uint64(1) << _NUMBER_BITS) - np.uint64(1)
+_IS_TYPO = _NUMBER + np.uint64(1)
+_WORDS_AT_ONCE = 4096
+_PLACES = scramble(np.arange(1, _LETTERS + 3, dtype=np.uint64)) | np.uint64(1)
+
+
+class Speller:
+    """Holds one sorted number for each key of each known word."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        words, self._features = vocabulary.words[: int(_NUMBER)], vocabulary.size
+        firsts = range(0, len(words), _WORDS_AT_ONCE)
+        parts = [_keys(words[n : n + _WORDS_AT_ONCE]) + np.uint64(n + 1) for n in firsts]
+        self._held = np.sort(np.concatenate(parts))
+
+    def guesses(self, words: Sequence[str]) -> csr_array:
+        """(words, features): each word as a mixture of known words. A row sums to less than 1."""
+        found = np.concatenate([np.zeros(0, np.uint64), _keys(words)])
+        askers, keys = (found & _NUMBER).astype(np.int32), found & ~_NUMBER
+        firsts = self._held.searchsorted(keys)
+        holders = self._held.searchsorted(keys | _NUMBER, side="right") - firsts
+        holders[holders > _MOST_HOLDERS] = 0
+        shares = 1 / np.maximum(holders, 1)
+        weights = (holders > 0) * np.where(keys & _IS_TYPO, _TYPO_WEIGHT, 1) * np.sqrt(shares)
+        shares *= weights / (np.bincount(askers, weights)[askers] + _DOUBT)
+        columns = (self._held[spans(firsts, holders)] & _NUMBER).astype(np.int32)
+        entries = np.repeat(shares.astype(np.float32), holders), (askers.repeat(holders), columns)
+        return csr_array(entries, (len(words), self._features))
+
+
+def _keys(words: Sequence[str]) -> np.ndarray:
+    """Each word's distinct keys: a hash in the high bits, and the word's position in the low."""
+    marked = np.array([f"<{word[:_LETTERS]}>" for word in words] + ["<...>"])
+    codes = marked.view(np.uint32).reshape(len(marked), -1)[:-1].astype(np.uint64)
+    width, sizes = codes.shape[1], np.strings.str_len(marked[:-1])[:, None]
+
+    fours = sum(codes[:, n : width - 3 + n] * _PLACES[n] for n in range(4))
+    fives = fours[:, :-1] + codes[:, 4:] * _PLACES[4]  # type: ignore[index]
+    # Column n leaves out letter n + 1, and the letters after it move up a place.
+    before = np.cumsum(codes * _PLACES[:width], 1)
+    after = np.cumsum((codes[:, 1:] * _PLACES[: width - 1])[:, ::-1], 1)[:, ::-1]
+    hashes = np.hstack([fours, fives, before[:, :-2] + after[:, 1:], before[:, -1:]])
+    fewest = [np.arange(4, width + 1), np.arange(5, width + 1), np.arange(3, width + 1), [0]]
+    is_typo = np.arange(hashes.shape[1]) >= 2 * width - 7
+    exists = sizes >= np.maximum(np.concatenate(fewest), is_typo * (_SHORTEST_TYPO + 2))
+
+    keys = scramble(hashes) & ~(_NUMBER | _IS_TYPO) | is_typo * _IS_TYPO
+    keys = np.sort((keys | np.arange(len(words), dtype=np.uint64)[:, None])[exists])
+    return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]

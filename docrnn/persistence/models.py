@@ -1,0 +1,71 @@
+"""A model to and from its file, or its pickle."""
+
+import os
+import pickle
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from docrnn.errors import ModelFileError
+from docrnn.persistence import reading, schema, storage
+from docrnn.persistence.schema import Saved
+from docrnn.utils.files import Folder, Location
+
+
+def save(destination: Location, saved: Saved, temp_dir: Folder) -> None:
+    storage.write(destination, *schema.pack(saved)[1:], temp_dir)
+
+
+def load(source: Location, mmap: str | None, verify: bool) -> Saved:
+    if mmap not in (None, "r", "c"):
+        raise ValueError(f'mmap must be None, "r" or "c", received {mmap!r}.')
+    try:
+        saved = schema.unpack(reading.read(source, mmap, schema.LARGE_ARRAYS, verify))
+        if mmap:
+            return saved
+        tags = saved.contents.tags()  # a full load finds every fault now
+    except ModelFileError as error:
+        name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+        if isinstance(name, str | os.PathLike):
+            error.args = (f"Cannot load {os.fspath(name)}. {error}",)
+        raise
+    return saved._replace(contents=saved.contents._replace(tags=tags.copy))
+
+
+def to_pickle(saved: Saved) -> dict[str, Any]:
+    version, content, arrays = schema.pack(saved)
+    arrays = {name: np.asarray(array) for name, array in arrays.items()}
+    arrays["dv/vectors"] = arrays["dv/vectors"].copy()  # the one array that changes in place
+    return {"format": version, "file": (content, arrays)}
+
+
+def from_pickle(pickled: Mapping[str, Any]) -> Saved:
+    storage.check_version(pickled["format"])
+    return schema.unpack(storage.File(pickled["format"], *pickled["file"]))
+
+
+def picklable(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Keep the arguments that can be pickled, and warn of the others."""
+    kept = {}
+    for name, value in arguments.items():
+        try:
+            with open(os.devnull, "wb") as nowhere:
+                pickle.dump(value, nowhere, pickle.HIGHEST_PROTOCOL)
+            kept[name] = value
+        except (pickle.PicklingError, TypeError, AttributeError):
+            message = f"The model's {name} cannot be pickled. Set it again on the unpickled model."
+            warnings.warn(message, stacklevel=3)
+    return kept
+
+
+def plain(value: Any) -> Any:
+    """`value` as JSON can hold it; an object that it cannot becomes its text."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -1,0 +1,128 @@
+"""Recipe 1's batches: the topic loss's, with segments of the same documents and their own rows."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from docrnn.network.negatives import NegativeSampler
+from docrnn.state import State
+from docrnn.text import segments
+from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.vocabulary import UNKNOWN
+from docrnn.training.batches import (
+    BATCH_STREAM,
+    TABLE_RATE,
+    Pieces,
+    TopicBatch,
+    TopicBatcher,
+    Work,
+    padded_rows,
+)
+from docrnn.training.schedule import Schedule
+from docrnn.utils.rows import unit
+from docrnn.utils.scratch import ScratchArray
+
+_FREE_START = 0.1  # the length of a new free vector
+
+
+class JointBatch(NamedTuple):
+    """One update's input. Ids are positions in the topic batch's features."""
+
+    topic: TopicBatch
+    words: np.ndarray  # (words,), the rows of L and U; the features begin with them
+    own: np.ndarray  # (pieces, vector_size): r, or the free vector
+    x: np.ndarray  # (steps, segments)
+    y: np.ndarray  # (steps, segments)
+    y_weight: np.ndarray  # (steps, segments), zero where nothing is predicted
+    owners: np.ndarray  # (segments,), each one's piece
+    negatives: np.ndarray  # (negatives,)
+    log_q: np.ndarray  # (negatives,)
+    numbers: np.ndarray  # the factor on every rate, and the lifetime's updates with this one
+
+    def share(self, number: int, shares: int) -> "JointBatch":
+        first = number * (size := -(-len(self.own) // shares))
+        mine = (first <= self.owners) & (self.owners < first + size)
+        x, y, y_weight, owners = (  # with one idle segment, so that none is ever empty
+            np.insert(whole[..., mine], 0, 0, axis=-1)
+            for whole in (self.x, self.y, self.y_weight, self.owners - first)
+        )
+        topic, own = self.topic.share(number, shares), padded_rows(self.own, first, size)
+        return self._replace(topic=topic, own=own, x=x, y=y, y_weight=y_weight, owners=owners)
+
+    def work(self) -> Work:
+        return self.topic.work()._replace(lm_mass=float(self.y_weight.sum()))
+
+
+class JointBatcher(TopicBatcher):
+    """Also keeps each document's own row on disk, so that no device holds the corpus.
+
+    A last column holds the row's Adagrad sum.
+    """
+
+    def __init__(
+        self, state: State, corpus: EncodedCorpus, schedule: Schedule, own: ScratchArray
+    ) -> None:
+        super().__init__(state, corpus, schedule)
+        self._sentence_end = segments.sentence_end_id(state.config, state.vocabulary)
+        self._sampler = NegativeSampler(state.vocabulary, state.config.negatives)
+        self._own = own
+        own.grow(len(corpus) if state.config.lm_weight else 0)
+
+    def joint_batch(self, update: int) -> tuple[np.ndarray, JointBatch]:
+        """Return the numbers of the batch's documents, and the batch, with `own` left at zero."""
+        config, pieces = self._config, self._pieces(update)
+        random = config.random(BATCH_STREAM, self._salt, update)
+        x, y, owners = self._segments(pieces, random)
+        negatives, log_q = self._sampler.draw(random.random(config.negatives))
+        is_word = np.full(len(self._idf), config.published)  # the full softmax reads every word
+        is_word[x] = is_word[y] = is_word[negatives] = True
+        words = is_word.nonzero()[0]
+        topic, local = self._topic_batch(update, pieces, words, random)
+        weights = (y != UNKNOWN) * pieces.damping[owners]
+        numbers = np.array([self._schedule.rate(update), self._salt + update + 1], np.float32)
+        language = (local[x], local[y], weights, owners, local[negatives], log_q, numbers)
+        return pieces.documents, JointBatch(topic, words, np.zeros_like(topic.noise), *language)
+
+    def own_rows(self, documents: np.ndarray, batch: JointBatch) -> np.ndarray:
+        if not len(self._own):
+            return np.pad(batch.own, [(0, 0), (0, 1)])
+        rows = self._own.take(documents)
+        if not self._config.pooling:
+            new = rows[:, -1] == 0
+            rows[new, :-1] = _FREE_START * unit(batch.topic.noise[new])
+        return rows
+
+    def move_own_rows(
+        self, documents: np.ndarray, rows: np.ndarray, gradient: np.ndarray, rate: float
+    ) -> None:
+        if not len(self._own):
+            return
+        if self._config.pooling:
+            rows[:, :-1] = 0.5 * rows[:, :-1] - self._config.step * unit(gradient)
+        else:
+            rows[:, -1] += np.vecdot(gradient, gradient)
+            rows[:, :-1] -= TABLE_RATE * rate * gradient / np.sqrt(rows[:, -1:] + 1e-12)
+        self._own.put(documents, rows)
+
+    def _segments(
+        self, pieces: Pieces, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A random share of the pieces' segments: x, y, and each segment's piece."""
+        config, size = self._config, self._schedule.piece_tokens
+        texts = list(map(self._corpus.text, pieces.documents.tolist() if config.lm_weight else []))
+        bounds = [
+            segments.bounds(
+                text, start, min(start + size, len(text)), config.bptt_steps, self._sentence_end
+            )
+            for text, start in zip(texts, (pieces.parts * size).tolist(), strict=False)
+        ]
+        counts = np.array([len(own) - 1 for own in bounds], int)
+        ends = np.cumsum(counts)
+        fewest = config.fewest_lm_tokens // config.bptt_steps
+        wanted = max(fewest, math.ceil(counts.sum() * (config.lm_share or 0)))
+        chosen = np.sort(random.permutation(counts.sum())[:wanted])
+        owners = ends.searchsorted(chosen, side="right")
+        places = zip(owners.tolist(), (chosen - (ends - counts)[owners]).tolist(), strict=True)
+        x, y = segments.stack([(texts[n], bounds[n][k], bounds[n][k + 1]) for n, k in places])
+        return x, y, owners

@@ -1,0 +1,80 @@
+"""Batches for recipe 2's language model: random segments, half of them told their document."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from docrnn.inference.readout import balanced
+from docrnn.network.language_model import symbol_table
+from docrnn.state import Block, State
+from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.vocabulary import UNKNOWN
+from docrnn.training.batches import Work
+from docrnn.training.schedule import LANGUAGE_BATCH_TOKENS, pieces_of
+
+_STREAM = 7
+_TOLD = 0.5  # the rest get d = 0, as the order block will
+_RATE, _FINAL_RATE = 0.005, 0.05
+_USUAL_UPDATES = 400  # fewer take longer steps
+
+
+class LanguageBatch(NamedTuple):
+    """One update's input."""
+
+    x: np.ndarray  # (steps, segments), rows of L
+    d: np.ndarray  # (segments, vector_size)
+    places: np.ndarray  # (tokens,), the positions in x, flattened, that predict something
+    y: np.ndarray  # (tokens,), the symbols that they predict
+    numbers: np.ndarray  # the rate, and the count of updates with this one
+
+    def share(self, number: int, shares: int) -> "LanguageBatch":
+        """Keep one replica's segments, and an idle one, so that no share is empty."""
+        steps, columns = np.divmod(self.places, len(self.d))
+        mine = columns % shares == number
+        x = np.pad(self.x[:, number::shares], [(0, 0), (0, 1)])
+        d = np.pad(self.d[number::shares], [(0, 1), (0, 0)])
+        places = (steps * len(d) + columns // shares)[mine]
+        return LanguageBatch(x, d, places, self.y[mine], self.numbers)
+
+    def work(self) -> Work:
+        return Work(0.0, len(self.y), 0.0)
+
+
+class LanguageBatcher:
+    """`block` turns a document's pooled rows into the d that its segments are told."""
+
+    def __init__(
+        self, state: State, corpus: EncodedCorpus, block: Block, updates: int, rate: float
+    ) -> None:
+        self._state, self._corpus, self._block = state, corpus, block
+        self._updates, self._rate = updates, rate * min(2.5, (_USUAL_UPDATES / updates) ** 0.5)
+        self._lengths, self._steps = corpus.lengths(), state.config.bptt_steps
+        self._ends = np.cumsum(pieces_of(self._lengths, self._steps))
+        self._size = max(1, round(LANGUAGE_BATCH_TOKENS * self._ends[-1] / self._lengths.sum()))
+        self._symbols = symbol_table(state.language["words"], state.vocabulary)
+
+    def batch(self, update: int) -> LanguageBatch:
+        state = self._state
+        random = state.config.random(_STREAM, state.updates, update)
+        chosen = random.integers(self._ends[-1], size=self._size)
+        documents = self._ends.searchsorted(chosen, side="right")
+        starts = (chosen - np.where(documents, self._ends[documents - 1], 0)) * self._steps
+        sizes = np.minimum(self._lengths[documents] - starts, self._steps)
+
+        # Column 0 holds the token before the segment, if there is one.
+        window = np.zeros((self._size, sizes.max() + 1), int)
+        columns = np.arange(window.shape[1])
+        held = (columns <= sizes[:, None]) & (columns + starts[:, None] > 0)
+        window[held] = self._corpus.slices(documents, np.maximum(starts - 1, 0), starts + sizes)
+        x, y = self._symbols[window.T[:-1]].astype(int), window.T[1:].ravel()
+        x[0, starts == 0] = len(state.language["L"]) - 1
+        places = (y != UNKNOWN).nonzero()[0]
+
+        d = np.zeros((self._size, state.config.vector_size), np.float32)
+        told = (random.random(self._size) < _TOLD).nonzero()[0]
+        distinct, slots = np.unique(documents[told], return_inverse=True)
+        pooled = self._corpus.bags(distinct).matrix(state.constants["idf"]) @ state.weights["G"]
+        d[told] = balanced(self._block, pooled)[slots]
+        rate = self._rate * _RATE * (1 - (1 - _FINAL_RATE) * update / self._updates)
+        numbers = np.array([rate, update + 1], np.float32)
+        return LanguageBatch(x, d, places, self._symbols[y[places]].astype(int), numbers)

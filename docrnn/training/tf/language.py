@@ -1,0 +1,73 @@
+"""Recipe 2's language model, with its gradient through time.
+
+`network/language_model.py` holds the equations, and the same maths in NumPy.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from docrnn.training.language_batches import LanguageBatch
+from docrnn.training.tf.devices import Devices, summed
+from docrnn.training.tf.optimizers import Slot, adam
+from docrnn.training.tf.stepper import Stepper
+from docrnn.utils.rows import Arrays
+
+Tensors = dict[str, tf.Tensor]
+
+_RATES = {"L": 4.0, "H": 1.0, "A": 1.0, "U": 1.0, "V": 2.0, "b": 1.0}  # factors on the batch's rate
+
+
+class LanguageLearner(Stepper):
+    def __init__(self, batches: Callable[[int], Any], network: Arrays, devices: Devices) -> None:
+        arrays = {name: network[name] for name in _RATES}
+        for moment in ("mean", "squares"):
+            arrays |= {f"{name}_{moment}": np.zeros_like(network[name]) for name in _RATES}
+        super().__init__(_step, batches, arrays, devices)
+        self._words = network["words"]
+
+    def network(self) -> Arrays:
+        return {name: self.variables[name].numpy() for name in _RATES} | {"words": self._words}
+
+
+def _step(slots: dict[str, Slot], batch: LanguageBatch, _: None) -> tf.Tensor:
+    loss, gradients = summed(loss_and_gradients({n: slots[n].read() for n in _RATES}, batch))
+    rate, updates = tf.unstack(batch.numbers, 2)
+    for name, gradient in gradients.items():
+        adam(slots, name, gradient, _RATES[name] * rate, updates)
+    return tf.stack([0.0, loss])
+
+
+def loss_and_gradients(w: Tensors, batch: LanguageBatch) -> tuple[tf.Tensor, Tensors]:
+    inputs = tf.gather(w["L"], batch.x) + batch.d @ w["A"]
+    shape, rest = tf.shape(inputs), tf.zeros_like(inputs[0])
+    h = tf.scan(lambda before, now: tf.tanh(now + before @ w["H"]), inputs, rest, 1)
+    flat = tf.reshape(h, [-1, shape[2]])
+
+    # Only the places that predict something pay for the softmax.
+    read, owners = tf.gather(flat, batch.places), batch.places % tf.cast(shape[1], tf.int64)
+    from_d = tf.matmul(batch.d, w["V"], transpose_b=True) + w["b"]
+    guess = tf.nn.softmax(tf.matmul(read, w["U"], transpose_b=True) + tf.gather(from_d, owners))
+    targets = tf.stack([tf.range(tf.size(batch.y, tf.int64)), batch.y], 1)
+    right = tf.gather_nd(guess, targets)
+    errors = tf.tensor_scatter_nd_update(guess, targets, right - 1)
+    by_segment = tf.math.unsorted_segment_sum(errors, owners, shape[1])
+
+    def back(after: tf.Tensor, at: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+        dh = at[0] + tf.matmul(after, w["H"], transpose_b=True)
+        return tf.raw_ops.TanhGrad(y=at[1], dy=dh)
+
+    dh = tf.math.unsorted_segment_sum(errors @ w["U"], batch.places, tf.shape(flat)[0])
+    dh = tf.reshape(dh, shape)
+    da = tf.scan(back, (dh, h), rest, 1, reverse=True)
+    later = tf.reshape(da[1:], [-1, shape[2]])
+    return -tf.reduce_sum(tf.math.log(right + 1e-30)), {
+        "L": tf.math.unsorted_segment_sum(da, batch.x, tf.shape(w["L"])[0]),
+        "H": tf.matmul(flat[: tf.shape(later)[0]], later, transpose_a=True),
+        "A": tf.matmul(batch.d, tf.reduce_sum(da, 0), transpose_a=True),
+        "U": tf.matmul(errors, read, transpose_a=True),
+        "V": tf.matmul(by_segment, batch.d, transpose_a=True),
+        "b": tf.reduce_sum(by_segment, 0),
+    }

@@ -1,0 +1,159 @@
+"""Run a compiled step on variables that stay on the devices.
+
+A batch travels as three tensors: its shapes, its whole numbers and its floats. On one device a step
+is traced once in a process, and takes the variables as arguments: tracing is slow, and leaks.
+"""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.python.framework.config import is_op_determinism_enabled
+
+from docrnn.training.batches import Work
+from docrnn.training.tf.devices import Devices, explaining_lost_workers
+from docrnn.training.tf.optimizers import Slot
+from docrnn.utils.rows import Arrays
+
+Step = Callable[[dict[str, Slot], Any, Any], Any]  # variables, batch and settings to results
+
+# These raise on a GPU once the user has asked for determinism.
+NOT_DETERMINISTIC = {
+    "SparseTensorDenseMatMul",
+    "UnsortedSegmentSum",
+    "SparseSoftmaxCrossEntropyWithLogits",
+}
+_PACKED = [tf.TensorSpec([None], kind) for kind in (tf.int32, tf.int64, tf.float32)]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Field:
+    is_float: bool
+    rank: int
+
+
+class _Kind(NamedTuple):
+    """All that a trace depends on."""
+
+    step: Step
+    settings: Hashable
+    ranks: tuple[tuple[str, int], ...]  # of the variables
+    layout: Any  # the batch, with a _Field for each array
+    deterministic: bool
+
+
+class Stepper:
+    """A learner: `batches` makes each update's batch, and `step` applies it to the arrays."""
+
+    def __init__(
+        self,
+        step: Step,
+        batches: Callable[[int], Any],
+        arrays: Arrays,
+        devices: Devices,
+        settings: Hashable = None,
+    ) -> None:
+        self._step, self._batches, self._settings, self._devices = step, batches, settings, devices
+        self.variables = devices.variables(arrays)
+        self.compiled: Any = None
+
+    def prepare(self, update: int) -> tuple[Any, Work]:
+        batch = self._batches(update)
+        return self.packed(batch), batch.work()
+
+    def packed(self, batch: Any) -> tuple[Any, list[list[tf.Tensor]]]:
+        """The batch's layout, and the tensors of each of this process's replicas."""
+        devices = self._devices
+        shares = (
+            [batch.share(n, devices.count) for n in devices.mine] if devices.count > 1 else [batch]
+        )
+        layout = tf.nest.map_structure(lambda a: _Field(a.dtype.kind == "f", a.ndim), batch)
+        with tf.device(None if devices.strategy else devices.name):
+            return layout, [list(map(tf.constant, _pack(share))) for share in shares]
+
+    def step(self, prepared: Any) -> Any:
+        layout, shares = prepared
+        if self.compiled is None:
+            ranks = tuple((name, len(variable.shape)) for name, variable in self.variables.items())
+            kind = _Kind(self._step, self._settings, ranks, layout, is_op_determinism_enabled())
+            self.compiled = (
+                self._on_replicas(kind)
+                if self._devices.strategy
+                else _alone(kind, self._devices.name)
+            )
+        if self._devices.strategy:
+            with explaining_lost_workers():
+                return self.compiled(shares)
+        return self.compiled(*shares[0], *(variable.handle for variable in self.variables.values()))
+
+    def arrays(self) -> Arrays:
+        """Copy the variables back from the device."""
+        return {name: variable.numpy() for name, variable in self.variables.items()}
+
+    def _on_replicas(self, kind: _Kind) -> Any:
+        strategy, mine, variables = self._devices.strategy, self._devices.mine, self.variables
+
+        @tf.autograph.experimental.do_not_convert
+        def step(packed: list[tf.Tensor]) -> Any:
+            return _traced(kind, *packed, *(variable.handle for variable in variables.values()))
+
+        def everywhere(shares: list[list[tf.Tensor]]) -> Any:
+            share = strategy.experimental_distribute_values_from_function(
+                lambda context: shares[mine.index(context.replica_id_in_sync_group)]
+            )
+            return strategy.experimental_local_results(strategy.run(step, (share,)))[0]
+
+        return tf.function(everywhere, autograph=False).get_concrete_function([_PACKED] * len(mine))
+
+
+@functools.lru_cache(maxsize=32)
+def _alone(kind: _Kind, device: str) -> Any:
+    def step(*tensors: tf.Tensor) -> Any:
+        with tf.device(device):
+            return _traced(kind, *tensors)
+
+    handles = [tf.TensorSpec([], tf.resource)] * len(kind.ranks)
+    return tf.function(step, autograph=False).get_concrete_function(*_PACKED, *handles)
+
+
+def _traced(kind: _Kind, shapes: Any, wholes: Any, floats: Any, *handles: tf.Tensor) -> Any:
+    slots = {name: Slot(h, rank) for (name, rank), h in zip(kind.ranks, handles, strict=True)}
+    placing = contextlib.nullcontext()
+    if kind.deterministic:
+        graph = tf.compat.v1.get_default_graph()
+        placing = graph.device(lambda op: "/CPU:0" if op.type in NOT_DETERMINISTIC else op.device)
+    with placing:
+        return kind.step(slots, _unpack(kind.layout, shapes, wholes, floats), kind.settings)
+
+
+def _pack(batch: Any) -> list[np.ndarray]:
+    arrays = tf.nest.flatten(batch)
+    wholes = [array for array in arrays if array.dtype.kind != "f"]
+    floats = [array for array in arrays if array.dtype.kind == "f"]
+    shapes = [array.size for array in wholes + floats] + [n for a in arrays for n in a.shape]
+    joined = [
+        np.concatenate([array.ravel() for array in group], dtype=kind)
+        for group, kind in (
+            (wholes, np.int64),
+            (floats, np.float32),
+        )  # int32 would stay on the host
+    ]
+    return [np.array(shapes, np.int32), *joined]
+
+
+def _unpack(layout: Any, shapes: tf.Tensor, wholes: tf.Tensor, floats: tf.Tensor) -> Any:
+    fields = tf.nest.flatten(layout)
+    counts = [sum(field.is_float == is_float for field in fields) for is_float in (False, True)]
+    sizes = tf.split(shapes, counts + [field.rank for field in fields])
+    parts = [
+        iter(tf.split(wholes, sizes[0], num=counts[0])),
+        iter(tf.split(floats, sizes[1], num=counts[1])),
+    ]
+    tensors = [
+        tf.reshape(next(parts[f.is_float]), s) for f, s in zip(fields, sizes[2:], strict=True)
+    ]
+    return tf.nest.pack_sequence_as(layout, tensors)
