@@ -9,7 +9,7 @@ INFERENCE = re.findall(r"(?m)^\w.*", (HERE / "requirements-inference.txt").read_
 
 EXTRAS = {
     "gpu": ["tensorflow[and-cuda]>=2.21"],
-    "s3": ["smart_open[s3]>=7.2"],
+    "s3": ["smart_open[s3]>=7.3.1"],
     "excel": ["openpyxl>=3.1"],
     "parquet": ["pyarrow>=17"],
     "plot": ["matplotlib>=3.8", "plotly>=6"],

@@ -30,6 +30,9 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
     Attributes:
         model_: The trained `DocRNN`, whose tags are the positions of the training texts.
+
+    Example:
+        make_pipeline(DocRNNTransformer(300), LogisticRegression()).fit(texts, labels)
     """
 
     def __init__(
@@ -42,12 +45,14 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         ngrams: int | None = None,
         epochs: int | None = None,
         passes: float | None = None,
+        order: float | None = None,
         hidden_size: int | None = None,
         bptt_steps: int | None = None,
         lm_weight: float | None = None,
         lm_share: float | None = None,
         pooling: bool | None = None,
         pretrained: Any = None,
+        device: str | None = None,
         seed: int = 1,
         workers: int = -1,
         temp_dir: str | None = None,
@@ -59,15 +64,20 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         self.ngrams = ngrams
         self.epochs = epochs
         self.passes = passes
+        self.order = order
         self.hidden_size = hidden_size
         self.bptt_steps = bptt_steps
         self.lm_weight = lm_weight
         self.lm_share = lm_share
         self.pooling = pooling
         self.pretrained = pretrained
+        self.device = device
         self.seed = seed
         self.workers = workers
         self.temp_dir = temp_dir
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({"order": None, "device": None, **state})  # older pickles lack them
 
     def fit(self, X: Iterable[Any], y: Any = None) -> Self:
         """Train a new model on the texts. `y` is ignored."""

@@ -62,9 +62,7 @@ def given_options(args: Namespace) -> dict[str, Any]:
 
 def open_corpus(args: Namespace, trained_with: dict[str, Any] | None = None) -> FileCorpus:
     """Open `args.corpus`. Options that it leaves out come from `trained_with`, if they fit."""
-    earlier, given = dict(trained_with or {}), given_options(args)
-    if earlier.pop("pretokenized", False):
-        given["pretokenized"] = True
+    earlier, given = trained_with or {}, given_options(args)
     choices = ({**kept, **given} for kept in _subsets(earlier) if earlier)
     corpus = _open(args.corpus, next((c for c in choices if _fits(args.corpus, c)), given))
     return CountedCorpus(corpus.files, corpus.options)

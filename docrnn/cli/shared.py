@@ -6,10 +6,6 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from docrnn.cli.messages import printable as printable
-from docrnn.cli.reading import open_corpus as open_corpus
-from docrnn.cli.reading import read as read
-from docrnn.errors import ModelFileError
 from docrnn.readers.options import FORMATS
 from docrnn.tokenizer import Tokens
 from docrnn.utils.files import check_writable, is_compressed, local_path
@@ -78,10 +74,7 @@ def load_model(location: str) -> "DocRNN":
 
     # Mapped where it can be, since `dv` may be larger than memory.
     mappable = local_path(location) is not None and not is_compressed(location)
-    try:
-        return DocRNN.load(location, mmap="r" if mappable else None, verify=True)
-    except ModelFileError as error:
-        raise ModelFileError(f"{location}: {error}") from error
+    return DocRNN.load(location, mmap="r" if mappable else None, verify=True)
 
 
 def check_output(output: str, others: Iterable[str | None]) -> None:
@@ -103,20 +96,12 @@ def _overlaps(output: str, other: str) -> bool:
     )
 
 
-def check_tokenizer(model: "DocRNN", pretokenized: bool) -> None:
+def check_tokenizer(model: "DocRNN", pretokenized: bool) -> bool:
+    """Whether texts for this model are split on whitespace alone, as asked or as in `train`."""
+    pretokenized |= model._read_with.get("pretokenized", False)
     if model.tokenizer != Tokens.tokenizer and not pretokenized:
         logger.warning(
             "This model's words came from another tokeniser, so some may not match. "
             "Tokenise the text as for training, join it with spaces, and pass --pretokenized."
         )
-
-
-def find_tag(model: "DocRNN", name: str) -> str | int:
-    """A command line has only text: "7" is the tag "7" if there is one, or else the tag 7."""
-    tags = model.dv.key_to_index
-    if name in tags:
-        return name
-    if name.removeprefix("-").isdecimal() and int(name) in tags:
-        return int(name)
-    examples = ", ".join(repr(tag) for tag in model.dv.index_to_key[:3])
-    raise ValueError(f"The model has no tag {name!r}. Its first tags are: {examples}.")
+    return pretokenized

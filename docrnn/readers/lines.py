@@ -10,9 +10,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import smart_open
-from smart_open.compression import compression_wrapper
-
 from docrnn.readers.options import option, problem
 from docrnn.readers.sources import is_hidden
 from docrnn.utils.files import MODEL_MAGIC, local_path
@@ -38,12 +35,14 @@ _LEAST_CONFIDENCE = 0.06  # below it, chardet's verdicts on a short line are noi
 @contextmanager
 def unpacked(file: str) -> Iterator[tuple[io.BufferedReader, str]]:
     """Open a path or URL. Yields its unpacked bytes, and the name inside if it is a ZIP."""
+    import smart_open  # with boto3, it takes half a second
+
     with ExitStack() as stack:
         raw: Any = smart_open.open(local_path(file) or file, "rb", compression="disable")
         stream, name = stack.enter_context(io.BufferedReader(raw)), ""
         try:
             for suffix in [s for s, start in _COMPRESSED.items() if re.match(start, stream.peek())]:
-                raw = compression_wrapper(stream, "rb", suffix)
+                raw = smart_open.compression.compression_wrapper(stream, "rb", suffix)
                 stream = stack.enter_context(io.BufferedReader(raw))
             if stream.peek().startswith(b"PK\x03\x04"):
                 archive = stack.enter_context(zipfile.ZipFile(stream))

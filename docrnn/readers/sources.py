@@ -9,10 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from smart_open.compression import get_supported_extensions
-
 from docrnn.readers.options import FORMATS, option
-from docrnn.utils.files import local_path
+from docrnn.utils.files import is_compressed, local_path
 
 logger = logging.getLogger(__name__)
 
@@ -102,4 +100,4 @@ def _file(location: str, name: str, format: str | None) -> File:
 
 def _without_compression(name: str) -> str:
     stem, suffix = os.path.splitext(name)
-    return stem if suffix.lower() in (*get_supported_extensions(), ".zip") else name
+    return stem if is_compressed(name.lower()) or suffix.lower() == ".zip" else name

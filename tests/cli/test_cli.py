@@ -1,4 +1,4 @@
-"""The `docrnn` command as its users meet it, which covers docrnn/commands.py too."""
+"""The `docrnn` command as its users meet it."""
 
 import csv
 import json
@@ -10,9 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from docrnn import DocRNN
+from docrnn import DocRNN, TaggedDocument
 from docrnn.cli import app, commands, main
-from docrnn.cli.messages import printable
 
 READ = "docrnn: documents read: 120 (0 empty); text in 'text'"
 
@@ -50,26 +49,86 @@ def test_info_shows_what_train_was_given(run):
     expected = {"documents": 120, "vector_size": 16, "seed": 3, "tokenizer": "docrnn-1"}
     assert (code, err) == (0, "")
     assert expected.items() <= json.loads(out).items()
+    model, facts = DocRNN.load("model.h5"), json.loads(out)
+    assert (facts["fingerprint"], facts["coverage"]) == (model.fingerprint, model.coverage)
+    assert (facts["words"], facts["tags"], facts["teacher"]) == (len(model.wv), 120, None)
+    assert (
+        facts["choices"] == model.choices and model.choices["order"] in run("info", "model.h5")[1]
+    )
     assert "tokenizer the user's own" in " ".join(run("info", "own.h5")[1].split())
 
 
 def test_train_passes_on_every_training_option(run, tmp_path, monkeypatch):
     received = {}
 
-    def record(corpus, **settings):
+    def record(self, **settings):
         received.update(settings)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("docrnn.model.DocRNN", record)
+    monkeypatch.setattr(DocRNN, "__init__", record)
     given = {
         name: str(tmp_path / name) if kind is str else kind(2)
         for name, (kind, _, _) in commands.TRAINING_OPTIONS.items()
     }
-    Path(given["pretrained"]).write_text("t0w1 0.5 0.5\n")
+    given["pretrained"] = "owner/teacher"
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
     result = run("train", "corpus.csv", "-o", tmp_path / "m.h5", *flags)
     assert result == (130, "", "docrnn: interrupted\n")
     assert received == given
+
+
+def test_a_failed_save_keeps_the_checkpoint_for_a_rerun(run, tmp_path, monkeypatch):
+    def fail(self, path):
+        raise OSError("the disk has gone")
+
+    command = ["train", "corpus.csv", "-o", tmp_path / "m.h5", "--checkpoint", tmp_path / "run"]
+    command += ["--vector-size", 8, "--epochs", 2, "--passes", 2, "--order", 0]
+    with monkeypatch.context() as patch:
+        patch.setattr(DocRNN, "save", fail)
+        assert run(*command)[0] == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["run"]
+    assert run(*command)[0] == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["m.h5"]
+
+
+@pytest.mark.parametrize(
+    ("trained_with", "content", "report"),
+    [
+        (
+            {"text": ["reply"], "tag": ["key"]},
+            "key,text,reply\na,,t0w1",
+            "text in 'reply', tags in 'key'",
+        ),
+        ({"text": ["reply"], "tag": ["key"]}, "text,reply\n,t0w1", "text in 'reply'"),
+        ({"text": ["reply"], "tag": ["key"]}, "text\nt0w1", "text in 'text'"),
+        ({"text": ["reply"], "delimiter": "^"}, "text^reply\n^t0w1", "text in 'reply'"),
+        ({"text": ["reply"], "delimiter": "^"}, "text;reply\n;t0w1", "text in 'reply'"),
+        ({"text": ["1"], "header_line": 0}, "a,t0w1", "text in 1"),
+        ({"text": ["1"], "header_line": 0}, "text,key\nt0w1,a", "text in 'text'"),
+    ],
+)
+def test_infer_reads_as_train_did_where_that_fits(run, tmp_path, trained_with, content, report):
+    model = DocRNN.load("model.h5")
+    assert model._read_with == {"tag": ["id"]}
+    model._read_with = trained_with
+    model.save(tmp_path / "m.h5")
+    (tmp_path / "a.csv").write_text(content)
+    result = run("infer", tmp_path / "m.h5", tmp_path / "a.csv", "-o", tmp_path / "v.npy")
+    assert result == (0, "", f"docrnn: documents read: 1 (0 empty); {report}\n")
+
+
+def test_infer_counts_empty_documents_and_obeys_its_own_options(run, tmp_path):
+    (tmp_path / "a.csv").write_text("id,key,text\na,x,t0w1\nb,y,\n")
+    err = run("infer", "model.h5", tmp_path / "a.csv", "--tag", "key", "-o", tmp_path / "v.npy")[2]
+    assert "documents read: 2 (1 empty); text in 'text', tags in 'key'" in err
+    assert err.count("a row without text") == 1
+
+
+def test_an_input_is_safe_under_another_name(run, tmp_path):
+    (tmp_path / "a.txt").write_text("t0w1")
+    (tmp_path / "b.txt").hardlink_to(tmp_path / "a.txt")
+    code, _, err = run("infer", "model.h5", tmp_path / "a.txt", "-o", tmp_path / "b.txt")
+    assert code == 1 and "already in use" in err
 
 
 def test_train_starts_from_a_saved_model(run, tmp_path):
@@ -123,6 +182,8 @@ def test_similar_takes_a_numeric_tag_and_leaves_it_out(run):
     code, out, err = run("similar", "own.h5", "--tag", 5)
     assert (code, err) == (0, "")
     assert [int(tag) % 3 for tag in tags_in(out)] == [2] * 10 and "5" not in tags_in(out)
+    expected = DocRNN.load("own.h5").dv.most_similar(5)
+    np.testing.assert_allclose(np.loadtxt(out.splitlines()), expected, atol=1e-4)
 
 
 def test_a_model_with_the_users_own_tokens_warns_unless_pretokenized(run):
@@ -177,12 +238,16 @@ def test_a_mistake_gets_one_line_and_changes_no_file(run, folder, command, code,
 
 def test_the_docs_name_every_option_of_every_command(run):
     docs = " ".join(path.read_text("utf-8") for path in Path(__file__).parents[2].glob("docs/*.md"))
-    documented = set(re.findall(r"--[a-z][a-z-]*", docs))
+    documented, offered = set(re.findall(r"--[a-z][a-z-]*", docs)), set()
     for command in (command for module in app._MODULES for command in module.COMMANDS):
         code, out, _ = run(command.name, "--help")
         flags = set(re.findall(r"^  (?:-\w(?: \S+)?, )?(--[a-z-]+)", out, re.MULTILINE))
         assert code == 0 and "--verbose" in flags
         assert flags - documented == set(), command.name
+        offered |= set(re.findall(r"--[a-z][a-z-]*", out))
+    for page in ("cli.md", "files.md"):
+        text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+        assert set(re.findall(r"`(--[a-z-]+)", text)) <= offered
 
 
 def test_an_option_may_stand_between_the_model_and_the_text(run):
@@ -190,11 +255,14 @@ def test_an_option_may_stand_between_the_model_and_the_text(run):
     assert (code, out.count("\n")) == (0, 1)
 
 
-def test_control_codes_in_a_tag_are_escaped():
-    assert printable("é\t\x1b[2J\n\ud800") == r"é\t\x1b[2J\n\ud800"
+def test_control_codes_in_a_tag_are_escaped(run, model, tmp_path):
+    model.add_documents([TaggedDocument(["t0w1"], ["é\t\x1b[2J\n\ud800"])])
+    model.save(tmp_path / "m.h5")
+    out = run("similar", tmp_path / "m.h5", "t0w1", "--pretokenized", "-n", 1)[1]
+    assert out == r"é\t\x1b[2J\n\ud800" + "\t1.0000\n"
 
 
-def test_only_train_imports_tensorflow(folder, tmp_path):
+def test_commands_that_use_a_model_import_neither_tensorflow_nor_gensim(folder, tmp_path):
     script = """
 import runpy, sys
 folder, out = sys.argv[1:]
@@ -209,6 +277,7 @@ for sys.argv[1:] in (
         runpy.run_module("docrnn", run_name="__main__")
     except SystemExit as stop:
         assert stop.code == 0
+    assert sys.argv[1] == "plot" or "gensim" not in sys.modules
 assert "tensorflow" not in sys.modules
 """
     command = [sys.executable, "-c", script, str(folder), str(tmp_path)]

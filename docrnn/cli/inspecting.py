@@ -1,0 +1,106 @@
+"""The commands that look into a model: similar and info. They start fast, without gensim."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import numpy as np
+
+from docrnn.cli.embedding import embed
+from docrnn.cli.messages import printable
+from docrnn.cli.shared import (
+    Command,
+    check_tokenizer,
+    load_model,
+    model_argument,
+    positive,
+    pretokenized_argument,
+)
+from docrnn.tokenizer import tokenize
+from docrnn.utils.rows import lengths
+
+
+def _similar_arguments(parser: ArgumentParser) -> None:
+    model_argument(parser)
+    parser.add_argument("query", nargs="?", metavar="TEXT", help="the text to look for")
+    parser.add_argument("--tag", help="look for documents like the one with this tag")
+    parser.add_argument("-n", "--topn", type=positive, default=10, help="how many (default: 10)")
+    pretokenized_argument(parser)
+
+
+def similar(args: Namespace) -> None:
+    if (args.query is None) == (args.tag is None):
+        args.parser.error("give either TEXT or --tag")
+    model = load_model(args.model)
+    with model._holdings.snapshot() as contents:
+        tags, vectors = contents.tags(), contents.vectors
+        norms = np.array(lengths(vectors))
+        if args.tag is None:
+            pretokenized = check_tokenizer(model, args.pretokenized)
+            query = embed(model, [args.query.split() if pretokenized else tokenize(args.query)])[0]
+        else:
+            own = _row_of(args.tag, tags)
+            query, norms[own] = vectors[own], 0  # left out, as the zero vectors are
+        if not query.any():
+            raise ValueError("The model knows none of this text's words, so nothing is like it.")
+        rows = np.flatnonzero(norms)
+        cosines = (vectors @ query)[rows] / norms[rows] / np.linalg.norm(query)
+    for place in np.argsort(-cosines, kind="stable")[: args.topn]:
+        print(f"{printable(str(tags[rows[place]]))}\t{cosines[place]:.4f}")
+
+
+def _row_of(name: str, tags: list[Any]) -> int:
+    """A command line has only text: "7" is the tag "7" if there is one, or else the tag 7."""
+    for tag in [name, int(name)] if name.removeprefix("-").isdecimal() else [name]:
+        if tag in tags:
+            return tags.index(tag)
+    examples = ", ".join(map(repr, tags[:3]))
+    raise ValueError(f"The model has no tag {name!r}. Its first tags are: {examples}.")
+
+
+def _info_arguments(parser: ArgumentParser) -> None:
+    model_argument(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def info(args: Namespace) -> None:
+    model = load_model(args.model)
+    with model._holdings.snapshot() as contents:
+        state, tags = contents.state, len(contents.vectors)
+    choices = {name: line for name, line in model.choices.items() if name != "teacher"}
+    facts = {
+        "documents": model.corpus_count,
+        "tokens": model.corpus_total_words,
+        "tags": tags,
+        "words": len(state.vocabulary.words) if state else 0,
+        "coverage": model.coverage,
+        "tokenizer": model.tokenizer,
+        "teacher": state and state.teacher,
+        "fingerprint": model.fingerprint if state and state.vocabulary.words else None,
+        "read_with": model._read_with,
+        "epochs_trained": len(model.history),
+        "loss": model.history[-1]["loss"] if model.history else None,
+        **model.settings,
+    }
+    if args.json:
+        print(json.dumps({**facts, "choices": choices}, default=str))
+        return
+    facts |= {
+        "coverage": model.coverage and f"{model.coverage:.1%} of the tokens",
+        "tokenizer": model.tokenizer or "the user's own",
+        "teacher": model.choices.get("teacher"),
+        "read_with": ", ".join(f"{k}={v!r}" for k, v in model._read_with.items()) or None,
+        **choices,
+    }
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        text = f"{value:.6g}" if isinstance(value, float) else "-" if value is None else str(value)
+        print(f"{name:<{width}}  {printable(text)}")
+
+
+COMMANDS = (
+    Command(
+        "similar", "list the documents nearest to a text or a tag", _similar_arguments, similar
+    ),
+    Command("info", "describe a model", _info_arguments, info),
+)
