@@ -70,7 +70,8 @@ def outliers(corpus: Corpus, options: Options) -> Figures:
     with indexed(documents, options) as (model, index):
         for hit in analysis.outliers(index, len(documents)):
             by_neighbours[int(hit.id)] = hit.score
-    by_model = model.score([words[:100] for words in documents.tokens], perplexity=True)
+    openings = [words[:100] for words in documents.tokens]
+    by_model = model.score(openings, np.zeros(model.vector_size), perplexity=True)
     return {
         "neighbours": roc_auc_score(truth, by_neighbours),
         "perplexity": roc_auc_score(truth, by_model),

@@ -75,7 +75,7 @@ def test_search_loads_no_heavy_package(folder, python):
         import sys
         from docrnn.cli import main
         main(["search", sys.argv[1], "t0w1 walrsu"])
-        print({"tensorflow", "sklearn", "pandas", "plotly"} & set(sys.modules))
+        print({"tensorflow", "gensim", "sklearn", "pandas", "plotly"} & set(sys.modules))
     """
     out, err = python(script, folder / "tickets.db").communicate()
     assert "t-121" in out and out.endswith("set()\n"), out + err
