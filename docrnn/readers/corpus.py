@@ -61,7 +61,10 @@ class FileCorpus:
     def records(self) -> Iterator[Record]:
         """Yield each document untokenised, as (id, text, its other fields)."""
         for number, (_, text, tags, others, _) in enumerate(self._entries()):
-            plain = json.loads(json.dumps(others or {}, default=str), parse_constant=lambda _: None)
+            fields: dict[str, Any] = {}
+            for name, value in others:  # columns of one name are joined
+                fields[name] = f"{fields[name]}\n{value}".strip() if name in fields else value
+            plain = json.loads(json.dumps(fields, default=str), parse_constant=lambda _: None)
             text = text if isinstance(text, str) else "\n".join(text)
             yield Record(tags[0] if tags else number, text, plain)
 

@@ -3,7 +3,7 @@
 import functools
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from docrnn.readers.options import Field, option, problem
@@ -17,7 +17,7 @@ class Entry(NamedTuple):
     line: int
     text: str | list[str]  # a list where the file has a list of strings
     tags: list[str | int] | None = None  # None: number it
-    others: dict[str, Any] | None = None  # the fields that are neither text nor tag
+    others: Iterable[tuple[str, Any]] = ()  # the other fields, until the next entry is read
     read_from: str = ""  # the fields of the text and tags, in words
 
     @property

@@ -49,7 +49,7 @@ def read_objects(file: str, values: Numbered, options: Options) -> Iterator[Entr
     for line, value in chain(sample, objects):
         text = as_text([_get(value, field) for field in texts], file, line)
         found = as_tags([_get(value, field) for field in tags], file, line)
-        others = {name: item for name, item in value.items() if name not in used}
+        others = (item for item in value.items() if item[0] not in used)
         yield Entry(line, text, found, others, read_from)
 
 

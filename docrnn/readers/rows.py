@@ -27,7 +27,10 @@ class Row(NamedTuple):
     @property
     def width(self) -> int:
         """The number of cells up to the last that holds something."""
-        return next((n for n in range(len(self.cells), 0, -1) if self.cells[n - 1].strip()), 0)
+        width = len(self.cells)
+        while width and not self.cells[width - 1].strip():
+            width -= 1
+        return width
 
 
 def split_rows(
@@ -37,9 +40,10 @@ def split_rows(
     raw: list[str] = []
 
     def recorded() -> Iterator[str]:
-        for text in chain(lines, [""]):
+        for text in lines:
             raw.append(text)
-            yield from [text] if text else []
+            yield text
+        raw.append("")
 
     quoting = _csv.QUOTE_NONE if quoted is False else _csv.QUOTE_MINIMAL
     for cells in _csv.reader(

@@ -60,6 +60,7 @@ def _entries(
     rest = [(i, name.strip()) for i, name in enumerate(names) if name and i not in texts + tags]
     read_from = in_words([names[i] or i for i in texts], [names[i] or i for i in tags])
     header, needed, width = [*map(loose, names)], max(texts + tags) + 1, len(names)
+    longest = len(names[texts[0]]) + 4 if width > 1 else 0  # spares most rows a comparison
     for row in rows:
         line, cells, raw = row
         if not (filled := row.width) and not (width == 1 and '"' in raw[0]):
@@ -67,13 +68,11 @@ def _entries(
         if len(cells) < needed or filled > width:
             fix = f"Quote texts that hold delimiters or line breaks, or pass {option('delimiter')}."
             raise problem(file, line, f"expected {width} fields, found {len(cells)}. {fix}")
-        if width > 1 and len(cells[texts[0]]) < 50 and [*map(loose, cells[:width])] == header:
+        if len(cells[texts[0]]) < longest and [*map(loose, cells[:width])] == header:
             continue  # exports that were joined keep their headers
         if cells == names and options.header_line is None:
             fix = f"Delete it, or pass {option('header_line')} to read it as a document."
             raise problem(file, line, f"this may be the header again. {fix}")
-        others: dict[str, str] = {}
-        for i, name in rest:  # columns of one name are joined
-            others[name] = "\n".join([others.get(name, ""), *cells[i : i + 1]]).strip()
         found = as_tags([cells[i].strip() for i in tags], file, line)
-        yield Entry(line, "\n".join(cells[i] for i in texts), found, others, read_from)
+        others = ((name, cells[i].strip()) for i, name in rest if i < len(cells))
+        yield Entry(line, "\n".join([cells[i] for i in texts]), found, others, read_from)

@@ -119,8 +119,9 @@ def test_a_quoted_empty_row_of_one_column_keeps_its_number(read):
     assert read("a.csv", 'text\none\n""\n\ntwo\n') == [(["one"], [0]), ([], [1]), (["two"], [2])]
 
 
-def test_columns_of_one_name_are_joined(read):
+def test_columns_of_one_name_are_joined(read, tmp_path):
     assert read("a.csv", "Note,id,Note\nred,a,fox\n", text="Note") == [(["red", "fox"], [0])]
+    assert next(read_corpus(tmp_path / "a.csv", "id").records()).fields == {"Note": "red\nfox"}
 
 
 def test_columns_by_position_and_joined(read):
