@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import docrnn
-from docrnn.cli import commands, index, inspecting, plot, questions
+from docrnn.cli import commands, index, inspecting, plot, questions, search
 from docrnn.cli.messages import logging_to_stderr, say
 
-_MODULES = (index, questions, plot, commands, inspecting)  # each has a tuple, COMMANDS
+_MODULES = (index, search, questions, plot, commands, inspecting)  # each has a tuple, COMMANDS
 
 
 def main(argv: Sequence[str] | None = None) -> int:

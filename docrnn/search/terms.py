@@ -4,9 +4,9 @@ Saved indexes hold these terms, so a change here needs a new index format.
 """
 
 import functools
+import re
 import unicodedata
 
-import regex
 import Stemmer
 
 from docrnn.tokenizer import tokenize
@@ -27,8 +27,8 @@ _stem = Stemmer.Stemmer("porter", 0).stemWord
 # Accents, and the optional vowels of Hebrew and Arabic. Other scripts' marks are parts of letters.
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x656)])
 _PLAIN = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_HAN = regex.compile(r"\p{Han}")
-_HANGUL = regex.compile(r"\p{Hangul}{3,}")
+_HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
+_HANGUL = re.compile("[\uac00-\ud7a3]{3,}")
 
 
 def unaccented(token: str) -> str:

@@ -94,6 +94,16 @@ def test_an_index_is_updated_and_replaced_beside_a_reader(run, trained_model, tm
         assert b"walrus" not in (tmp_path / "work/tickets.db").read_bytes()
 
 
+def test_an_update_reads_the_fields_that_the_index_was_made_from(run, trained_model, tmp_path):
+    trained_model.save("model.h5")
+    (tmp_path / "a.csv").write_text("ref,title,text\nr1,t0w1,unused\n")
+    (tmp_path / "b.csv").write_text("ref,title,text\nr2,t1w1,unused\n")
+    run("index ../a.csv -o new.db --model model.h5 --tag ref --text title")
+    run("index ../b.csv -o new.db --update")
+    with Index.open("new.db") as index:
+        assert index["r2"] == ("r2", "t1w1", {"text": "unused"})
+
+
 def test_ids_that_repeat_lose_no_row(run, trained_model, tmp_path):
     trained_model.save("model.h5")
     (tmp_path / "new.csv").write_text("id,text\n7,t0w1\n7,t1w1\n")
@@ -150,6 +160,7 @@ def test_plot_takes_an_index_or_a_model(run, trained_model, tmp_path):
         ("remove tickets.db t-1 t-999", 1, "t-999"),
         ("index tickets.csv -o tickets.db --update --seed 2", 2, "only one of"),
         ("index tickets.csv -o tickets.db --min-count 9999", 1, "min_count"),
+        ("index . -o tickets.csv", 1, "tickets.csv"),
         ("evaluate tickets.csv", 1, "from: ID, queue, score"),
     ],
 )
