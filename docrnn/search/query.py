@@ -1,5 +1,6 @@
 """What a query asks for: its terms, with typing errors repaired, and its codes."""
 
+import itertools
 import re
 import sqlite3
 import string
@@ -11,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from docrnn.search import keywords
+from docrnn.search.documents import read
 from docrnn.search.terms import STOP_WORDS, parts_of, term_of, unaccented
 from docrnn.tokenizer import tokenize
 
 _STOP_WEIGHT = 0.5
-_MOST_REPAIRS = 8
+_MOST_REPAIRS, _EXAMPLES = 8, 3
 _REPAIRABLE_LENGTHS = range(4, 25)
 _REPAIR_RATIO = 30  # documents hold typos too: a word this much rarer than its neighbour may be one
 _RARE_DOCUMENTS, _RARE_SHARE = 10, 0.001
@@ -48,27 +50,34 @@ def parse(sql: sqlite3.Connection, text: str, is_word: Callable[[str], bool]) ->
     counts = Counter(map(term_of, meaningful))
     weights = {term_of(token): _STOP_WEIGHT for token in tokens}
     weights |= {term: count**0.5 for term, count in counts.items()}
-    stand_ins: dict[str, list[str]] = {}
-    tries = _MOST_REPAIRS
-    for token in sorted(dict.fromkeys(meaningful), key=lambda token: found[term_of(token)]):
-        frequency = found[term_of(token)]
-        if parts := parts_of(token):
-            stand_ins[token] = [] if frequency else parts
-        elif tries and frequency <= 1 and _is_repairable(token) and not is_word(token):
-            tries -= 1
-            if repair := _repair(sql, token, max(1, frequency * _REPAIR_RATIO), is_word):
-                stand_ins[token] = [repair]
-                if not frequency:
-                    whole_word = rf"\b{re.escape(token)}\b"
-                    text = re.sub(whole_word, repair, text, flags=re.IGNORECASE)
-        for other in stand_ins.get(token, []):
-            weights.setdefault(term_of(other), 0.5 if frequency else 1.0)
+    frequency = {token: found[term_of(token)] for token in meaningful}
+    stand_ins = {token: parts_of(token) for token in frequency if not frequency[token]}
+    for typo, repair in _repairs(sql, frequency, is_word).items():
+        stand_ins[typo] = [repair]
+        if not frequency[typo]:
+            text = re.sub(rf"\b{re.escape(typo)}\b", repair, text, flags=re.IGNORECASE)
+    for token, others in stand_ins.items():
+        for other in others:
+            weights.setdefault(term_of(other), 0.5 if frequency[token] else 1.0)
     leading = [term_of(each) for token in meaningful for each in (token, *stand_ins.get(token, []))]
     return Query(text, weights, leading, bool(found or keywords.frequencies(sql, leading)))
 
 
+def _repairs(
+    sql: sqlite3.Connection, frequency: dict[str, int], is_word: Callable[[str], bool]
+) -> dict[str, str]:
+    """For each token that seems mistyped, the word that was meant."""
+    rare = (token for token in sorted(frequency, key=frequency.__getitem__) if frequency[token] < 2)
+    strange = (token for token in rare if _is_repairable(token) and not is_word(token))
+    suspects = list(itertools.islice(strange, _MOST_REPAIRS))
+    tried = ((t, _repair(sql, t, max(1, frequency[t] * _REPAIR_RATIO), is_word)) for t in suspects)
+    repairs = {token: repair for token, repair in tried if repair}
+    # Among words that all miss, one near hit is chance: the query is about something else.
+    return repairs if any(frequency.values()) or 2 * len(repairs) > len(suspects) else {}
+
+
 def _is_repairable(token: str) -> bool:
-    return token.isalpha() and len(token) in _REPAIRABLE_LENGTHS
+    return token.isalpha() and len(token) in _REPAIRABLE_LENGTHS and not parts_of(token)
 
 
 def _repair(
@@ -78,7 +87,14 @@ def _repair(
     terms = {word: term_of(word) for word in _slips(unaccented(token))}
     found = keywords.frequencies(sql, terms.values())
     words = [word for word, term in terms.items() if found[term] >= least]
-    return max(words, key=lambda word: (is_word(word), found[terms[word]]), default=None)
+    # Many slips that are no word have the stem of one.
+    real = (word for word in words if is_word(word) or _is_written(sql, word))
+    return max(real, key=lambda word: found[terms[word]], default=None)
+
+
+def _is_written(sql: sqlite3.Connection, word: str) -> bool:
+    examples = read(sql, keywords.holding(sql, [term_of(word)], _EXAMPLES))
+    return any(word in map(unaccented, tokenize(example.text)) for example in examples)
 
 
 def _slips(word: str) -> Iterator[str]:

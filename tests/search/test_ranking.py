@@ -103,7 +103,8 @@ def test_a_query_finds_its_document(mixed, query, expected, mode):
 
 
 @pytest.mark.parametrize(
-    "query", ["", " *", '"', "zzzqqq", "the xylophone", "t1w3x", "大阪", "bend"]
+    "query",
+    ["", " *", '"', "zzzqqq", "the xylophone", "t1w3x", "大阪", "bend", "nettle soup", "refundig"],
 )
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.filterwarnings("error")
