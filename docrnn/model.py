@@ -90,6 +90,10 @@ class DocRNN:
 
     __module__ = "docrnn"  # for pickles
 
+    _trainer: Trainer
+    _chosen: dict[str, Any]  # the epochs and passes of the latest plan
+    corpus_total_words: int
+
     vector_size = Setting()
     min_count = Setting()
     max_final_vocab = Setting()
@@ -674,7 +678,7 @@ class DocRNN:
 
     def _take(self, saved: Saved) -> Self:
         self._config, self._holdings = saved.config, Holdings(saved.contents)
-        self._chosen: dict[str, Any] = dict(saved.attributes["chosen"])
+        self._chosen = dict(saved.attributes["chosen"])
         self._trainer = Trainer()
         self._device = None
         self._read_with: dict[str, Any] = {}  # how the command line read the corpus

@@ -112,3 +112,22 @@ def test_the_smallest_and_dullest_corpora_give_sound_vectors(texts):
     known = [any(word in model.wv for word in document.words) for document in documents]
     np.testing.assert_allclose(np.linalg.norm(model.dv.vectors, axis=1), known, atol=1e-5)
     np.testing.assert_allclose(alone, model.dv.vectors, atol=1e-5)
+
+
+def test_old_documents_are_still_found_after_ten_times_as_many_on_new_topics(make_topics):
+    old, new = make_topics(40), make_topics(400, first_tag=40, seed=1, topics=range(3, 9))
+    model = DocRNN(old, vector_size=32, lm_weight=0)
+    model.build_vocab(new, update=True)
+    model.train(new)
+    found = (model.infer_vectors(old + new) @ model.dv.vectors.T).argmax(1) == np.arange(440)
+    assert found[:40].mean() > 0.9
+    assert found[40:].all()
+    topics = np.arange(400) % 6
+    assert share_of_own_topic(model.dv.vectors[40:], topics, model.dv.vectors[40:], topics) > 0.95
+
+
+def test_near_duplicates_are_similar_even_when_they_are_the_whole_corpus():
+    endings = ("water every night", "water every morning", "oil every night")
+    texts = [f"the pump in the basement leaks {ending}" for ending in endings]
+    vectors = DocRNN(texts, min_count=1, lm_weight=0).dv.vectors
+    assert 0.5 < (vectors @ vectors.T).min() < 0.99

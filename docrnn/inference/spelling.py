@@ -62,9 +62,9 @@ def _keys(words: Sequence[str]) -> np.ndarray:
     before = np.cumsum(codes * _PLACES[:width], 1)
     after = np.cumsum((codes[:, 1:] * _PLACES[: width - 1])[:, ::-1], 1)[:, ::-1]
     hashes = np.hstack([fours, fives, before[:, :-2] + after[:, 1:], before[:, -1:]])
-    fewest = [np.arange(4, width + 1), np.arange(5, width + 1), np.arange(3, width + 1), [0]]
+    fewest = np.concatenate([*(np.arange(n, width + 1) for n in (4, 5, 3)), np.zeros(1, int)])
     is_typo = np.arange(hashes.shape[1]) >= 2 * width - 7
-    exists = sizes >= np.maximum(np.concatenate(fewest), is_typo * (_SHORTEST_TYPO + 2))
+    exists = sizes >= np.maximum(fewest, is_typo * (_SHORTEST_TYPO + 2))
 
     keys = scramble(hashes) & ~(_NUMBER | _IS_TYPO) | is_typo * _IS_TYPO
     keys = np.sort((keys | np.arange(len(words), dtype=np.uint64)[:, None])[exists])

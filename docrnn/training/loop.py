@@ -100,7 +100,11 @@ class Run:
     def epochs(self, on_begin: Callable[[], None], on_end: Callable[[Epoch], None]) -> Epoch:
         """Train the epochs that remain, and return the last."""
         schedule, steps, last = self.schedule, self._steps, None
-        options = {"total": schedule.updates, "initial": steps.done, "unit": " updates"}
+        options: dict[str, Any] = {
+            "total": schedule.updates,
+            "initial": steps.done,
+            "unit": " updates",
+        }
         with progress_bar(desc="training", **options) as bar:
             for epoch in range(len(self._history), schedule.epochs):
                 on_begin()

@@ -145,7 +145,7 @@ class Trainer:
 
         def checkpoint_of(run: dict[str, Any]) -> Checkpoint | None:
             path, seconds = places.checkpoint, places.checkpoint_seconds
-            return path and Checkpoint(path, seconds, run, list(self._runs))
+            return None if path is None else Checkpoint(path, seconds, run, list(self._runs))
 
         with capped(state.config.workers):
             start, devices = _ready_for(state, corpus), (places.strategy, places.device)

@@ -29,6 +29,7 @@ class Vectors(KeyedVectors):
 
     __module__ = "docrnn"  # for pickles
     index_to_key: list[Any]
+    key_to_index: dict[Any, int]
     get_index = Snapshot.get_index
     cosine_similarities = staticmethod(Snapshot.cosine_similarities)
 
@@ -112,8 +113,9 @@ class Vectors(KeyedVectors):
         with contextlib.ExitStack() as stack:
             with self._guard.lock:
                 stack.enter_context(self._guard.reader())
-                snapshot, known = object.__new__(Snapshot), self._norms
-                vars(snapshot).update(vars(self), vectors=self._rows, norms=known[0])
+                snapshot: Snapshot = object.__new__(Snapshot)
+                known = self._norms
+                snapshot.__dict__ = {**vars(self), "vectors": self._rows, "norms": known[0]}
             yield snapshot
             known[:] = [snapshot.norms]
 

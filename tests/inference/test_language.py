@@ -74,3 +74,27 @@ def test_shares_add_up_to_the_cosine_and_name_the_common_topic(trained_model):
 def test_wrong_calls_are_named(trained_model, call, error, message):
     with pytest.raises(error, match=message):
         call(trained_model)
+
+
+def test_one_vector_serves_many_texts(trained_model):
+    texts, vector = [["c1", "t0w1"], ["t1w1"], []], trained_model.dv[0]
+    expected = trained_model.score(texts, [vector] * 3)
+    for one in (vector, [vector]):
+        np.testing.assert_array_equal(trained_model.score(texts, one), expected)
+
+
+def test_rare_words_share_their_symbol_and_follow_the_document(topic_documents, monkeypatch):
+    monkeypatch.setattr("docrnn.network.language_model.MOST_WORDS", 20)
+    model = DocRNN(topic_documents, vector_size=8, hidden_size=8, passes=2)
+    words = model.wv.index_to_key
+    chances = np.exp(model.score([[word] for word in words], model.dv[1]))
+    assert chances.sum() == pytest.approx(1, abs=1e-4)
+    by_topic = [chances[[word.startswith(f"t{n}") for word in words]].sum() for n in range(3)]
+    assert by_topic[1] > 5 * max(by_topic[0], by_topic[2])
+
+
+def test_a_long_text_scores_as_its_beginning_does(trained_model):
+    words = ["c1", "t0w1", "c2"] * 30_000
+    whole, start = trained_model.score([words, words[:5000]], np.zeros(24), per_token=True)
+    np.testing.assert_allclose(whole[:5000], start, atol=1e-5)
+    np.testing.assert_allclose(whole[96:-96], whole[192:], atol=1e-4)  # 3 segments of 32

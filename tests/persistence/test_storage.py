@@ -272,3 +272,53 @@ def test_s3_round_trips_and_a_failed_upload_keeps_the_old_object(
         patch.setattr("shutil.copyfileobj", break_halfway)
         model.save(f"{bucket}/model.h5")
     assert_same(DocRNN.load(f"{bucket}/model.h5"), trained_model)
+
+
+def repack(path, changed=None):
+    """Write the file again with its datasets compressed, as h5repack does."""
+    original = path.read_bytes()
+    with h5py.File(io.BytesIO(original)) as old:
+        with h5py.File(path, "w", userblock_size=old.userblock_size) as new:
+            for group in old.values():
+                for dataset in group.values():
+                    values = dataset[()] + 1 if dataset.name == changed else dataset[()]
+                    new.create_dataset(dataset.name, data=values, compression=9 if values.size else None)
+        with path.open("rb+") as file:
+            file.write(original[: old.userblock_size])
+
+
+def test_a_repacked_file_loads_and_its_checksums_still_count(trained_model, path):
+    repack(path)
+    assert_same(DocRNN.load(path), trained_model)
+    repack(path, changed="/weights/G")
+    with pytest.raises(ModelFileError, match="model.h5.*'weights/G' fails its checksum"):
+        DocRNN.load(path)
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(ModelFileError, match="truncated|damaged"):
+        DocRNN.load(path)
+
+
+def test_a_file_url_names_the_file_that_it_came_from(trained_model, tmp_path):
+    path = tmp_path / "my 100% módel.h5.gz"
+    trained_model.save(path.as_uri())
+    assert list(tmp_path.iterdir()) == [path]
+    assert_same(DocRNN.load(path.as_uri()), trained_model)
+
+
+@pytest.mark.parametrize("mmap", [None, "r"])
+def test_a_large_table_is_saved_in_half_precision_and_loses_nothing(
+    topic_documents, tmp_path, monkeypatch, mmap
+):
+    monkeypatch.setattr("docrnn.network.weights._LARGE_TABLE", 100)
+    model = DocRNN(topic_documents, vector_size=8, passes=1, hidden_size=4)
+    model.save(tmp_path / "model.h5")
+    with h5py.File(tmp_path / "model.h5") as file:
+        assert file["weights/G"].dtype == np.float16
+    loaded = DocRNN.load(tmp_path / "model.h5", mmap=mmap)
+    assert loaded.fingerprint == model.fingerprint
+    np.testing.assert_array_equal(loaded.wv.vectors, model.wv.vectors)
+    np.testing.assert_allclose(loaded.infer_vector(WORDS), model.infer_vector(WORDS), atol=1e-6)
+    np.testing.assert_allclose(loaded.infer_vectors(topic_documents), model.dv.vectors, atol=1e-6)
+    for each in (model, loaded):
+        each.train(topic_documents)
+    np.testing.assert_array_equal(loaded.dv.vectors, model.dv.vectors)

@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 from gensim.models.callbacks import CallbackAny2Vec
+from gensim.utils import RULE_DISCARD
 
 from docrnn import DocRNN, ModelFileError
 
@@ -84,18 +85,22 @@ def test_a_script_of_several_calls_resumes_in_the_right_one(topic_documents, tmp
 def test_another_runs_checkpoint_is_refused_with_the_reason(
     trained_model, topic_documents, tmp_path
 ):
-    path = tmp_path / "checkpoint"
+    def dropping(unwanted):
+        return lambda word, *_: RULE_DISCARD if word == unwanted else None
+
+    path, usual = tmp_path / "checkpoint", {"trim_rule": dropping("c1")}
     with pytest.raises(KeyboardInterrupt):
-        DocRNN(topic_documents, vector_size=8, checkpoint=path, callbacks=[Epochs(1)])
+        DocRNN(topic_documents, None, 8, checkpoint=path, callbacks=[Epochs(1)], **usual)
     before = path.read_bytes()
     for documents, settings, reason in (
         (topic_documents[::-1], {}, "another corpus"),
         ([d._replace(tags=["x"]) for d in topic_documents], {}, "another corpus"),
         (topic_documents, {"seed": 9}, "seed was 1 and is now 9"),
         (topic_documents, {"pretrained": trained_model.wv}, "other weights"),
+        (topic_documents, {"trim_rule": dropping("c2")}, "another vocabulary"),
     ):
         with pytest.raises(ValueError, match=reason):
-            DocRNN(documents, vector_size=8, checkpoint=path, **settings)
+            DocRNN(documents, vector_size=8, checkpoint=path, **usual | settings)
     assert path.read_bytes() == before
     with pytest.raises(ModelFileError, match="checkpoint, not a model"):
         DocRNN.load(path)

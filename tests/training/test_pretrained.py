@@ -81,3 +81,49 @@ def test_a_useless_start_is_named(topic_documents):
         DocRNN(topic_documents, pretrained=foreign)
     with pytest.raises(TypeError, match="pretrained must be"):
         DocRNN(topic_documents, pretrained={"c1": [1, 0]})
+
+
+class Colours:
+    """A teacher that knows three families of words, and counts what it is asked."""
+
+    def __init__(self):
+        self.asked = []
+
+    def encode(self, texts):
+        self.asked += texts
+        return np.array([[text.count(f"t{n}") + 0.01 for n in range(3)] for text in texts])
+
+
+def test_a_teacher_links_documents_that_share_no_word_and_is_then_not_needed(tmp_path):
+    texts, teacher = [f"t{n % 3}w{n} " * 2 for n in range(60)], Colours()
+    model = DocRNN(texts, vector_size=8, pretrained=teacher, lm_weight=0, _fixed={"lessons": 9})
+    assert all(tag % 3 == 1 for tag, _ in model.dv.most_similar(1, topn=19))
+    assert len(teacher.asked) == 3 + 60 + 9  # a probe, each word, and the lessons
+    model.save(tmp_path / "model.h5")
+    loaded = DocRNN.load(tmp_path / "model.h5")
+    assert "teacher: Colours" in repr(loaded)
+    np.testing.assert_allclose(loaded.encode(texts), model.dv.vectors, atol=1e-5)
+    assert len(teacher.asked) == 72
+
+
+def test_words_that_the_corpus_lacks_count_within_the_cap(topic_documents, tmp_path):
+    start = KeyedVectors(3)
+    names = [f"t{n % 3}w{n // 3}" for n in range(90)] + ["Red", "green", "blue"]
+    start.add_vectors(names, np.eye(3)[np.arange(93) % 3])
+    model = DocRNN(vector_size=8, pretrained=start, max_final_vocab=112, lm_weight=0)
+    model.build_vocab(topic_documents)
+    model.save(tmp_path / "untrained.h5")
+    model = DocRNN.load(tmp_path / "untrained.h5")
+    model.train(topic_documents)
+    assert model.wv.index_to_key[110:] == ["red", "green"]
+    assert all(tag % 3 == 1 for tag, _ in model.dv.most_similar([model.infer_vector(["green"])]))
+
+
+def test_vectors_that_cover_little_get_a_warning_and_a_wrong_path_an_error(topic_documents):
+    few = KeyedVectors(2)
+    few.add_vectors(["c1"], [[1, 0]])
+    with pytest.warns(UserWarning, match="cover 1 of the corpus's 110 words"):
+        DocRNN(pretrained=few).build_vocab(topic_documents)
+    with pytest.raises(FileNotFoundError, match="no such file.*owner/model"):
+        DocRNN(stream := iter(topic_documents), pretrained="vectors.txt")
+    assert len(list(stream)) == 120

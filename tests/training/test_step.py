@@ -1,32 +1,34 @@
+"""The compiled steps: where their ops can run, and what they touch."""
+
 import numpy as np
 import pytest
 
 from docrnn import DocRNN
-from docrnn.text.corpus import EncodedCorpus
-from docrnn.text.documents import tagged_documents
-from docrnn.text.spool import Spool
-from docrnn.training.batches import Batcher
+from docrnn.training.batches import TopicBatch
 from docrnn.training.tf import runtime
 
 MODELS = {
-    "recipe": lambda: DocRNN(vector_size=8),
-    "free": lambda: DocRNN(vector_size=8, pooling=False),
-    "published": lambda: DocRNN.as_published(vector_size=8, sentence_end="c0"),
+    "recipe 2": lambda documents: DocRNN(documents, vector_size=8, passes=0.1),
+    "recipe 1": lambda documents: DocRNN(documents, None, 8, passes=0.1, _fixed={"recipe": 1}),
+    "free": lambda documents: DocRNN(documents, vector_size=8, passes=0.1, pooling=False),
+    "published": lambda documents: DocRNN.as_published(documents, "c0", vector_size=8, passes=0.1),
 }
 
 
-@pytest.fixture(scope="module", params=MODELS)
-def setting(request, make_topics):
+@pytest.fixture
+def steppers_of(make_topics, monkeypatch):
+    """Train a model of some kind, and return the steppers that it used."""
     runtime.start(-1)
-    from docrnn.training.tf.step import Stepper
+    from docrnn.training.tf.stepper import Stepper
 
-    documents = make_topics(120, topics=range(40))
-    model = MODELS[request.param]()
-    model.build_vocab(documents)
-    state = model._holdings.state
-    corpus = EncodedCorpus(Spool(tagged_documents(documents)), state.vocabulary)
-    batcher = Batcher(state.config, state.vocabulary, corpus, state.schedule(corpus), salt=0)
-    return Stepper(state.config, state.weights, state.optimizer), batcher
+    made, init = [], Stepper.__init__
+    monkeypatch.setattr(Stepper, "__init__", lambda s, *a: (made.append(s), init(s, *a))[1])
+
+    def train(kind):
+        MODELS[kind](make_topics(120, topics=range(40)))
+        return made
+
+    return train
 
 
 def nodes_of(function):
@@ -51,32 +53,52 @@ def without_gpu_kernel(nodes):
     }
 
 
-def test_every_op_has_a_gpu_kernel(setting):
+@pytest.mark.parametrize("kind", MODELS)
+def test_every_op_has_a_gpu_kernel(steppers_of, kind):
     import tensorflow as tf
 
     if not tf.test.is_built_with_cuda():
         pytest.skip("this build of TensorFlow registers no GPU kernels")
     on_cpu_only = tf.function(lambda: tf.strings.to_hash_bucket_fast(["a"], 2), autograph=False)
     assert without_gpu_kernel(nodes_of(on_cpu_only.get_concrete_function()))
-    assert without_gpu_kernel(nodes_of(setting[0].compiled)) == set()
+    for stepper in steppers_of(kind):
+        assert without_gpu_kernel(nodes_of(stepper.compiled)) == set()
 
 
-def test_the_step_never_reads_a_whole_table(setting):
-    stepper = setting[0]
-    words = stepper.network.arrays["G"].shape[0]
-    operations = stepper.compiled.graph.get_operations()
-    read = [op.outputs[0].shape for op in operations if op.type == "ReadVariableOp"]
-    assert read
-    assert all(words not in shape for shape in read)
+@pytest.mark.parametrize("kind", ["recipe 2", "published"])
+def test_with_determinism_the_ops_that_a_gpu_refuses_run_on_the_cpu(steppers_of, kind):
+    import tensorflow as tf
+    from tensorflow.python.framework.config import disable_op_determinism
+
+    from docrnn.training.batches import TopicBatch
+from docrnn.training.tf import stepper
+
+    tf.config.experimental.enable_op_determinism()
+    try:
+        used = steppers_of(kind)
+    finally:
+        disable_op_determinism()
+    for each in used:
+        nodes = nodes_of(stepper._alone(each.kind, "/GPU:0"))
+        refused = {node.device for node in nodes if node.op in stepper.NOT_DETERMINISTIC}
+        products = {node.device for node in nodes if node.op == "MatMul" and node.device}
+        assert (refused, products) == ({"/device:CPU:0"}, {"/device:GPU:0"})
 
 
-def test_batches_of_any_shape_change_exactly_their_rows(setting):
-    stepper, batcher = setting
-    for update in range(3):
-        batch = batcher.batch(update)[1]
-        batch = batch._replace(own=batch.noise)
-        before = stepper.arrays()[0]["G"]
-        stepper.step(batch, rate=1, decay=0, updates=update)
-        changed = (stepper.arrays()[0]["G"] != before).any(1).nonzero()[0]
-        assert set(changed) <= set(batch.features)
-        assert set(batch.features[np.unique(batch.y[batch.y_weight > 0])]) <= set(changed)
+def test_a_step_is_traced_once_and_takes_three_tensors_a_batch(steppers_of):
+    steppers_of("recipe 2")
+    first, language, again, language_again = steppers_of("recipe 2")
+    assert first.compiled is again.compiled
+    assert language.compiled is language_again.compiled
+    assert sum(tensor.dtype.name != "resource" for tensor in first.compiled.inputs) == 3
+
+
+def test_a_batch_changes_exactly_its_rows_and_never_reads_the_whole_table(steppers_of):
+    stepper = steppers_of("recipe 2")[0]
+    assert "ReadVariableOp" not in {node.op for node in nodes_of(stepper.compiled)}
+    before, rows, ones = stepper.arrays()["G"], np.array([9, 2, 5]), np.ones(3, "f4")
+    places, noise = np.array([[0, 0], [0, 1], [1, 2]]), np.zeros((2, 8), "f4")
+    batch = TopicBatch(rows, ones, places, ones, ones, noise, np.array([10, 0.3, 0], "f4"))
+    stepper.step(stepper.packed(batch))
+    changed = (stepper.arrays()["G"] != before).any(1).nonzero()[0]
+    assert changed.tolist() == [2, 5, 9]

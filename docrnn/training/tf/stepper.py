@@ -79,7 +79,9 @@ class Stepper:
         layout, shares = prepared
         if self.compiled is None:
             ranks = tuple((name, len(variable.shape)) for name, variable in self.variables.items())
-            kind = _Kind(self._step, self._settings, ranks, layout, is_op_determinism_enabled())
+            kind = self.kind = _Kind(
+                self._step, self._settings, ranks, layout, is_op_determinism_enabled()
+            )
             self.compiled = (
                 self._on_replicas(kind)
                 if self._devices.strategy
@@ -131,29 +133,22 @@ def _traced(kind: _Kind, shapes: Any, wholes: Any, floats: Any, *handles: tf.Ten
 
 
 def _pack(batch: Any) -> list[np.ndarray]:
-    arrays = tf.nest.flatten(batch)
-    wholes = [array for array in arrays if array.dtype.kind != "f"]
-    floats = [array for array in arrays if array.dtype.kind == "f"]
-    shapes = [array.size for array in wholes + floats] + [n for a in arrays for n in a.shape]
-    joined = [
-        np.concatenate([array.ravel() for array in group], dtype=kind)
-        for group, kind in (
-            (wholes, np.int64),
-            (floats, np.float32),
-        )  # int32 would stay on the host
-    ]
-    return [np.array(shapes, np.int32), *joined]
+    """For each array, where it starts, its size and its shape; the whole numbers; the floats."""
+    groups: tuple[list[np.ndarray], list[np.ndarray]] = ([], [])
+    shapes: list[int] = []
+    for array in tf.nest.flatten(batch):
+        group = groups[array.dtype.kind == "f"]
+        shapes += [sum(map(len, group)), array.size, *array.shape]
+        group.append(array.ravel())
+    wholes = np.concatenate(groups[0], dtype=np.int64)  # int32 would stay on the host
+    return [np.array(shapes, np.int32), wholes, np.concatenate(groups[1], dtype=np.float32)]
 
 
 def _unpack(layout: Any, shapes: tf.Tensor, wholes: tf.Tensor, floats: tf.Tensor) -> Any:
     fields = tf.nest.flatten(layout)
-    counts = [sum(field.is_float == is_float for field in fields) for is_float in (False, True)]
-    sizes = tf.split(shapes, counts + [field.rank for field in fields])
-    parts = [
-        iter(tf.split(wholes, sizes[0], num=counts[0])),
-        iter(tf.split(floats, sizes[1], num=counts[1])),
-    ]
+    parts = iter(tf.split(shapes, [n for field in fields for n in (1, 1, field.rank)]))
     tensors = [
-        tf.reshape(next(parts[f.is_float]), s) for f, s in zip(fields, sizes[2:], strict=True)
+        tf.reshape(tf.slice(floats if field.is_float else wholes, start, size), shape)
+        for field, start, size, shape in zip(fields, parts, parts, parts, strict=True)
     ]
     return tf.nest.pack_sequence_as(layout, tensors)

@@ -1,13 +1,14 @@
-"""The maths exists twice. Both copies must follow the equations, and agree with each other."""
+"""Recipe 1's maths exists twice. Both copies must follow the equations, and agree with each other."""
 
 import math
 
 import numpy as np
 import pytest
-from docrnn.network.recurrence import Recurrence
+from docrnn.network.joint import Recurrence
 
 from docrnn.config import Config
-from docrnn.training.batches import Batch, Entries
+from docrnn.training.batches import TopicBatch
+from docrnn.training.joint_batches import JointBatch
 from docrnn.training.tf import runtime
 
 WORDS, SIZE = 7, 4
@@ -16,7 +17,7 @@ X = np.array([[0, 3], [1, 4], [2, 0], [6, 0]], np.int32)
 Y = np.array([[1, 4], [2, 0], [6, 5], [3, 0]], np.int32)  # with an unknown word, and padding
 SMALL = {"vector_size": SIZE, "negatives": len(NEGATIVES)}
 CONFIGS = {
-    "recipe": Config.of({**SMALL, "hidden_size": 3}),
+    "recipe": Config.of({**SMALL, "hidden_size": 3, "recipe": 1}),
     "free": Config.of({**SMALL, "hidden_size": 3, "pooling": False}),
     "published": Config.of({**SMALL, "published": True, "sentence_end": "."}),
     "truncated": Config.of({**SMALL, "published": True, "sentence_end": ".", "bptt_steps": 2}),
@@ -51,23 +52,19 @@ def loss_by_the_equations(config, w, d_hidden, d_output):
 def in_tensorflow(config, weights, d):
     """Return the language model's loss, and the gradient that training takes for d."""
     runtime.start(-1)
-    from docrnn.training.tf.step import Stepper
+    import tensorflow as tf
 
-    from docrnn.network.weights import TABLES
+    from docrnn.training.tf.joint import gradients
+    from docrnn.training.tf.joint_network import Settings
 
-    optimizer = {
-        f"{name}_{slot}": np.zeros(array.shape[:1] if name in TABLES else array.shape, "f4")
-        for name, array in weights.items()
-        for slot in ("mean", "squares")
-    }
-    nothing = Entries(np.zeros(0, "i4"), np.zeros(0, "i4"), np.zeros(0, "f4"))
-    words = np.arange(len(weights["b"]), dtype="i4")
-    batch = Batch(
-        words, words, np.zeros(len(words), "f4"), nothing, nothing, d[None], d[None],
-        X, Y, (Y > 0).astype("f4"), np.zeros(2, "i4"), NEGATIVES, LOG_Q,
-    )  # fmt: skip
-    result = Stepper(config, weights, optimizer).step(batch, rate=0, decay=0, updates=0)
-    return result.lm_loss, result.own_gradient[0] / config.lm_weight
+    words, none = np.arange(len(weights["b"])), np.zeros(0, "f4")
+    numbers = np.array([config.scale, 0, 0], "f4")
+    topic = TopicBatch(words, 0 * weights["b"], np.zeros((0, 2), int), none, none, d[None], numbers)
+    language = (X, Y, (Y > 0).astype("f4"), np.zeros(2, "i4"), NEGATIVES, LOG_Q, none)
+    batch = JointBatch(topic, words, d[None], *language)
+    values, batch = tf.nest.map_structure(tf.constant, ({**weights, "own": d[None]}, batch))
+    found, losses = gradients(values, batch, Settings.of(config))
+    return float(losses[1]), found["own"].numpy()[0] / config.lm_weight
 
 
 def test_forward_pass_equals_a_case_worked_by_hand():

@@ -1,0 +1,96 @@
+"""`dv` and `wv`: their cosines, their rows' order, and their files."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from docrnn import DocRNN, TaggedDocument
+
+
+def add(model, *tags, words=("c1", "t0w1")):
+    model.add_documents([TaggedDocument(list(words), [tag]) for tag in tags])
+
+
+CHANGES = {
+    "assigned": lambda model: setattr(model.dv, "vectors", 3 * model.dv.vectors),
+    "written in place": lambda model: model.dv.vectors.__setitem__(slice(9), 5),
+    "replaced": lambda model: model.dv.add_vectors([3], [np.arange(24)], replace=True),
+    "appended": lambda model: model.dv.add_vectors(["long"], [np.arange(24)]),
+    "swapped": lambda model: (model.dv.add_vectors(["long"], [np.arange(24)]), add(model, 120)),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_similarities_stay_cosines_after_any_change(model, change):
+    dv, query = model.dv, model.dv[0]
+    dv.most_similar([query])
+    CHANGES[change](model)
+    found = dv.most_similar([query], topn=None)
+    rows = dv[dv.index_to_key]
+    np.testing.assert_allclose(found, rows @ query / np.linalg.norm(rows, axis=1), atol=1e-5)
+    np.testing.assert_allclose(dv.norms, np.linalg.norm(rows, axis=1), 1e-5)
+
+
+def test_a_zero_vector_has_no_neighbours_and_is_none(model):
+    model.dv["empty"] = np.zeros(24)
+    assert model.dv.most_similar("empty") == model.dv.similar_by_vector(np.zeros(24)) == []
+    assert len(model.dv.most_similar(0, topn=500)) == 119
+
+
+def test_an_int_tag_moves_one_string_tag_and_no_more(model):
+    add(model, *"abcde")
+    add(model, 120, words=["c2"])
+    assert model.dv.index_to_key[120:] == [120, *"bcdea"]
+    np.testing.assert_array_equal(model.dv["a"], model.dv["b"])
+
+
+def test_strings_get_the_next_numbers_and_keep_them():
+    first, second = ["cats purr", "ships sail"], ["moons rise", "cats rise"]
+    model = DocRNN(first, vector_size=4, min_count=1, lm_weight=0)
+    model.build_vocab(second, update=True)
+    model.train(second)
+    model.add_documents(["ships rise"])
+    model.train(first)
+    assert model.dv.index_to_key == [0, 1, 2, 3, 4]
+    np.testing.assert_allclose(model.dv[[0, 1]], model.encode(first), atol=1e-5)
+
+
+def test_the_file_follows_dv_and_vectors_path(model, tmp_path):
+    first, second = tmp_path / "first.npy", tmp_path / "second.npy"
+    model.vectors_path = first
+    add(model, "name", 121)
+    add(model, 120, words=["c2"])
+    np.testing.assert_array_equal(np.load(first), model.dv[[*range(122), "name"]])
+    before = first.read_bytes()
+    add(copy.copy(model), 0)
+    model.vectors_path = second
+    add(model, 0)
+    np.testing.assert_array_equal(np.load(second), model.dv.vectors)
+    model.vectors_path, after = None, second.read_bytes()
+    add(model, 1)
+    assert (first.read_bytes(), second.read_bytes()) == (before, after)
+
+
+def test_vectors_path_overwrites_nothing_but_vectors(model, topic_documents, tmp_path):
+    (path := tmp_path / "corpus.txt").write_text("a b a b\n")
+    with pytest.raises(ValueError, match="not a .npy file"):
+        DocRNN(corpus_file=path, vectors_path=path)
+    model.vectors_path = path
+    with pytest.raises(ValueError, match="not a .npy file"):
+        add(model, 0)
+    assert path.read_text() == "a b a b\n"
+    with pytest.raises(ValueError, match="one file"):
+        DocRNN(topic_documents, vectors_path=tmp_path / "x", checkpoint=tmp_path / "x")
+
+
+def test_a_saved_table_is_gensims_own_and_a_pickled_one_is_ours(model, tmp_path):
+    model.wv.save(str(tmp_path / "wv"))
+    loaded = KeyedVectors.load(str(tmp_path / "wv"))
+    assert b"docrnn" not in (tmp_path / "wv").read_bytes().replace(bytes(tmp_path), b"")
+    assert loaded.get_vecattr("c1", "count") == model.wv.get_vecattr("c1", "count")
+    twin = pickle.loads(pickle.dumps(model.dv))
+    assert twin.most_similar(0) == model.dv.most_similar(0)
+    assert 120 not in twin
