@@ -82,7 +82,7 @@ class Config:
     fewest_lm_tokens: int = _setting(4096, int)  # in a batch, whatever lm_share says
 
     # The views of each word, beside the topic view at weight 1.
-    spectral: float = _setting(1.0, float, 0, 100)  # on short texts; it falls on long ones
+    spectral: float = _setting(0.8, float, 0, 100)  # it falls on a large corpus of long texts
     taught: float = _setting(2.0, float, 0, 100)  # on small corpora; it falls on large ones
     lessons: int = _setting(1000, int, 0, 20_000)  # whole texts that a teacher is shown
     extra_words: int = _setting(20_000, int)  # that the corpus lacks and `pretrained` knows
@@ -97,7 +97,7 @@ class Config:
     landmarks: int = _setting(256, int, 0, 65_536)  # at most; small corpora get fewer
     landmark_pull: float = _setting(0.4, float, 0, 10)
     landmark_sharpness: float = _setting(10.0, float, 0, 50)
-    landmark_words: int = _setting(40, int)  # a text of this many distinct words gets half the pull
+    landmark_words: int = _setting(40, int)  # distinct words for half the pull, at most
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -52,14 +52,18 @@ def test_each_call_names_its_arguments_and_has_an_example_that_works(
 
 def test_every_setting_is_in_the_docstring_and_the_manual():
     for name in {p.name for p in arguments(DocRNN)} - set(NO_EFFECT):
-        assert f"\n        {name}: " in "\n".join(f"    {n}" for n in inspect.getdoc(DocRNN).split("\n"))
+        assert f"\n        {name}: " in "\n".join(
+            f"    {n}" for n in inspect.getdoc(DocRNN).split("\n")
+        )
         assert f"`{name}`" in PAGE
     assert all(f"`{name}`" in PAGE for name in docrnn.__all__)
 
 
 @pytest.mark.parametrize("name", CALLS)
 def test_the_manual_has_each_calls_real_signature(name):
-    written = re.search(rf"^\| `(?:DocRNN\.)?{name}\((.*?)\)` \|", PAGE, re.MULTILINE)[1].split(", ")
+    written = re.search(rf"^\| `(?:DocRNN\.)?{name}\((.*?)\)` \|", PAGE, re.MULTILINE)[1].split(
+        ", "
+    )
     real = [
         p.name if p.default is p.empty else f"{p.name}={p.default!r}".replace("'", '"')
         for p in arguments(getattr(DocRNN, name))
@@ -99,7 +103,11 @@ def test_the_fingerprint_changes_with_training_alone(model, trained_model, topic
 
 def test_a_pickle_names_public_paths_only_and_a_newer_one_is_refused(model):
     for value in (model, model.dv):
-        names = [name for op, name, _ in pickletools.genops(pickle.dumps(value, 2)) if op.name == "GLOBAL"]
+        names = [
+            name
+            for op, name, _ in pickletools.genops(pickle.dumps(value, 2))
+            if op.name == "GLOBAL"
+        ]
         assert [n for n in names if "docrnn" in n] == [f"docrnn {type(value).__name__}"]
     with pytest.raises(ModelFileError, match="version 9, from a newer.*version 2"):
         DocRNN.__new__(DocRNN).__setstate__({**model.__getstate__(), "format": 9})
@@ -110,7 +118,9 @@ def without_c1(word, count, min_count):
 
 
 @pytest.mark.filterwarnings("ignore:The pretrained vectors cover")
-@pytest.mark.parametrize("twin", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))])
+@pytest.mark.parametrize(
+    "twin", [copy.copy, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]
+)
 def test_a_copy_of_an_untrained_model_keeps_its_arguments(twin, topic_documents):
     start = KeyedVectors(2)
     start.add_vectors(["c1", "c2", "elsewhere"], [[1, 0], [0, 1], [1, 1]])

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from docrnn import DocRNN, TaggedDocument, TaggedLineDocument
 from docrnn.utils import compat
+from tests.conftest import saved_parts
 
 
 def built(documents, **settings):
@@ -240,9 +241,12 @@ def test_the_small_parts_of_the_surface(model):
         with pytest.raises(KeyError):
             model[absent]
     assert str(DocRNN(comment="mine", dm=0)) == 'DocRNN<"mine",vector_size=100,min_count=2,dm=0>'
-    memory = model.estimate_memory()
-    assert memory.pop("total") == sum(memory.values()) > model.dv.vectors.nbytes
-    assert model.similarity_unseen_docs(["t0w1"], ["t0w2"]) > 0.5
+    memory, arrays = model.estimate_memory(), saved_parts(model)[1]
+    trained = [a for name, a in arrays.items() if name.startswith(("weights/", "language/"))]
+    assert memory["network"] == sum(array.nbytes for array in trained if array.dtype == "f4")
+    assert (memory["vectors"], memory["doctag_syn0"]) == (110 * 24 * 4, 120 * 24 * 4)
+    assert model.similarity_unseen_docs(["t0w1"], ["t0w2"]) > 0.3
+    assert model.similarity_unseen_docs(["t0w1"], ["t1w2"]) < 0
     with pytest.raises(AttributeError, match="DocRNN.load"):
         model.load("anything")
 

@@ -24,9 +24,9 @@ def read_out(
         vectors = balanced(readout.blocks[0], features[0])
     if len(readout.landmarks):
         pulls = pull(readout, vectors, config)
-        if config.landmark_words:  # a short query names its subject exactly; a pull would blur it
+        if half := readout.half_pull.item():  # a pull would blur the exact subject of a short query
             squares = (sizes * sizes)[:, None]
-            pulls *= squares / (squares + config.landmark_words**2)
+            pulls *= squares / (squares + half * half)
         vectors = unit(vectors + pulls)
     vectors *= features[0].any(1, keepdims=True)
     return vectors

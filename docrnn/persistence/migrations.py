@@ -20,7 +20,7 @@ def _from_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Ar
     """Format 2 adds recipe 2, and makes the readout a list of blocks."""
     # Written out, since today's defaults may change: these give the file's own vectors.
     added = {"recipe": 1, "order": None, "spelling": 0.0, "landmark_words": 0, "centring_prior": 2}
-    added |= {"spectral": 1.0, "taught": 2.0, "lessons": 1000, "extra_words": 20_000}
+    added |= {"spectral": 0.8, "taught": 2.0, "lessons": 1000, "extra_words": 20_000}
     content = {**content, "config": {**added, **content["config"]}}
     if state := content["state"]:
         device = content["attributes"].get("device")
@@ -31,6 +31,7 @@ def _from_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Ar
         for name in ("centre", "whitener"):
             arrays[f"readout/topic_{name}"] = arrays.pop(f"readout/{name}")
         arrays["readout/topic_weight"] = np.ones(1, np.float32)
+        arrays["readout/half_pull"] = np.zeros(1, np.float32)
         arrays["readout/projection"] = arrays["readout/landmarks"][:0]
     return content, arrays
 

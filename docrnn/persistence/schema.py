@@ -158,6 +158,7 @@ def _unpack_readout(arrays: Arrays, size: int, reader: Arrays) -> Readout:
     rest: Shapes = {
         "projection": [sum(widths) if reader else 0, size],
         "landmarks": [None, size],
+        "half_pull": [1],
         "radius": [1],
     }
     return Readout(tuple(blocks), **from_group("readout", rest, arrays))

@@ -22,9 +22,12 @@ class Readout(NamedTuple):
     blocks: tuple[Block, ...]  # the topic block, and perhaps the order block
     projection: np.ndarray  # (the blocks' widths together, vector_size)
     landmarks: np.ndarray  # (landmarks, vector_size), the centres of clusters of documents
+    half_pull: np.ndarray  # (1,), the distinct words of a text that they pull half as hard
     radius: np.ndarray  # (1,), the topic block's mean length: recipe 1 restores d to it
 
     @classmethod
     def unfitted(cls, size: int) -> "Readout":
         one, no_rows = np.ones(1, np.float32), np.zeros((0, size), np.float32)
-        return cls((Block(np.zeros(size, np.float32), no_rows, one),), no_rows, no_rows, one)
+        return cls(
+            (Block(np.zeros(size, np.float32), no_rows, one),), no_rows, no_rows, 0 * one, one
+        )

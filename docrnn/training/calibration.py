@@ -87,7 +87,8 @@ def fitted_readout(
     if wanted < 2:
         return readout
     points = random.permutation(read_out(readout, rows, features.sizes[known], config))
-    return readout._replace(landmarks=_clustered(points, wanted))
+    half_pull = np.array([min(config.landmark_words, features.sizes[known].mean())], np.float32)
+    return readout._replace(landmarks=_clustered(points, wanted), half_pull=half_pull)
 
 
 def _clustered(points: np.ndarray, wanted: int) -> np.ndarray:

@@ -16,7 +16,7 @@ _NEGLIGIBLE_ORDER = 0.1
 _SIGNIFICANT = (2.0, 6.0)  # standard errors: from no order to plain order
 _TESTED_TOKENS, _TESTED_LENGTH = 200_000, 1000
 _SHUFFLE_STREAM = 12
-_LONG_SPECTRAL = 0.4
+_SPECTRAL_TOKENS = 200_000  # with more, in long texts, the topic view does better alone
 _TAUGHT_TOKENS = 300_000  # with more, the corpus begins to know better than the teacher
 
 
@@ -25,14 +25,14 @@ def choose(config: Config, corpus: EncodedCorpus, taught: bool) -> dict[str, Cho
     distinct = float(sizes[sizes > 0].mean())
     long = _ramp(math.log(distinct), math.log(_SHORT), math.log(_LONG))
     length = f"a document has {distinct:.0f} distinct words"
+    both = f"{length}, and the corpus {tokens:,} tokens"
     choices = {
         "order": _order(config, corpus, long, length),
-        "spectral": Choice(config.spectral * (1 - (1 - _LONG_SPECTRAL) * long), length),
-        "emphasis": Choice(0.5 * (1 - long), length),
-        "whitening": Choice(
-            config.tempered(int(corpus.counts.sum())).whitening * long,
-            f"{length}, and the corpus {tokens:,} tokens",
+        "spectral": Choice(
+            config.spectral * min(1, _SPECTRAL_TOKENS / tokens) ** (0.3 * long), both
         ),
+        "emphasis": Choice(0.5 * (1 - long), length),
+        "whitening": Choice(config.tempered(int(corpus.counts.sum())).whitening * long, both),
     }
     if taught:
         weight = config.taught * min(1.0, _TAUGHT_TOKENS / tokens) ** 0.5

@@ -16,6 +16,8 @@ _STREAM = 7
 _TOLD = 0.5  # the rest get d = 0, as the order block will
 _RATE, _FINAL_RATE = 0.005, 0.05
 _USUAL_UPDATES = 400  # fewer take longer steps
+_ENOUGH_TOKENS = 60_000  # fewer get shorter steps, or the recurrent layer learns them by heart
+_TOLD_RATE = 40  # over the root of vector_size: d has length 1, where h has many numbers near 1
 
 
 class LanguageBatch(NamedTuple):
@@ -25,7 +27,7 @@ class LanguageBatch(NamedTuple):
     d: np.ndarray  # (segments, vector_size)
     places: np.ndarray  # (tokens,), the positions in x, flattened, that predict something
     y: np.ndarray  # (tokens,), the symbols that they predict
-    numbers: np.ndarray  # the rate, and the count of updates with this one
+    numbers: np.ndarray  # the rate, V's own, and the count of updates with this one
 
     def share(self, number: int, shares: int) -> "LanguageBatch":
         """Keep one replica's segments, and an idle one, so that no share is empty."""
@@ -47,7 +49,10 @@ class LanguageBatcher:
         self, state: State, corpus: EncodedCorpus, block: Block, updates: int, rate: float
     ) -> None:
         self._state, self._corpus, self._block = state, corpus, block
-        self._updates, self._rate = updates, rate * min(2.5, (_USUAL_UPDATES / updates) ** 0.5)
+        enough = min(1, corpus.spool.tokens / _ENOUGH_TOKENS)
+        factors = [enough**0.5, _TOLD_RATE / state.config.vector_size**0.5]
+        self._rates = np.array(factors) * rate * _RATE * min(2, (_USUAL_UPDATES / updates) ** 0.5)
+        self._updates = updates
         self._lengths, self._steps = corpus.lengths(), state.config.bptt_steps
         self._ends = np.cumsum(pieces_of(self._lengths, self._steps))
         self._size = max(1, round(LANGUAGE_BATCH_TOKENS * self._ends[-1] / self._lengths.sum()))
@@ -75,6 +80,6 @@ class LanguageBatcher:
         distinct, slots = np.unique(documents[told], return_inverse=True)
         pooled = self._corpus.bags(distinct).matrix(state.constants["idf"]) @ state.weights["G"]
         d[told] = balanced(self._block, pooled)[slots]
-        rate = self._rate * _RATE * (1 - (1 - _FINAL_RATE) * update / self._updates)
-        numbers = np.array([rate, update + 1], np.float32)
+        rates = self._rates * (1 - (1 - _FINAL_RATE) * update / self._updates)
+        numbers = np.array([*rates, update + 1], np.float32)
         return LanguageBatch(x, d, places, self._symbols[y[places]].astype(int), numbers)

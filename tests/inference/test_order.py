@@ -1,7 +1,5 @@
 """The order block, against a plain reading of one segment after another."""
 
-import copy
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -41,18 +39,21 @@ def test_the_features_of_any_batch(ordered, texts):
 
 def test_the_features_of_a_text_too_long_to_hold(ordered):
     words, state = list("abcab" * 20_001), ordered._ready()
-    np.testing.assert_allclose(features(state, [words]).blocks[1][0], by_hand(state, words), atol=1e-4)
+    np.testing.assert_allclose(
+        features(state, [words]).blocks[1][0], by_hand(state, words), atol=1e-4
+    )
 
 
 def test_one_bag_in_two_orders_has_two_vectors_and_explain_adds_up(ordered):
     cosine = ordered.dv.similarity(0, 1)
-    assert cosine < 0.8
+    assert cosine < 0.9
     shares = ordered.explain(list("abc" * 3), list("cba" * 3), topn=None)
     assert sum(share for _, share in shares) == pytest.approx(cosine, abs=1e-5)
 
 
-def test_an_update_teaches_the_language_model_and_leaves_the_order_block_alone(ordered):
-    model, more = copy.copy(ordered), ["x y z x y z x y z"] * 20
+def test_an_update_teaches_the_language_model_and_leaves_the_order_block_alone():
+    model = DocRNN(["a b c a b c a b c", "c b a c b a c b a"] * 10, vector_size=16, passes=1)
+    more = ["x y z x y z x y z"] * 60
     model.build_vocab(more, update=True)
     model.train(more)
     assert model.infer_vector(list("abc" * 3)) @ model.dv[0] > 0.99

@@ -17,7 +17,9 @@ def shop():
 def test_a_typo_or_another_form_counts_as_its_word(shop, word):
     assert word not in shop.wv
     assert shop.similarity_unseen_docs([word], ["refund"]) > 0.99
-    np.testing.assert_allclose(shop.infer_vector([word]), shop.infer_vectors([[word]] * 2)[0], atol=1e-6)
+    np.testing.assert_allclose(
+        shop.infer_vector([word]), shop.infer_vectors([[word]] * 2)[0], atol=1e-6
+    )
     assert word in dict(shop.explain([word, "the"], ["refund"]))
 
 
@@ -35,7 +37,7 @@ def test_a_guess_is_the_weighted_mean_of_its_keys_holders():
 
 
 def test_a_text_of_one_stop_word_among_unknown_ones_gets_a_warning(shop):
-    text = "the umpire stopped our match".split()
+    text = ["the", "umpire", "stopped", "our", "match"]
     for call in (shop.infer_vector, lambda words: shop.infer_vectors([words, ["refund"]])):
         with pytest.warns(UserWarning, match="mostly outside the model's vocabulary"):
             call(text)

@@ -282,7 +282,9 @@ def repack(path, changed=None):
             for group in old.values():
                 for dataset in group.values():
                     values = dataset[()] + 1 if dataset.name == changed else dataset[()]
-                    new.create_dataset(dataset.name, data=values, compression=9 if values.size else None)
+                    new.create_dataset(
+                        dataset.name, data=values, compression=9 if values.size else None
+                    )
         with path.open("rb+") as file:
             file.write(original[: old.userblock_size])
 

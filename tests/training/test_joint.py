@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import pytest
-from docrnn.network.joint import Recurrence
 
 from docrnn.config import Config
+from docrnn.network.joint import Recurrence
 from docrnn.training.batches import TopicBatch
 from docrnn.training.joint_batches import JointBatch
 from docrnn.training.tf import runtime

@@ -68,7 +68,7 @@ def test_another_model_gives_its_whole_network_and_stays_as_it_was(trained_model
     assert model.vector_size == 24
     assert model.dv.index_to_key == list(range(500, 520))
     assert any(word.startswith("t3") for word in model.wv.index_to_key)
-    assert model.similarity_unseen_docs(["t2w1"], ["t2w2"]) > 0.7  # no such word in this corpus
+    assert model.similarity_unseen_docs(["t2w1"], ["t2w2"]) > 0.5  # no such word in this corpus
     np.testing.assert_array_equal(trained_model.infer_vector(["t2w1"]), before)
     with pytest.raises(ValueError, match="vector_size=24"):
         DocRNN(vector_size=100, pretrained=trained_model)

@@ -70,8 +70,7 @@ def test_with_determinism_the_ops_that_a_gpu_refuses_run_on_the_cpu(steppers_of,
     import tensorflow as tf
     from tensorflow.python.framework.config import disable_op_determinism
 
-    from docrnn.training.batches import TopicBatch
-from docrnn.training.tf import stepper
+    from docrnn.training.tf import stepper
 
     tf.config.experimental.enable_op_determinism()
     try:

@@ -17,7 +17,7 @@ from docrnn.utils.rows import Arrays
 
 Tensors = dict[str, tf.Tensor]
 
-_RATES = {"L": 4.0, "H": 1.0, "A": 1.0, "U": 1.0, "V": 2.0, "b": 1.0}  # factors on the batch's rate
+_RATES = {"L": 4.0, "H": 1.0, "A": 1.0, "U": 1.0, "V": 1.0, "b": 1.0}  # factors on the batch's rate
 
 
 class LanguageLearner(Stepper):
@@ -34,9 +34,9 @@ class LanguageLearner(Stepper):
 
 def _step(slots: dict[str, Slot], batch: LanguageBatch, _: None) -> tf.Tensor:
     loss, gradients = summed(loss_and_gradients({n: slots[n].read() for n in _RATES}, batch))
-    rate, updates = tf.unstack(batch.numbers, 2)
+    rate, told_rate, updates = tf.unstack(batch.numbers, 3)
     for name, gradient in gradients.items():
-        adam(slots, name, gradient, _RATES[name] * rate, updates)
+        adam(slots, name, gradient, told_rate if name == "V" else _RATES[name] * rate, updates)
     return tf.stack([0.0, loss])
 
 
