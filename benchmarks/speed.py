@@ -148,7 +148,7 @@ def _report(name: str, figures: Figures) -> str:
     ]
     return (
         table([name, "DocRNN", "PV-DBOW", "PV-DBOW ÷ DocRNN"], [*rows, ["quality", *quality, ""]])
-        + f"\n\nTrained on: {ours['device']}. The host's share of a step is "
+        + f"\n\nTrained on: {ours['device']}. The host's share of a topic step is "
         f"{ours['host_share']:.0%}. The steps reach {amount(ours['step_gflops'])} GFLOP/s, "
         f"{ours['step_gflops'] / ours['matmul_gflops']:.0%} of the "
         f"{amount(ours['matmul_gflops'])} of a large matrix product."

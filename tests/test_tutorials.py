@@ -7,9 +7,13 @@ import jupytext
 import pytest
 from sklearn.metrics import accuracy_score
 
+from docrnn.teachers import load_teacher
+
 TUTORIALS = sorted((Path(__file__).parent.parent / "tutorials").glob("*.py"))
 
 CLAIMS = {
+    "teacher": lambda t: t["found"] == t["QUERIES"],
+    "sequences": lambda t: t["oddest"] == 42 and t["neighbours"]["sync"] == ["sync"] * 5,
     "tickets": lambda t: t["by_code"][0].id == "t-42" and ["t-7", "again"] in t["copies"],
     "quickstart": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
     "migrating": lambda t: t["repeatable"] and t["found"] >= 270,
@@ -23,6 +27,11 @@ CLAIMS = {
 @pytest.mark.parametrize("path", TUTORIALS, ids=lambda path: path.stem)
 def test_a_tutorial_runs_and_leaves_no_files(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if path.stem == "teacher":
+        try:
+            load_teacher("sentence-transformers/all-MiniLM-L6-v2")
+        except OSError as error:
+            pytest.skip(f"MiniLM cannot be downloaded: {error}")
     assert CLAIMS[path.stem](runpy.run_path(str(path), run_name="__main__"))
     assert not list(tmp_path.iterdir())
 
