@@ -20,7 +20,6 @@ from benchmarks.markdown import amount, share, table
 from benchmarks.options import Figures, Jobs, Options, Results
 
 _SINGLE_CALLS = 300
-_QUERY = "the shuttle reached orbit"
 
 
 def jobs(options: Options) -> Jobs:
@@ -34,11 +33,12 @@ def _both(name: str, options: Options) -> Figures:
     def median(measure: Any, *arguments: Any) -> float:
         return float(statistics.median(measure(*arguments) for _ in range(repeats)))
 
+    query = " ".join(corpora.words(corpora.load(name, options).test.texts[0])[:10])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         ours = afresh(_docrnn, name, options, folder)
-        ours["similar_s"] = median(_command, "similar", folder / "model.h5", _QUERY)
-        ours["search_s"] = median(_command, "search", folder / "index.db", _QUERY)
+        ours["similar_s"] = median(_command, "similar", folder / "model.h5", query)
+        ours["search_s"] = median(_command, "search", folder / "index.db", query)
         ours["small_s"] = median(afresh, _small, True, options)
         peer = afresh(_doc2vec, name, options, folder)
         peer["small_s"] = median(afresh, _small, False, options)
