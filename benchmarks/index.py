@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,10 @@ _ROWS = {
     "filtered_ms": "median with `where`, a tenth passing (ms)",
     "keyword_ms": "median, keywords alone (ms)",
     "command_s": "`docrnn search`, start to answer (s)",
-    "build_s": "adding all (s)",
-    "first_s": "adding 1,000 to the empty index (s)",
-    "last_s": "adding 1,000 to the full index (s)",
-    "one_ms": "adding one (ms)",
+    "build_s": "adding all (CPU s)",
+    "first_s": "adding 1,000 to the empty index (CPU s)",
+    "last_s": "adding 1,000 to the full index (CPU s)",
+    "one_ms": "adding one (CPU ms)",
     "remove_s": "a call to `remove` (s)",
     "vectors_mb": "the vectors (MB)",
     "memory_mb": "memory for searching, beyond the imports (MB)",
@@ -43,7 +44,9 @@ def _build(path: Path, size: int, options: Options) -> tuple[Figures, list[str]]
     def add(start: int, count: int) -> float:
         ids = range(start, start + count)
         metadata = ({"queue": f"q{n % 10}"} for n in ids)
-        return machine.timed(index.add, ids, itertools.islice(texts, count), metadata)[1]
+        before = time.process_time()
+        index.add(ids, itertools.islice(texts, count), metadata)
+        return time.process_time() - before
 
     sample = list(map(" ".join, ZipfStream(min(size, _TRAINED_ON), _LENGTH)))
     model = methods.train_docrnn(Split([Row("", text) for text in sample]), options)
@@ -68,7 +71,8 @@ def _search(path: Path, queries: list[str]) -> Figures:
 
     before = machine.peak_mb()
     with Index.open(path) as index:
-        index.search(queries[0])
+        for query in queries[:2]:  # the second loads the vectors
+            index.search(query)
         hybrid = times()
         return {
             "hybrid_ms": statistics.median(hybrid),

@@ -28,12 +28,12 @@ def scores(
     parsed = query.parse(sql, text, lambda word: bool(known_words(contents.model(sql), word)))
     if mode == "vector":
         vector = _vector(sql, contents, parsed)
-        return ranking.cosines(contents.vectors.read(sql), vector, allowed)
+        return ranking.cosines(contents.vectors_for_query(sql), vector, allowed)
     lengths, enough = contents.lengths.read(sql), max(count, _ENOUGH_MATCHES)
     result = keywords.bm25(sql, parsed.weights, parsed.leading, lengths, allowed, enough)
     if mode == "hybrid":
         vector = _vector(sql, contents, parsed)
-        result = ranking.fused(result, vector, contents.vectors.read(sql), allowed, count)
+        result = ranking.fused(result, vector, contents.vectors_for_query(sql), allowed, count)
     else:
         result /= result.max() or 1
     for slots in query.rare_codes(sql, text, int(np.count_nonzero(lengths >= 0))):

@@ -16,6 +16,7 @@ from docrnn.model import DocRNN
 UNUSED = -1  # the length of a slot that holds no document
 
 _BLOCK_ROWS = 128
+_MOST_LOADED_AT_FIRST = 1 << 26  # bytes
 _MODEL_PART_BYTES = 1 << 24  # SQLite limits a value to a gigabyte
 
 
@@ -96,6 +97,36 @@ class Column:
             self._rows[old:] = UNUSED
 
 
+class UnloadedVectors:
+    """The few operations of an array that a query needs, straight from the file."""
+
+    def __init__(self, sql: sqlite3.Connection, slots: int, width: int) -> None:
+        self._sql, self._slots, self._width = sql, slots, width
+
+    def __len__(self) -> int:
+        return self._slots
+
+    def __matmul__(self, vector: np.ndarray) -> np.ndarray:
+        products = np.zeros((self._slots // _BLOCK_ROWS, _BLOCK_ROWS), np.float32)
+        for block, data in self._sql.execute("SELECT block, vectors FROM blocks"):
+            rows = np.frombuffer(data, "<f4").reshape(_BLOCK_ROWS, self._width)
+            products[block] = np.einsum("ij,j->i", rows, vector)
+        return products.ravel()
+
+    def __getitem__(self, slots: np.ndarray) -> np.ndarray:
+        rows = np.empty((len(slots), self._width), np.float32)
+        for row, slot in zip(rows, slots.tolist(), strict=True):
+            with self._sql.blobopen(
+                "blocks", "vectors", slot // _BLOCK_ROWS, readonly=True
+            ) as blob:
+                blob.seek(slot % _BLOCK_ROWS * row.nbytes)
+                row[:] = np.frombuffer(blob.read(row.nbytes), "<f4")
+        return rows
+
+
+Vectors = np.ndarray | UnloadedVectors
+
+
 class Contents:
     """What has been read of one vector space. Each part is loaded when it is first needed."""
 
@@ -104,6 +135,15 @@ class Contents:
         self.lengths = Column("lengths", "<i4")
         self.vectors = Column("vectors", "<f4", vector_size)
         self._model: DocRNN | None = None
+        self._has_searched = False
+
+    def vectors_for_query(self, sql: sqlite3.Connection) -> Vectors:
+        """A process's first query may be its only one, for which loading much does not pay."""
+        is_first, self._has_searched = not self._has_searched, True
+        slots = len(self.lengths.read(sql))
+        if is_first and 4 * slots * self.vector_size > _MOST_LOADED_AT_FIRST:
+            return UnloadedVectors(sql, slots, self.vector_size)
+        return self.vectors.read(sql)
 
     def model(self, sql: sqlite3.Connection) -> DocRNN:
         if self._model is None:

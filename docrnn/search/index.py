@@ -132,10 +132,10 @@ class Index:
         """Return the other documents most like one, with cosines as scores."""
         check_count("topn", topn)
         with self._transaction() as (sql, contents):
-            slot, vectors = _slot(sql, id), contents.vectors.read(sql)
+            slot, vectors = _slot(sql, id), contents.vectors_for_query(sql)
             allowed = passing(sql, where, contents.lengths.read(sql) != UNUSED)
             allowed[slot] = False
-            scores = ranking.cosines(vectors, vectors[slot], allowed)
+            scores = ranking.cosines(vectors, vectors[np.array([slot])][0], allowed)
             return documents.hits(sql, *ranking.best(scores, topn))
 
     @property

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from docrnn.search.contents import Vectors
+
 Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 
 _VECTOR_WEIGHT = 0.4
@@ -22,7 +24,7 @@ def best(scores: np.ndarray, count: int) -> Ranking:
 
 
 def fused(
-    keyword: np.ndarray, query: np.ndarray, vectors: np.ndarray, allowed: np.ndarray, count: int
+    keyword: np.ndarray, query: np.ndarray, vectors: Vectors, allowed: np.ndarray, count: int
 ) -> np.ndarray:
     """Return (slots,): from 0 to 1, and 0 for a document that does not match.
 
@@ -44,7 +46,8 @@ def fused(
     rows, by_keyword = vectors[slots], keyword[slots] / (keyword.max() or 1)
 
     def joined(direction: np.ndarray) -> np.ndarray:
-        closeness = (rows @ direction).clip(0)
+        # einsum, since for so small a product BLAS only waits for its threads on a busy machine.
+        closeness = np.einsum("ij,j->i", rows, direction).clip(0)
         closeness /= max(closeness.max(), chance)
         return (1 - _VECTOR_WEIGHT) * by_keyword + _VECTOR_WEIGHT * closeness
 
@@ -57,18 +60,18 @@ def fused(
     return scores
 
 
-def cosines(vectors: np.ndarray, query: np.ndarray, allowed: np.ndarray) -> np.ndarray:
+def cosines(vectors: Vectors, query: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Return (slots,), with 0 where a document is not allowed."""
     if np.count_nonzero(allowed) > len(allowed) // 50:
         return (vectors @ query) * allowed
     result = np.zeros(len(vectors), np.float32)
-    result[allowed] = vectors[allowed] @ query
+    result[allowed] = vectors[np.flatnonzero(allowed)] @ query
     return result
 
 
 def _pulled_up(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Like documents answer the same queries: move each towards its better neighbours."""
-    likeness = (rows @ rows.T).clip(0) ** 2
+    likeness = np.einsum("ij,kj->ik", rows, rows).clip(0) ** 2
     np.fill_diagonal(likeness, 0)
     likeness *= _PULL * (likeness >= np.sort(likeness)[:, -min(_NEIGHBOURS, len(rows)), None])
     gaps = (scores - scores[:, None]).clip(0)
