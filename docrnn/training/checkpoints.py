@@ -7,6 +7,7 @@ import json
 import logging
 import time
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from docrnn.state import State
 from docrnn.text.spool import Spool
 from docrnn.training.schedule import Schedule
 from docrnn.utils.files import Folder, local_path, remove_partial_files
-from docrnn.utils.rows import Arrays, row_blocks
+from docrnn.utils.rows import Arrays, Rows, row_blocks
 from docrnn.utils.scratch import ScratchArray
 
 logger = logging.getLogger(__name__)
@@ -127,7 +128,9 @@ class Checkpoint:
     def is_due(self, epoch_ended: bool) -> bool:
         return self._writes and (epoch_ended or time.monotonic() - self._saved_at >= self._seconds)
 
-    def save(self, weights: Arrays, optimizer: Arrays, own: ScratchArray, at: Position) -> None:
+    def save(
+        self, weights: Mapping[str, Rows], optimizer: Mapping[str, Rows], own: Rows, at: Position
+    ) -> None:
         earlier = list(map(run_name, self._earlier))
         content = {"kind": "checkpoint", "run": self._run, "earlier": earlier, "position": at}
         arrays = in_group("weights", weights) | in_group("optimizer", optimizer)

@@ -5,38 +5,41 @@ of those documents' final vectors is a second, steadier estimate.
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from docrnn.state import State
 from docrnn.training.sample import Sample
-from docrnn.utils.rows import lengths, unit
+from docrnn.utils.rows import lengths, row_blocks, unit
 from docrnn.utils.sparse import product
 
 _NEGLIGIBLE = 0.01
-_SCALING_DOCUMENTS = 2000
+_SCALING_DOCUMENTS = 500
 
 
-def consolidated(state: State, sample: Sample, effort: float) -> np.ndarray:
-    """Return the new G. `effort` is the call's share of a whole run: calls must not compound."""
-    G, share = np.asarray(state.weights["G"], np.float32), state.tempered.consolidation * effort
+def consolidate(G: np.ndarray, state: State, sample: Sample, effort: float) -> None:
+    """Change G. `effort` is the call's share of a whole run: calls must not compound."""
+    share, X, workers = state.tempered.consolidation * effort, sample.X, state.config.workers
     if share < _NEGLIGIBLE:
-        return G
-    X, workers = sample.X, state.config.workers
-    pooled, by_feature = product(X, G, workers), X.T.tocsr()
-    vectors = unit(pooled)
+        return
+    vectors = product(X, G, workers)
+    sizes = lengths(vectors)
+    vectors = unit(vectors)
     vectors -= vectors.sum(0) / np.float32(len(vectors) + state.config.centring_prior)
-    means = product(by_feature, unit(vectors), workers)
+    vectors = unit(vectors)
+    means = X.T.tocsr()  # times `vectors`, it gives each word's mean document
+    frequencies = np.diff(means.indptr)
+    means.data /= np.repeat(means.sum(1), frequencies)
 
     # Both estimates get the same say in a document. A word that other corpora taught moves less.
-    masses = np.maximum(by_feature.sum(1), 1e-12)
-    some = slice(None, None, -(-len(pooled) // _SCALING_DOCUMENTS))
-    of_means = (X[some] * (1 / masses)).tocsr() @ means
-    scale = (
-        lengths(pooled[some]) @ sample.norms[some] / (lengths(of_means) @ sample.norms[some] or 1)
-    )
-    own = np.diff(by_feature.indptr) / np.maximum(state.vocabulary.frequencies, 1)
-    shares = (share * np.minimum(own, 1)).astype(np.float32)
-    means *= (shares * scale / masses).astype(np.float32)[:, None]
-    for start in range(0, len(G), 4096):  # in blocks, to need no third table
-        rows = slice(start, start + 4096)
-        means[rows] += G[rows] * (1 - shares[rows, None])
-    return means
+    some = slice(None, None, -(-len(vectors) // _SCALING_DOCUMENTS))
+    words, columns = np.unique(X[some].indices, return_inverse=True)
+    held = csr_array((X[some].data, columns, X[some].indptr))
+    of_means = lengths(held @ product(means[words], vectors, workers))
+    scale = sizes[some] @ sample.norms[some] / (of_means @ sample.norms[some] or 1)
+    own = np.minimum(frequencies / np.maximum(state.vocabulary.frequencies, 1), 1)
+    shares = (share * own).astype(np.float32)
+    means.data *= np.repeat(shares * scale, frequencies)
+    for start, block in row_blocks(G):
+        rows = slice(start, start + len(block))
+        block *= 1 - shares[rows, None]
+        block += product(means[rows], vectors, workers)

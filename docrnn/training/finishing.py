@@ -10,13 +10,15 @@ from docrnn.network.weights import is_halved
 from docrnn.state import State
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.training import calibration
-from docrnn.training.consolidation import consolidated
-from docrnn.training.folding import folded
+from docrnn.training.consolidation import consolidate
+from docrnn.training.folding import View, fold_into
 from docrnn.training.language_batches import LanguageBatcher
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule
 from docrnn.training.spectral import spectral_view
 from docrnn.utils.progress import progress_bar
+from docrnn.utils.rows import row_blocks
+from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.sparse import product
 
 _READOUT_STREAM = 4
@@ -32,38 +34,47 @@ class Finisher:
     def __init__(self, start: State, corpus: EncodedCorpus, folds: bool) -> None:
         """`folds` is False for a corpus that has had its due: more training only refines."""
         self._start, self._corpus = start, corpus
-        self._sample = Sample.of(start, corpus)
-        self._views: list[tuple[np.ndarray, float]] | None = None
-        if folds and start.config.recipe == 2:
-            self._views = []
-            if weight := start.choices["spectral"].value:
-                view = spectral_view(self._sample.X, start.config, start.choices["emphasis"].value)
-                self._views.append((view, weight))
-            if "taught" in start.optimizer:
-                self._views.append((start.optimizer["taught"], start.choices["taught"].value))
+        self._sample, config = Sample.of(start, corpus), start.config
+        self._views: list[View] = []
+        self._spectral: ScratchArray | None = None
+        if not folds or config.recipe == 1:
+            return
+        where = (self._sample.X, config.vector_size, config.workers)
+        if weight := start.choices["spectral"].value:
+            table = spectral_view(self._sample.X, config, start.choices["emphasis"].value)
+            self._spectral = ScratchArray(np.float32, table.shape[1], corpus.spool.folder)
+            self._spectral.append(table)  # it waits on disk while training needs the memory
+            self._views.append(View.of(table, weight, *where)._replace(rows=self._spectral))
+        if "taught" in start.optimizer and (weight := start.choices["taught"].value):
+            self._views.append(View.of(start.optimizer["taught"], weight, *where))
+
+    def close(self) -> None:
+        if self._spectral is not None:
+            self._spectral.close()
 
     def with_table(self, trained: State, schedule: Schedule) -> State:
-        """Consolidate and fold G. Each word moves by this call's share of its evidence."""
-        start, done = self._start, trained.updates - self._start.updates
-        G = consolidated(trained, self._sample, schedule.effort(done))
+        """Consolidate and fold G, in place. A word moves by this call's share of its evidence."""
+        start, done, G = self._start, trained.updates - self._start.updates, trained.weights["G"]
+        consolidate(G, trained, self._sample, schedule.effort(done))
         if trained.config.recipe == 1:
-            return trained.but(weights={**trained.weights, "G": G})
+            return trained
         if self._views:
-            G = folded(self._sample.X, [(G, 1.0), *self._views], trained.config.workers)
+            fold_into(G, self._sample.X, self._views, trained.config.workers)
         passes = schedule.passes_after(done) - schedule.passes_before
         new = (self._corpus.frequencies * passes).astype(np.float32)
         optimizer, old = dict(trained.optimizer), start.optimizer["evidence"]
-        if start.updates:
-            kept = np.where(new > 0, old / np.maximum(old + new, 1e-12), 1)[:, None]
-            G = kept * start.weights["G"] + (1 - kept) * G
-        elif "taught" in optimizer:
+        kept = np.where(new > 0, old / np.maximum(old + new, 1e-12), 1)[:, None]
+        for first, block in row_blocks(G):
+            rows = slice(first, first + len(block))
+            if start.updates:
+                block[:] = kept[rows] * start.weights["G"][rows] + (1 - kept[rows]) * block
+            if is_halved(trained.config, G):
+                block[:] = block.astype(np.float16)
+        if "taught" in optimizer and not start.updates:
             new += np.float32(_TAUGHT_EVIDENCE * passes) * optimizer["taught"].any(1)
-        optimizer["evidence"] = old + new
         if done == schedule.updates:  # else the next call folds again
             optimizer.pop("taught", None)
-        if is_halved(trained.config, G):
-            G = G.astype(np.float16).astype(np.float32)
-        return trained.but(weights={"G": G}, optimizer=optimizer)
+        return trained.but(optimizer=optimizer | {"evidence": old + new})
 
     def language_batcher(self, state: State, updates: int, rate: float) -> LanguageBatcher:
         block = state.readout.blocks[0]

@@ -1,41 +1,48 @@
 """Fold several views of each word into one table, so that inference costs the same for all."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.utils.rows import leading_axes, rotation, typical_length, unit
+from docrnn.utils.rows import Rows, leading_axes, rotation, row_blocks, typical_length, unit
 from docrnn.utils.sparse import product
 
-_MOST_DOCUMENTS = 10_000
-_ROWS_AT_ONCE = 8192
+_MOST_DOCUMENTS = 6000
 _PRIOR = 0.1  # documents, for each dimension
 
 
-def folded(X: csr_array, views: Sequence[tuple[np.ndarray, float]], workers: int) -> np.ndarray:
-    """Put (table, weight) views side by side, and keep the pooled documents' leading axes.
+class View(NamedTuple):
+    """A table with a row for each feature, and what a fold needs to know of it."""
 
-    The result has the first view's width and scale, and is turned to lie along it.
+    rows: Rows
+    pooled: np.ndarray  # some documents' pooled rows, of typical length `weight`
+    words: np.ndarray  # some of the rows, scaled alike
+    scale: float
+
+    @classmethod
+    def of(cls, table: np.ndarray, weight: float, X: csr_array, size: int, workers: int) -> "View":
+        pooled = product(X[:: -(-X.shape[0] // _MOST_DOCUMENTS)], table, workers)
+        scale = weight / typical_length(pooled)
+        return cls(
+            table, pooled * scale, table[1 :: max(1, len(table) // (4 * size))] * scale, scale
+        )
+
+
+def fold_into(G: np.ndarray, X: csr_array, others: Sequence[View], workers: int) -> None:
+    """Put G and the other views side by side, and keep the pooled documents' leading axes.
+
+    The result replaces G. It has G's width and scale, and is turned to lie along it.
     """
-    X, size = X[:: -(-X.shape[0] // _MOST_DOCUMENTS)], views[0][0].shape[1]
-    tables, pooled, factors = [], [], []
-    for table, weight in views:
-        if weight:
-            tables.append(table)
-            pooled.append(product(X, table, workers))
-            factors.append(np.full(table.shape[1], weight / typical_length(pooled[-1]), np.float32))
-    scales = np.concatenate(factors)
-    documents = np.hstack(pooled) * scales
-    words = np.hstack([table[1 :: max(1, len(table) // (4 * size))] for table in tables]) * scales
-    axes = joint_axes(unit(documents), unit(words), size)
-    axes *= scales[:, None] * typical_length(pooled[0]) / typical_length(documents @ axes)
-
-    result = np.empty((len(tables[0]), size), np.float32)
-    for start in range(0, len(result), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        np.matmul(np.hstack([table[rows] for table in tables]), axes, out=result[rows])
-    return result
+    views = [View.of(G, 1.0, X, G.shape[1], workers), *others]
+    documents = np.hstack([view.pooled for view in views])
+    axes = joint_axes(unit(documents), unit(np.hstack([view.words for view in views])), G.shape[1])
+    scales = np.concatenate([np.full(view.rows.shape[1], view.scale) for view in views])
+    axes *= scales[:, None] / (views[0].scale * typical_length(documents @ axes))
+    for start, block in row_blocks(G):
+        beside = [view.rows[start : start + len(block)] for view in views]
+        np.matmul(np.hstack(beside), axes, out=block)
 
 
 def joint_axes(documents: np.ndarray, others: np.ndarray, size: int) -> np.ndarray:

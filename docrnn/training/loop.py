@@ -18,11 +18,15 @@ from docrnn.training.joint_batches import JointBatcher
 from docrnn.training.steps import Steps
 from docrnn.training.tf import runtime
 from docrnn.utils.progress import progress_bar
+from docrnn.utils.rows import Arrays, Rows
 from docrnn.utils.scratch import ScratchArray
 
 logger = logging.getLogger(__name__)
 
 _HOST_ONLY = ("evidence", "taught")  # of the optimiser's arrays
+
+
+Stored = dict[str, Rows]
 
 
 class Epoch(NamedTuple):
@@ -31,7 +35,7 @@ class Epoch(NamedTuple):
 
 
 class Run:
-    """One call of `train`. Use it in a `with`, which ends its thread and closes its file."""
+    """One call of `train`. Use it in a `with`, which ends its thread and closes its files."""
 
     def __init__(
         self,
@@ -44,19 +48,18 @@ class Run:
     ) -> None:
         self._start, self._corpus = start, corpus
         usual = schedules.plan(start, corpus)
-        with ThreadPoolExecutor(1, "docrnn-views") as aside:  # while TensorFlow loads
-            finisher = aside.submit(
-                Finisher, start, corpus, usual.passes_before < usual.full_passes
-            )
-            runtime.start(start.config.workers, device)
-            from docrnn.training.tf.devices import Devices
-
-            self._devices = Devices(strategy, device)
-        self._finisher = finisher.result()
-        self.schedule = schedules.plan(start, corpus, epochs, self._devices.kind == "GPU")
-        self.description = describe_run(start, corpus.spool, self.schedule)
-        self.checkpoint = checkpoint_of(self.description)
+        folds = usual.passes_before < usual.full_passes
         with contextlib.ExitStack() as stack:
+            with ThreadPoolExecutor(1, "docrnn-views") as aside:  # while TensorFlow loads
+                finisher = aside.submit(Finisher, start, corpus, folds)
+                runtime.start(start.config.workers, device)
+                from docrnn.training.tf.devices import Devices
+
+                self._devices = Devices(strategy, device)
+            self._finisher = stack.enter_context(contextlib.closing(finisher.result()))
+            self.schedule = schedules.plan(start, corpus, epochs, self._devices.kind == "GPU")
+            self.description = describe_run(start, corpus.spool, self.schedule)
+            self.checkpoint = checkpoint_of(self.description)
             self._own = ScratchArray(np.float32, start.config.vector_size + 1, corpus.spool.folder)
             stack.callback(self._own.close)
             self._begin(stack)
@@ -86,16 +89,26 @@ class Run:
         if self.checkpoint:
             self.checkpoint.begin(self._devices.is_chief)
         self._history = at.history
+        # The last finished epoch's arrays must stay whole while the next ones are written.
+        self._copies = [self._on_disk(weights | optimizer, stack) for _ in range(2)]
         self._steps = stack.enter_context(
             Steps(self._learner, at.update, schedule.updates, at.totals)
         )
+
+    def _on_disk(self, like: Arrays, stack: contextlib.ExitStack) -> dict[str, ScratchArray]:
+        widths = {name: array.shape[1] if array.ndim == 2 else None for name, array in like.items()}
+        folder = self._corpus.spool.folder
+        made = {name: ScratchArray(np.float32, width, folder) for name, width in widths.items()}
+        return {
+            name: stack.enter_context(contextlib.closing(array)) for name, array in made.items()
+        }
 
     def __enter__(self) -> "Run":
         return self
 
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
-        del self._learner, self._steps  # frees the device's copy of the weights
+        self._learner.variables.clear()  # frees the device's copy of the weights
 
     def epochs(self, on_begin: Callable[[], None], on_end: Callable[[Epoch], None]) -> Epoch:
         """Train the epochs that remain, and return the last."""
@@ -139,32 +152,44 @@ class Run:
             "lm_loss": lm,
         }
 
-    def _arrays(self) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-        optimizer = self._learner.arrays()
+    def _arrays(self) -> tuple[Stored, Stored]:
+        """Copy the weights and the optimiser's state from the device to the spare files."""
+        optimizer: Stored = {}
+        for name, copy in self._copies[0].items():
+            start, optimizer[name] = 0, copy
+            for block in self._learner.blocks(name):
+                copy.write(start, block)
+                start += len(block)
         return {name: optimizer.pop(name) for name in self._start.weights}, optimizer
 
-    def _save(self, weights: dict[str, np.ndarray], optimizer: dict[str, np.ndarray]) -> None:
+    def _save(self, weights: Stored, optimizer: Stored) -> None:
         assert self.checkpoint is not None
         at = Position(self._steps.done, list(self._steps.totals().values()), self._history)
         self.checkpoint.save(weights, optimizer, self._own, at)
 
-    def _epoch(self, weights: dict[str, np.ndarray], optimizer: dict[str, np.ndarray]) -> Epoch:
+    def _epoch(self, weights: Stored, optimizer: Stored) -> Epoch:
         start, schedule, finisher = self._start, self.schedule, self._finisher
         name, done = self._corpus.spool.fingerprint, self._steps.done
         seen = start.corpora[name]._replace(passes=schedule.passes_after(done))
-        state = start.but(
-            weights=weights,
-            optimizer=start.optimizer | optimizer,
-            updates=start.updates + done,
-            history=(*start.history, *self._history),
-            corpora={**start.corpora, name: seen},
-        )
-        if done < schedule.updates or not start.language:
-            return Epoch(
-                state.history, lambda: finisher.with_vectors(finisher.with_table(state, schedule))
+        history = (*start.history, *self._history)
+
+        def with_table() -> State:
+            trained = start.but(
+                weights={name: array[:] for name, array in weights.items()},
+                optimizer=start.optimizer | {name: array[:] for name, array in optimizer.items()},
+                updates=start.updates + done,
+                history=history,
+                corpora={**start.corpora, name: seen},
             )
-        whole = self._with_language(finisher.with_table(state, schedule))
-        return Epoch(whole.history, lambda: finisher.with_vectors(whole))
+            return finisher.with_table(trained, schedule)
+
+        if done == schedule.updates:
+            self._learner.variables.clear()
+            if start.language:
+                whole = self._with_language(with_table())
+                return Epoch(whole.history, lambda: finisher.with_vectors(whole))
+        self._copies.reverse()
+        return Epoch(history, lambda: finisher.with_vectors(with_table()))
 
     def _with_language(self, state: State) -> State:
         """Train recipe 2's language model, which is told vectors from the finished table."""

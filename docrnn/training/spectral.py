@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.config import Config
-from docrnn.utils.rows import leading_axes
+from docrnn.utils.rows import leading_axes, row_blocks
 from docrnn.utils.sparse import product
 
 _STREAM = 9
@@ -17,18 +17,22 @@ _NEGLIGIBLE = 1e-6  # of the largest variance
 
 
 def spectral_view(X: csr_array, config: Config, emphasis: float) -> np.ndarray:
-    """Return (features, at most vector_size); each axis times its singular value ** emphasis."""
+    """Return a row for each feature; each axis is as long as its singular value ** emphasis."""
     width = min(config.vector_size + _SPARE_AXES, *X.shape)
     by_feature = X.T.tocsr()
     basis = config.random(_STREAM).standard_normal((X.shape[0], width), np.float32)
     basis = product(X, product(by_feature, basis, config.workers), config.workers)
-    basis = _along_axes(basis, width, 0.0, float)
-    return _along_axes(product(by_feature, basis, config.workers), config.vector_size, emphasis)
+    basis = basis @ _along_axes(basis.astype(float), width, 0.0, _NEGLIGIBLE**2)
+    view = product(by_feature, basis, config.workers)
+    axes = _along_axes(view, config.vector_size, emphasis, _NEGLIGIBLE)
+    axes = np.pad(axes, [(0, 0), (0, len(axes) - axes.shape[1])])  # square, to work in place
+    for _, block in row_blocks(view):
+        block[:] = block @ axes
+    return view
 
 
-def _along_axes(rows: np.ndarray, count: int, power: float, kind: type = np.float32) -> np.ndarray:
-    """Turn the columns into orthogonal ones, each as long as its singular value ** power."""
-    precise: np.ndarray = rows.astype(kind, copy=False)
-    variances, axes = leading_axes(precise.T @ precise, count)
-    kept = variances > variances[0] * _NEGLIGIBLE ** (2 if kind is float else 1)
-    return rows @ (axes[:, kept] * variances[kept] ** ((power - 1) / 2)).astype(np.float32)
+def _along_axes(rows: np.ndarray, count: int, power: float, negligible: float) -> np.ndarray:
+    """What turns the columns into orthogonal ones, each as long as its singular value ** power."""
+    variances, axes = leading_axes(rows.T @ rows, count)
+    kept = variances > variances[0] * negligible
+    return (axes[:, kept] * variances[kept] ** ((power - 1) / 2)).astype(np.float32)

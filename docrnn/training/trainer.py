@@ -147,16 +147,16 @@ class Trainer:
             path, seconds = places.checkpoint, places.checkpoint_seconds
             return None if path is None else Checkpoint(path, seconds, run, list(self._runs))
 
-        with capped(state.config.workers):
-            start, devices = _ready_for(state, corpus), (places.strategy, places.device)
+        start, devices = _ready_for(state, corpus), (places.strategy, places.device)
+        with (
+            capped(state.config.workers),
+            Run(start, corpus, epochs, *devices, checkpoint_of) as run,
+        ):
+            self._runs += [run.description] * (run.checkpoint is not None)
+            on_planned(run.schedule)
             try:
-                with Run(start, corpus, epochs, *devices, checkpoint_of) as run:
-                    self._runs += [run.description] * (run.checkpoint is not None)
-                    on_planned(run.schedule)
-                    call("on_train_begin")
-                    last = run.epochs(
-                        lambda: call("on_epoch_begin"), lambda e: call("on_epoch_end", e)
-                    )
+                call("on_train_begin")
+                last = run.epochs(lambda: call("on_epoch_begin"), lambda e: call("on_epoch_end", e))
             except BaseException as error:
                 if (
                     draft

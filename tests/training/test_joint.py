@@ -1,4 +1,4 @@
-"""Recipe 1's maths exists twice. Both copies must follow the equations, and agree with each other."""
+"""Recipe 1's maths exists twice. Both copies must follow the equations, and agree."""
 
 import math
 

@@ -11,8 +11,8 @@ from docrnn.network import language_model
 from docrnn.text.spool import Spool
 from docrnn.training import preparation
 from docrnn.training.batches import TopicBatch
-from docrnn.training.consolidation import consolidated
-from docrnn.training.folding import folded
+from docrnn.training.consolidation import consolidate
+from docrnn.training.folding import View, fold_into
 from docrnn.training.language_batches import LanguageBatch
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule, plan
@@ -116,12 +116,12 @@ def test_adam_steps_by_its_rate_and_then_by_its_averages(tf):
 @pytest.mark.parametrize(("effort", "share"), [(1, 0.5), (0.5, 0.25), (0, 0)])
 def test_consolidation_moves_each_word_towards_its_documents(effort, share):
     state, corpus = prepared(["a", "b"], vector_size=2, centring_prior=2, sorted_vocab=False)
-    state = state.but(weights={"G": np.array([[0, 0], [2, 0], [0, 2]], "f4")})
+    G = np.array([[0, 0], [2, 0], [0, 2]], "f4")
     # A document loses (1, 1) / (2 + 2), and its word's new estimate has the old one's length.
     estimates = 2 * unit(np.array([[0, 0], [0.75, -0.25], [-0.25, 0.75]]))
-    expected = (1 - share) * state.weights["G"] + share * estimates
-    found = consolidated(state, Sample.of(state, corpus), effort)
-    np.testing.assert_allclose(found, expected, atol=1e-6)
+    expected = (1 - share) * G + share * estimates
+    consolidate(G, state, Sample.of(state, corpus), effort)
+    np.testing.assert_allclose(G, expected, atol=1e-6)
 
 
 def test_the_schedule_of_a_first_call_and_of_later_ones():
@@ -151,5 +151,5 @@ def test_the_spectral_view_is_the_svd_of_a_matrix_of_low_rank():
 def test_folding_a_turned_copy_of_a_table_gives_the_table():
     X, table = csr_array(RANDOM.random((30, 12), "f4")), RANDOM.standard_normal((12, 4), "f4")
     turn = np.linalg.qr(RANDOM.standard_normal((4, 4), "f4"))[0]
-    found = folded(X, [(table, 1.0), (7 * table @ turn, 2.0)], workers=1)
+    fold_into(found := table.copy(), X, [View.of(7 * table @ turn, 2.0, X, 4, 1)], workers=1)
     np.testing.assert_allclose(found, table, atol=1e-4)

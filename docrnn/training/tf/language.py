@@ -29,7 +29,7 @@ class LanguageLearner(Stepper):
         self._words = network["words"]
 
     def network(self) -> Arrays:
-        return {name: self.variables[name].numpy() for name in _RATES} | {"words": self._words}
+        return {n: np.concatenate([*self.blocks(n)]) for n in _RATES} | {"words": self._words}
 
 
 def _step(slots: dict[str, Slot], batch: LanguageBatch, _: None) -> tf.Tensor:

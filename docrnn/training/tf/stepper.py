@@ -7,7 +7,8 @@ is traced once in a process, and takes the variables as arguments: tracing is sl
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ NOT_DETERMINISTIC = {
     "UnsortedSegmentSum",
     "SparseSoftmaxCrossEntropyWithLogits",
 }
+_BLOCK_NUMBERS = 1 << 20
 _PACKED = [tf.TensorSpec([None], kind) for kind in (tf.int32, tf.int64, tf.float32)]
 
 
@@ -92,9 +94,16 @@ class Stepper:
                 return self.compiled(shares)
         return self.compiled(*shares[0], *(variable.handle for variable in self.variables.values()))
 
-    def arrays(self) -> Arrays:
-        """Copy the variables back from the device."""
-        return {name: variable.numpy() for name, variable in self.variables.items()}
+    def blocks(self, name: str) -> Iterator[np.ndarray]:
+        """Copy a variable back from the device, a few megabytes at a time."""
+        variable = self.variables[name]
+        if self._devices.strategy:
+            variable = self._devices.strategy.experimental_local_results(variable)[0]
+        rows, *rest = variable.shape
+        step = max(1, _BLOCK_NUMBERS // math.prod(rest))
+        for start in range(0, rows, step):
+            chosen = np.arange(start, min(start + step, rows))
+            yield Slot(variable.handle, len(variable.shape)).read(chosen).numpy()
 
     def _on_replicas(self, kind: _Kind) -> Any:
         strategy, mine, variables = self._devices.strategy, self._devices.mine, self.variables
