@@ -49,7 +49,7 @@ def _parts(state: State, words: Sequence[str]) -> tuple[list[str], np.ndarray, n
     unknown = [w for w in dict.fromkeys(words[:SLICE_TOKENS]) if w not in vocabulary.index]
     share = float(spelling_share(np.array(len(names)))) * bool(state.config.spelling)
     if unknown and share:
-        guesses = pooler.guesses(unknown) * share
+        guesses = pooler.guesses(unknown).matrix(len(unknown), vocabulary.size) * share
         useful = guesses.sum(1).nonzero()[0]
         names += [unknown[number] for number in useful]
         weights = np.append(weights, guesses.sum(1)[useful])

@@ -5,7 +5,9 @@ out, which it shares with its typos. Each key stands for the mean of the words t
 models rely on these rules for their vectors: a different rule needs a new format version.
 """
 
+import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,32 +24,43 @@ _DOUBT = 0.5  # added to the weights' sum, so that one weak key gives a short ro
 _NUMBER_BITS = np.uint64(20)
 _NUMBER = (np.uint64(1) << _NUMBER_BITS) - np.uint64(1)
 _IS_TYPO = _NUMBER + np.uint64(1)
+_HASH = ~(_NUMBER | _IS_TYPO)
 _WORDS_AT_ONCE = 4096
 _PLACES = scramble(np.arange(1, _LETTERS + 3, dtype=np.uint64)) | np.uint64(1)
+
+
+class Guesses(NamedTuple):
+    """A sparse matrix's entries, in no order; one place may have several."""
+
+    rows: np.ndarray
+    features: np.ndarray
+    weights: np.ndarray
+
+    def matrix(self, rows: int, features: int) -> csr_array:
+        return csr_array((self.weights, (self.rows, self.features)), (rows, features))
 
 
 class Speller:
     """Holds one sorted number for each key of each known word."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
-        words, self._features = vocabulary.words[: int(_NUMBER)], vocabulary.size
+        words = vocabulary.words[: int(_NUMBER)]
         firsts = range(0, len(words), _WORDS_AT_ONCE)
         parts = [_keys(words[n : n + _WORDS_AT_ONCE]) + np.uint64(n + 1) for n in firsts]
         self._held = np.sort(np.concatenate(parts))
 
-    def guesses(self, words: Sequence[str]) -> csr_array:
-        """(words, features): each word as a mixture of known words. A row sums to less than 1."""
-        found = np.concatenate([np.zeros(0, np.uint64), _keys(words)])
-        askers, keys = (found & _NUMBER).astype(np.int32), found & ~_NUMBER
+    def guesses(self, words: Sequence[str]) -> Guesses:
+        """Each word as a mixture of known words. Its shares sum to less than 1."""
+        found = _keys(words)
+        askers, keys = (found & _NUMBER).astype(np.intp), found & ~_NUMBER
         firsts = self._held.searchsorted(keys)
         holders = self._held.searchsorted(keys | _NUMBER, side="right") - firsts
         holders[holders > _MOST_HOLDERS] = 0
         shares = 1 / np.maximum(holders, 1)
         weights = (holders > 0) * np.where(keys & _IS_TYPO, _TYPO_WEIGHT, 1) * np.sqrt(shares)
         shares *= weights / (np.bincount(askers, weights)[askers] + _DOUBT)
-        columns = (self._held[spans(firsts, holders)] & _NUMBER).astype(np.int32)
-        entries = np.repeat(shares.astype(np.float32), holders), (askers.repeat(holders), columns)
-        return csr_array(entries, (len(words), self._features))
+        features = (self._held[spans(firsts, holders)] & _NUMBER).astype(np.int32)
+        return Guesses(askers.repeat(holders), features, shares.astype(np.float32).repeat(holders))
 
 
 def _keys(words: Sequence[str]) -> np.ndarray:
@@ -61,11 +74,16 @@ def _keys(words: Sequence[str]) -> np.ndarray:
     # Column n leaves out letter n + 1, and the letters after it move up a place.
     before = np.cumsum(codes * _PLACES[:width], 1)
     after = np.cumsum((codes[:, 1:] * _PLACES[: width - 1])[:, ::-1], 1)[:, ::-1]
-    hashes = np.hstack([fours, fives, before[:, :-2] + after[:, 1:], before[:, -1:]])
-    fewest = np.concatenate([*(np.arange(n, width + 1) for n in (4, 5, 3)), np.zeros(1, int)])
-    is_typo = np.arange(hashes.shape[1]) >= 2 * width - 7
-    exists = sizes >= np.maximum(fewest, is_typo * (_SHORTEST_TYPO + 2))
-
-    keys = scramble(hashes) & ~(_NUMBER | _IS_TYPO) | is_typo * _IS_TYPO
+    hashes = np.concatenate([fours, fives, before[:, :-2] + after[:, 1:], before[:, -1:]], 1)
+    fewest, typo_bit = _columns(width)
+    exists, keys = sizes >= fewest, scramble(hashes) & _HASH | typo_bit
     keys = np.sort((keys | np.arange(len(words), dtype=np.uint64)[:, None])[exists])
     return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
+
+
+@functools.cache
+def _columns(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each key of a word padded to `width`: the shortest word that has it, and its kind."""
+    fewest = np.concatenate([*(np.arange(n, width + 1) for n in (4, 5, 3)), np.zeros(1, int)])
+    is_typo = np.arange(len(fewest)) >= 2 * width - 7
+    return np.maximum(fewest, is_typo * (_SHORTEST_TYPO + 2)), is_typo * _IS_TYPO

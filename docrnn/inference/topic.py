@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.inference.spelling import Speller
+from docrnn.inference.spelling import Guesses, Speller
 from docrnn.state import State
 from docrnn.text.documents import check_tokens
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Bags, Text
@@ -53,14 +53,15 @@ class Pooler:
         sizes, weights = np.diff(bags.starts), bags.matrix(self._idf)
         places = (ids == UNKNOWN).nonzero()[0]
         owners = starts.searchsorted(places, side="right") - 1
+        pooled, known = self.pool(weights), weights.sum(1)
         spelled = sizes[owners] < 2 * _SPELLED_WORDS
         if self._spelling and spelled.any():
             unknown = list(map(words.__getitem__, places[spelled].tolist()))
-            weights = weights + self._spelled(unknown, owners[spelled], sizes)
-        known = weights.sum(1)
+            guessed = self._spelled(unknown, owners[spelled].tolist(), sizes).matrix(*weights.shape)
+            pooled, known = pooled + self.pool(guessed), known + guessed.sum(1)
         missed = np.bincount(owners, minlength=len(texts)) * self._unknown_weight
         unfamiliar = int(np.sum((known > 0) & (known < missed)))
-        return Reading(ids, starts, bags, sizes, self.pool(weights), unfamiliar)
+        return Reading(ids, starts, bags, sizes, pooled, unfamiliar)
 
     def _read_one(self, words: Sequence[str], position: int) -> Reading:
         """As `read`, without the sparse matrices that would take most of one text's time."""
@@ -76,10 +77,10 @@ class Pooler:
         missing = len(head) - np.count_nonzero(head)
         if missing and self._spelling and len(features) < 2 * _SPELLED_WORDS:
             unknown = [words[place] for place in (head == UNKNOWN).nonzero()[0].tolist()]
-            guessed = self._spelled(unknown, np.zeros(missing, int), sizes)
+            guessed = self._spelled(unknown, [0] * missing, sizes)
             features, weights = (
-                np.append(features, guessed.indices),
-                np.append(weights, guessed.data),
+                np.append(features, guessed.features),
+                np.append(weights, guessed.weights),
             )
         if len(features) <= _DENSE_FEATURES:
             pooled = weights[None] @ self._G.take(features, 0)
@@ -98,20 +99,18 @@ class Pooler:
         local = csr_array((weights.data, columns, weights.indptr), (weights.shape[0], len(rows)))
         return local @ self._G[rows].astype(np.float32)
 
-    def guesses(self, words: Sequence[str]) -> csr_array:
-        """(words, features): the pooling weights that stand in for each unknown word."""
-        guesses = self._speller.guesses(words)
-        guesses.data *= self._spelling * self._idf[guesses.indices]
-        return guesses
+    def guesses(self, words: Sequence[str]) -> Guesses:
+        """The pooling weights that stand in for each unknown word."""
+        rows, features, shares = self._speller.guesses(words)
+        return Guesses(rows, features, shares * self._spelling * self._idf[features])
 
-    def _spelled(self, unknown: list[str], owners: np.ndarray, sizes: np.ndarray) -> csr_array:
-        """(documents, features): the guesses for each document's distinct unknown words."""
-        numbers = dict(zip(dict.fromkeys(unknown), itertools.count()))
-        columns = np.fromiter(map(numbers.__getitem__, unknown), np.int32, len(unknown))
-        ones = np.ones(len(unknown), np.float32)
-        holds = csr_array((ones, (owners, columns)), (len(sizes), len(numbers)))
-        holds.data[:] = np.repeat(spelling_share(sizes), np.diff(holds.indptr))
-        return holds @ self.guesses(list(numbers))
+    def _spelled(self, unknown: list[str], owners: list[int], sizes: np.ndarray) -> Guesses:
+        """The same for each document's distinct unknown words, in its own row."""
+        documents, words = zip(*dict.fromkeys(zip(owners, unknown, strict=True)), strict=True)
+        askers, features, weights = self.guesses(words)
+        rows = np.array(documents)[askers]
+        weights *= spelling_share(sizes)[rows]
+        return Guesses(rows, features, weights)
 
     @cached_property
     def _speller(self) -> Speller:
@@ -120,4 +119,4 @@ class Pooler:
 
 def spelling_share(sizes: np.ndarray) -> np.ndarray:
     """Among many known words a guess adds little, and would take most of the time."""
-    return np.clip(2 - sizes / _SPELLED_WORDS, 0, 1)
+    return np.minimum(np.maximum(2 - sizes / _SPELLED_WORDS, 0), 1)

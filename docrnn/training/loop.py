@@ -108,7 +108,7 @@ class Run:
 
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
-        self._learner.variables.clear()  # frees the device's copy of the weights
+        self._learner.free()
 
     def epochs(self, on_begin: Callable[[], None], on_end: Callable[[Epoch], None]) -> Epoch:
         """Train the epochs that remain, and return the last."""
@@ -184,7 +184,7 @@ class Run:
             return finisher.with_table(trained, schedule)
 
         if done == schedule.updates:
-            self._learner.variables.clear()
+            self._learner.free()
             if start.language:
                 whole = self._with_language(with_table())
                 return Epoch(whole.history, lambda: finisher.with_vectors(whole))

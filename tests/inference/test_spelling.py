@@ -33,7 +33,7 @@ def test_a_guess_is_the_weighted_mean_of_its_keys_holders():
     speller = Speller(Vocabulary.empty(1).with_words(["abcx", "abcy", "zbcd"]))
     # "<abc" has two holders, and weighs 2 ** -0.5; "bcd>" has one. The doubt is 0.5.
     expected = np.array([0, 0.5**1.5, 0.5**1.5, 1]) / (0.5**0.5 + 1 + 0.5)
-    np.testing.assert_allclose(speller.guesses(["abcd"]).toarray()[0], expected, 1e-6)
+    np.testing.assert_allclose(speller.guesses(["abcd"]).matrix(1, 4).toarray()[0], expected, 1e-6)
 
 
 def test_a_text_of_one_stop_word_among_unknown_ones_gets_a_warning(shop):

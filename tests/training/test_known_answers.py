@@ -89,16 +89,15 @@ def test_the_language_loss_and_its_gradient_through_time(tf):
         np.testing.assert_allclose(found[name], expected, atol=1e-4, err_msg=name)
 
 
-def test_adagrad_and_weight_decay_move_only_their_rows(tf):
-    from docrnn.training.tf.optimizers import Slot, adagrad_rows, decay_rows
+def test_adagrad_moves_only_its_rows(tf):
+    from docrnn.training.tf.optimizers import Slot, adagrad_rows
 
     table, squares = tf.Variable(np.ones((3, 2), "f4")), tf.Variable([0.0, 0.0, 75.0])
-    slots = Slot(table.handle, 2), Slot(squares.handle, 1)
-    adagrad_rows(*slots, [0, 2], tf.constant([[3.0, 4.0], [3.0, 4.0]]), 0.5)
+    slots = {"G": Slot(table.handle, 2), "G_squares": Slot(squares.handle, 1)}
+    gradient = tf.constant([[3.0, 4.0], [3.0, 4.0]])
+    adagrad_rows(slots, "G", [0, 2], slots["G"].read([0, 2]), gradient, 0.5)
     np.testing.assert_allclose(squares, [25, 0, 100], 1e-6)
     np.testing.assert_allclose(table, [[0.7, 0.6], [1, 1], [0.85, 0.8]], 1e-6)
-    decay_rows(slots[0], tf.constant([1]), tf.constant(0.25))
-    np.testing.assert_allclose(table, [[0.7, 0.6], [0.75, 0.75], [0.85, 0.8]], 1e-6)
 
 
 def test_adam_steps_by_its_rate_and_then_by_its_averages(tf):

@@ -96,10 +96,10 @@ def test_a_batch_changes_exactly_its_rows_and_never_reads_the_whole_table(steppe
     stepper = steppers_of("recipe 2")[0]
     assert "ReadVariableOp" not in {node.op for node in nodes_of(stepper.compiled)}
     before = np.ones((50, 8), "f4").cumsum(0)
-    stepper.variables = stepper._devices.variables({"G": before, "G_squares": before[:, 0]})
+    stepper.variables = stepper._devices.variables({"G": before.copy(), "G_squares": before[:, 0]})
     rows, ones = np.array([9, 2, 5]), np.ones(3, "f4")
     places, noise = np.array([[0, 0], [0, 1], [1, 2]]), np.zeros((2, 8), "f4")
-    batch = TopicBatch(rows, ones, places, ones, ones, noise, np.array([10, 0.3, 0], "f4"))
+    batch = TopicBatch(rows, ones, places, ones, ones, noise, np.array([10, 0, 0.25], "f4"))
     stepper.step(stepper.packed(batch))
-    changed = (next(stepper.blocks("G")) != before).any(1).nonzero()[0]
-    assert changed.tolist() == [2, 5, 9]
+    before[rows] *= 0.75  # the rate is 0, so this is weight decay alone
+    np.testing.assert_array_equal(next(stepper.blocks("G")), before)

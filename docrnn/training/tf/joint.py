@@ -10,7 +10,7 @@ from docrnn.training.batches import TABLE_RATE, Work
 from docrnn.training.joint_batches import JointBatch, JointBatcher
 from docrnn.training.tf.devices import Devices, summed
 from docrnn.training.tf.joint_network import Settings, Tensors, forward
-from docrnn.training.tf.optimizers import Slot, adagrad_rows, adam, decay_rows
+from docrnn.training.tf.optimizers import Slot, adagrad_rows, adam
 from docrnn.training.tf.stepper import Stepper
 from docrnn.utils.rows import Arrays
 
@@ -50,11 +50,10 @@ def _step(slots: dict[str, Slot], batch: JointBatch, settings: Settings) -> tupl
     if (context := tf.distribute.get_replica_context()).num_replicas_in_sync > 1:
         own_gradient = context.all_gather(own_gradient, 0)
     rate, updates = tf.unstack(batch.numbers, 2)
-    decay_rows(slots["G"], rows["G"], batch.topic.numbers[2])
+    values["G"] *= 1 - batch.topic.numbers[2]
     for name, gradient in found.items():
         if name in TABLES:
-            squares = slots[f"{name}_squares"]
-            adagrad_rows(slots[name], squares, rows[name], gradient, _RATES[name] * rate)
+            adagrad_rows(slots, name, rows[name], values[name], gradient, _RATES[name] * rate)
         else:
             adam(slots, name, gradient, _DENSE_RATE * rate, updates)
     return losses, own_gradient

@@ -37,7 +37,7 @@ def forward(values: Tensors, batch: JointBatch, settings: Settings) -> Output:
     topic_loss = lm_loss = tf.zeros([])
     d = query = values["own"] if settings.pooling or settings.published else _unit(values["own"])
     if settings.pooling:
-        p = _unit(tf.sparse.sparse_dense_matmul(pooling_matrix(batch.topic), values["G"]))
+        p = _unit(pooling_matrix(batch.topic) @ values["G"])
         # This product is most of a step's time, so both losses share it, and in training the
         # output layer sees noise where stage two has the small correction r.
         d, query = p + d, p + batch.topic.noise
@@ -102,8 +102,8 @@ def _rows(table: tf.Tensor, rows: Any) -> tf.Tensor:
 def _topic_loss(from_d: tf.Tensor, batch: TopicBatch) -> tf.Tensor:
     @tf.custom_gradient
     def loss(logits: tf.Tensor) -> Any:
-        value, errors = cross_entropy(logits, batch)
-        return value, lambda up: up * errors
+        value, errors, mass = cross_entropy(logits, batch)
+        return value, lambda up: (up * mass) * errors
 
     return loss(from_d + batch.bias)
 

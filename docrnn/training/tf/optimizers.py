@@ -26,21 +26,18 @@ class Slot(NamedTuple):
         return value
 
 
-def adagrad_rows(table: Slot, squares: Slot, rows: Any, gradient: tf.Tensor, rate: Any) -> None:
-    """Take one step in distinct `rows`. Each row has one accumulator."""
-    matrix = table.rank == 2
-    length = tf.math.reduce_euclidean_norm(gradient, 1) if matrix else gradient
+def adagrad_rows(
+    slots: dict[str, Slot], name: str, rows: Any, values: tf.Tensor, gradient: tf.Tensor, rate: Any
+) -> None:
+    """Step from `values`, and put the result in distinct `rows`. Each row has one accumulator."""
+    table, squares = slots[name], slots[f"{name}_squares"]
+    length = tf.math.reduce_euclidean_norm(gradient, 1) if table.rank == 2 else gradient
     total = squares.read(rows) + tf.square(length)
     step = rate * tf.math.rsqrt(total + 1e-12)
-    change = gradient * (step[:, None] if matrix else step)
-    tf.raw_ops.ResourceScatterUpdate(resource=squares.handle, indices=rows, updates=total)
-    tf.raw_ops.ResourceScatterSub(resource=table.handle, indices=rows, updates=change)
-
-
-def decay_rows(table: Slot, rows: Any, decay: tf.Tensor) -> None:
-    """Shrink `rows` by the share `decay`. Most updates have none, and then touch no row."""
-    rows = rows[: tf.size(rows) * tf.cast(decay > 0, tf.int32)]
-    tf.raw_ops.ResourceScatterMul(resource=table.handle, indices=rows, updates=1 - decay)
+    moved = values - gradient * (step[:, None] if table.rank == 2 else step)
+    # Writing whole rows is several times as fast as subtracting from them.
+    for slot, updates in ((squares, total), (table, moved)):
+        tf.raw_ops.ResourceScatterUpdate(resource=slot.handle, indices=rows, updates=updates)
 
 
 def adam(slots: dict[str, Slot], name: str, gradient: tf.Tensor, rate: Any, updates: Any) -> None:

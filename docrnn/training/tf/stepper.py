@@ -24,7 +24,6 @@ Step = Callable[[dict[str, Slot], Any, Any], Any]  # variables, batch and settin
 
 # These raise on a GPU once the user has asked for determinism.
 NOT_DETERMINISTIC = {
-    "SparseTensorDenseMatMul",
     "UnsortedSegmentSum",
     "SparseSoftmaxCrossEntropyWithLogits",
 }
@@ -104,6 +103,14 @@ class Stepper:
         for start in range(0, rows, step):
             chosen = np.arange(start, min(start + step, rows))
             yield Slot(variable.handle, len(variable.shape)).read(chosen).numpy()
+
+    def free(self) -> None:
+        """Give the variables' memory back now: Keras's hold one another until a collection."""
+        strategy = self._devices.strategy
+        for variable in self.variables.values():
+            for copy in strategy.experimental_local_results(variable) if strategy else [variable]:
+                tf.raw_ops.DestroyResourceOp(resource=copy.handle)
+        self.variables = {}
 
     def _on_replicas(self, kind: _Kind) -> Any:
         strategy, mine, variables = self._devices.strategy, self._devices.mine, self.variables
