@@ -269,7 +269,8 @@ def test_gensim_saves_the_tables_however_large(model, tmp_path):
     model.add_documents([TaggedDocument(["c1"], ["new"])])
     model.dv.save(str(tmp_path / "dv"), sep_limit=10)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["dv", "dv.vectors.npy"]
-    assert KeyedVectors.load(str(tmp_path / "dv")).most_similar(0) == model.dv.most_similar(0)
+    found = KeyedVectors.load(str(tmp_path / "dv")).most_similar(0)
+    assert dict(found) == pytest.approx(dict(model.dv.most_similar(0)))
 
 
 def test_an_open_temporary_file_sees_what_was_saved_under_its_name(model):

@@ -12,6 +12,8 @@ from docrnn import DocRNN
 from docrnn.persistence.storage import FORMAT_VERSION
 from tests.saved_models import make
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*mostly outside the model's vocabulary")
+
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="format-{}".format)
 def folder(request):
@@ -34,12 +36,18 @@ def assert_answers(model, path, tolerance=1e-5):
     np.testing.assert_allclose(model.infer_vectors(texts), expected["vectors"], atol=tolerance)
     assert_table(model.dv, expected["dv"], tolerance)
     assert_table(model.wv, expected["wv"], tolerance)
+    if "fingerprint" in expected:
+        assert model.fingerprint == expected["fingerprint"]
     if "scores" in expected:
         np.testing.assert_allclose(model.score(texts), expected["scores"], rtol=100 * tolerance)
 
 
-@pytest.mark.parametrize("kind", make.KINDS)
-def test_a_saved_model_gives_its_answers_also_when_saved_again(folder, kind, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "kind"),
+    [(n, k) for k in make.KINDS for n in range(make.FIRST_VERSIONS.get(k, 1), FORMAT_VERSION + 1)],
+)
+def test_a_saved_model_gives_its_answers_also_when_saved_again(version, kind, tmp_path):
+    folder = make.FOLDER / f"format-{version}"
     model = DocRNN.load(folder / f"{kind}.h5.gz")
     assert_answers(model, folder / f"{kind}.json")
     model.save(tmp_path / "again.h5")

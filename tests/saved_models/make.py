@@ -59,7 +59,9 @@ KINDS = {
     "untrained": untrained,
     "updated": updated,
     "grown": grown,
+    "ordered": lambda: DocRNN(DOCUMENTS, **SMALL, order=1.0),
 }
+FIRST_VERSIONS = {"ordered": 2}
 
 
 def answers(model):
@@ -68,6 +70,7 @@ def answers(model):
     for name, table in (("dv", model.dv), ("wv", model.wv)):
         keys = [*table.index_to_key[:2], *table.index_to_key[-2:]]
         found[name] = {"size": len(table), "keys": keys, "vectors": table[keys].tolist()}
+    found["fingerprint"] = model.fingerprint
     if model.lm_weight:
         found["scores"] = model.score(texts).tolist()
     return found
