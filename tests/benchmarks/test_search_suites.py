@@ -1,0 +1,24 @@
+from benchmarks import corpora, methods, planting, store
+from benchmarks.__main__ import main
+from benchmarks.options import Options
+from docrnn import DocRNN
+
+
+def test_the_suites_run_without_data(tmp_path, monkeypatch):
+    monkeypatch.delenv("DOCRNN_DATA", raising=False)
+    model = DocRNN(corpora.load("topics", Options(quick=True)).train.texts, vector_size=16)
+    monkeypatch.setattr(methods, "train_docrnn", lambda *_: model)  # one training, not five
+    small = ["--quick", "--out", str(tmp_path)]
+    assert [main([suite, *small]) for suite in ("search", "questions", "index")] == [0, 0, 0]
+    search, questions = (store.read(tmp_path, suite) for suite in ("search", "questions"))
+    assert search["hybrid"]["topics"]["ndcg"] > search["bm25"]["topics"]["ndcg"] > 0.5
+    assert questions["duplicates"]["topics"]["recall"] > 0.8
+    assert questions["themes"]["topics"]["nmi"] > 0.8
+    assert store.read(tmp_path, "index")["index"]["300"]["vectors_mb"] == 0.0192
+
+
+def test_groups_are_scored_by_their_pairs():
+    planted = [(n, n + 10, change) for n, change in enumerate(planting.CHANGES)]
+    figures = planting.score([[0, 10], [1, 5, 11], [6, 7]], planted)
+    expected = {"recall": 2 / 4, "precision": 2 / 3, "strict": 2 / 5, "typos": 1, "is quoted": 0}
+    assert expected.items() <= figures.items()
