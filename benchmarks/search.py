@@ -43,9 +43,8 @@ def _collection(name: str, options: Options) -> Corpus:
     documents, by_label = corpus.train.sample(_DOCUMENTS), defaultdict(list)
     for row in documents.rows:
         by_label[row.answer].append(row.id)
-    queries = [
-        row._replace(answer=by_label[row.answer]) for row in corpus.test.sample(_QUERIES).rows
-    ]
+    asked = corpus.test.sample(20 if options.quick else _QUERIES)
+    queries = [row._replace(answer=by_label[row.answer]) for row in asked.rows]
     return Corpus(name, documents, Split([row for row in queries if row.answer]))
 
 
