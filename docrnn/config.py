@@ -20,6 +20,8 @@ RECIPE_1: dict[str, Any] = {
     "sampled_segments": 4,
     "spelling": 0.0,
     "centring_prior": 2,
+    "landmark_pull": 0.4,
+    "landmark_sharpness": 10.0,
     "landmark_words": 0,
 }
 
@@ -95,8 +97,8 @@ class Config:
     descent_steps: int = _setting(8, int, 1, 1000)
     whitening: float = _setting(0.15, float, 0, 0.5)
     landmarks: int = _setting(256, int, 0, 65_536)  # at most; small corpora get fewer
-    landmark_pull: float = _setting(0.4, float, 0, 10)
-    landmark_sharpness: float = _setting(10.0, float, 0, 50)
+    landmark_pull: float = _setting(0.3, float, 0, 10)
+    landmark_sharpness: float = _setting(15.0, float, 0, 50)
     landmark_words: int = _setting(40, int)  # distinct words for half the pull, at most
 
     def __post_init__(self) -> None:

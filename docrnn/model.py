@@ -396,7 +396,7 @@ class DocRNN:
         """
         if older:
             compat.old_names("infer_vector", older, ("alpha", "min_alpha", "epochs"))
-        (vector,), unfamiliar = encoder.infer(self._ready(), [reading.words_of(doc_words)])
+        (vector,), unfamiliar = encoder.infer_one(self._ready(), reading.words_of(doc_words))
         warn_of_empty(int(not vector.any()), 1)
         warn_of_unfamiliar(unfamiliar, 1)
         return vector  # type: ignore[no-any-return]

@@ -28,17 +28,13 @@ class Inferred(NamedTuple):
     unfamiliar: int  # how many of the documents are mostly unknown words
 
 
-def infer(state: State, texts: Sequence[Sequence[str]], position: int = 0) -> Inferred:
-    """Infer one of `in_blocks`' blocks. `position` is its first text's, for error messages."""
-    blocks, sizes, unfamiliar = features(state, texts, position)
-    return Inferred(read_out(state.readout, blocks, sizes, state.config), unfamiliar)
+def infer_one(state: State, words: Sequence[str], position: int = 0) -> Inferred:
+    """`position` is for error messages."""
+    return _inferred(state, _features(state, words, np.array([0, len(words)]), position))
 
 
 def infer_stream(state: State, texts: Iterable[Sequence[str]], workers: int) -> Iterator[Inferred]:
-    # BLAS spreads the products over the cores; Python threads on top measured slower.
-    with capped(workers):
-        for position, block in in_blocks(texts):
-            yield infer(state, block, position)
+    return (_inferred(state, found) for found in feature_stream(state, texts, workers))
 
 
 def infer_all(state: State, texts: Iterable[Sequence[str]], workers: int) -> np.ndarray:
@@ -56,26 +52,41 @@ def infer_all(state: State, texts: Iterable[Sequence[str]], workers: int) -> np.
     return vectors
 
 
-def features(state: State, texts: Sequence[Sequence[str]], position: int = 0) -> Features:
-    reading = state.derived(Pooler).read(texts, position)
+def feature_stream(
+    state: State, texts: Iterable[Sequence[str]], workers: int
+) -> Iterator[Features]:
+    # BLAS spreads the products over the cores; Python threads on top measured no faster.
+    with capped(workers):
+        for block in _in_blocks(texts):
+            yield _features(state, *block)
+
+
+def _features(state: State, words: Sequence[str], starts: np.ndarray, position: int) -> Features:
+    pooler = state.derived(Pooler)
+    reading = pooler.read(words, starts, position)
+    blocks = [pooler.pool(reading.weights)]
     if state.config.recipe == 1:
-        blocks = [state.derived(JointEncoder).encode(reading)]
+        blocks = [state.derived(JointEncoder).encode(reading, *blocks)]
     elif state.reader:
-        blocks = [reading.pooled, state.derived(Reader).features(reading)]
-    else:
-        blocks = [reading.pooled]
+        blocks.append(state.derived(Reader).features(reading))
     return Features(blocks, reading.sizes, reading.unfamiliar)
 
 
-def in_blocks(texts: Iterable[Sequence[str]]) -> Iterator[tuple[int, list[Sequence[str]]]]:
-    """Yield (the first text's position, texts). A long text comes alone."""
-    block: list[Sequence[str]] = []
-    first = tokens = 0
+def _inferred(state: State, found: Features) -> Inferred:
+    return Inferred(
+        read_out(state.readout, found.blocks, found.sizes, state.config), found.unfamiliar
+    )
+
+
+def _in_blocks(texts: Iterable[Sequence[str]]) -> Iterator[tuple[Sequence[str], np.ndarray, int]]:
+    """Yield some texts' words, where each starts, and the first's position; a long text alone."""
+    joined, starts, first = list[str](), [0], 0
     for words in texts:
-        tokens += len(words)
-        if block and (tokens > SLICE_TOKENS or len(block) == _BLOCK_DOCUMENTS):
-            yield first, block
-            first, block, tokens = first + len(block), [], len(words)
-        block.append(tuple(words) if tokens <= SLICE_TOKENS else words)  # a stream may reuse it
-    if block:
-        yield first, block
+        full = len(joined) + len(words) > SLICE_TOKENS or len(starts) > _BLOCK_DOCUMENTS
+        if full and len(starts) > 1:
+            yield joined, np.array(starts), first
+            joined, starts, first = [], [0], first + len(starts) - 1
+        joined += words  # a copy, since a stream may reuse its list
+        starts.append(len(joined))
+    if len(starts) > 1:
+        yield joined, np.array(starts), first

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from docrnn.inference.encoder import infer
+from docrnn.inference.encoder import infer_one
 from docrnn.inference.readout import whitened
 from docrnn.inference.topic import Pooler, spelling_share
 from docrnn.state import State
@@ -18,7 +18,7 @@ def explain(state: State, a: Sequence[str], b: Sequence[str]) -> list[tuple[str,
     A word's share is its part of one vector, projected on the other. What pooling does not account
     for (word order and the landmarks) is spread over the words by their weights.
     """
-    vectors = [infer(state, [words], n).vectors[0] for n, words in enumerate((a, b))]
+    vectors = [infer_one(state, words, n).vectors[0] for n, words in enumerate((a, b))]
     if not all(vector.any() for vector in vectors):
         return []
     cosine, block = float(vectors[0] @ vectors[1]), state.readout.blocks[0]

@@ -31,14 +31,14 @@ class JointEncoder:
         negatives, log_q = state.constants["negatives"], state.constants["log_q"]
         self.recurrence = Recurrence(state.config, state.weights, negatives, log_q)
 
-    def encode(self, reading: Reading) -> np.ndarray:
+    def encode(self, reading: Reading, pooled: np.ndarray) -> np.ndarray:
         """(documents, vector_size): each document's d, or zeros if it has no known word."""
         config, texts = self._config, [reading.ids]
         if len(reading.sizes) > 1:
             texts = [*np.split(reading.ids[:], reading.starts[1:-1])]
         if not config.pooling:
             return self._descend(texts)
-        p = unit(reading.pooled)
+        p = unit(pooled)
         if not config.lm_weight:
             return p
         found = [

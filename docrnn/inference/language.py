@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.inference.encoder import infer
+from docrnn.inference.encoder import infer_one
 from docrnn.inference.format1 import JointEncoder
 from docrnn.inference.predictor import Predictor
 from docrnn.state import State
@@ -29,7 +29,7 @@ def token_log_likelihoods(
     count = 0
     for count, words in enumerate(texts, 1):
         if given is None:
-            d = network.told(infer(state, [words], count - 1).vectors[0])
+            d = network.told(infer_one(state, words, count - 1).vectors[0])
         elif shared is None and count > len(given):
             raise ValueError(f"There are {len(given)} vectors, but more texts. Give one each.")
         else:

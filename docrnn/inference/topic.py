@@ -11,10 +11,10 @@ from scipy.sparse import csr_array
 from docrnn.inference.spelling import Guesses, Speller
 from docrnn.state import State
 from docrnn.text.documents import check_tokens
-from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Bags, Text
+from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
 
 _DENSE_FEATURES = 4096
-_SPELLED_WORDS = 30  # spelling fades out between this many distinct known words and twice as many
+_SPELLED_WORDS = 20  # spelling fades out between this many distinct known words and twice as many
 _UNFAMILIAR = 3  # times as much weight in unknown words as in known ones
 
 
@@ -23,9 +23,8 @@ class Reading(NamedTuple):
 
     ids: Text  # of them all, joined; a long text comes alone
     starts: np.ndarray  # (documents + 1,), in `ids`
-    bags: Bags
     sizes: np.ndarray  # (documents,), the number of distinct known features
-    pooled: np.ndarray  # (documents, vector_size), zero where there is nothing to go on
+    weights: csr_array | tuple[np.ndarray, np.ndarray]  # of features; for one text, no matrix
     unfamiliar: int  # documents whose few known words must stand for many unknown ones
 
 
@@ -37,62 +36,51 @@ class Pooler:
         self._G, self._idf = np.asarray(state.weights["G"]), state.constants["idf"]
         self._unknown_weight = float(self._idf.max()) / _UNFAMILIAR
 
-    def read(self, texts: Sequence[Sequence[str]], position: int = 0) -> Reading:
-        """`position` is that of the first text, for error messages."""
-        if len(texts) == 1:
-            return self._read_one(texts[0], position)
-        words = list(itertools.chain.from_iterable(texts))
-        starts = np.cumsum([0, *map(len, texts)])
+    def read(self, words: Sequence[str], starts: np.ndarray, position: int = 0) -> Reading:
+        """Document n has the `words[starts[n]:starts[n + 1]]`. `position` is the first's."""
+        if len(starts) == 2:
+            return self._read_one(words, starts, position)
         try:
             ids = self._vocabulary.ids(words)
         except TypeError:
-            for number, text in enumerate(texts, position):
-                check_tokens(text, number)
+            for number, (start, stop) in enumerate(itertools.pairwise(starts), position):
+                check_tokens(words[start:stop], number)
             raise
         bags = self._vocabulary.bags(ids, starts)
         sizes, weights = np.diff(bags.starts), bags.matrix(self._idf)
         places = (ids == UNKNOWN).nonzero()[0]
         owners = starts.searchsorted(places, side="right") - 1
-        pooled, known = self.pool(weights), weights.sum(1)
         spelled = sizes[owners] < 2 * _SPELLED_WORDS
         if self._spelling and spelled.any():
             unknown = list(map(words.__getitem__, places[spelled].tolist()))
-            guessed = self._spelled(unknown, owners[spelled].tolist(), sizes).matrix(*weights.shape)
-            pooled, known = pooled + self.pool(guessed), known + guessed.sum(1)
-        missed = np.bincount(owners, minlength=len(texts)) * self._unknown_weight
-        unfamiliar = int(np.sum((known > 0) & (known < missed)))
-        return Reading(ids, starts, bags, sizes, pooled, unfamiliar)
+            weights += self._spelled(unknown, owners[spelled].tolist(), sizes).matrix(
+                *weights.shape
+            )
+        known = weights.sum(1)
+        missed = np.bincount(owners, minlength=len(sizes)) * self._unknown_weight
+        return Reading(ids, starts, sizes, weights, int(np.sum((known > 0) & (known < missed))))
 
-    def _read_one(self, words: Sequence[str], position: int) -> Reading:
+    def _read_one(self, words: Sequence[str], starts: np.ndarray, position: int) -> Reading:
         """As `read`, without the sparse matrices that would take most of one text's time."""
         ids = self._vocabulary.text(words, position)
-        starts = np.array([0, len(words)])
-        bags = self._vocabulary.bags(ids, starts)
-        sizes, features, weights = (
-            bags.starts[1:],
-            bags.joined.features,
-            bags.joined.weights(self._idf),
-        )
-        head = ids[:SLICE_TOKENS]
-        missing = len(head) - np.count_nonzero(head)
+        bag, head = self._vocabulary.bag(ids), ids[:SLICE_TOKENS]
+        features, weights = bag.features, bag.weights(self._idf)
+        sizes, missing = np.array([len(features)]), len(head) - np.count_nonzero(head)
         if missing and self._spelling and len(features) < 2 * _SPELLED_WORDS:
             unknown = [words[place] for place in (head == UNKNOWN).nonzero()[0].tolist()]
             guessed = self._spelled(unknown, [0] * missing, sizes)
-            features, weights = (
-                np.append(features, guessed.features),
-                np.append(weights, guessed.weights),
-            )
-        if len(features) <= _DENSE_FEATURES:
-            pooled = weights[None] @ self._G.take(features, 0)
-        else:
-            pooled = self.pool(
-                csr_array((weights, features, [0, len(features)]), (1, len(self._G)))
-            )
+            features = np.concatenate([features, guessed.features])
+            weights = np.concatenate([weights, guessed.weights])
         unfamiliar = int(0 < weights.sum() < missing * self._unknown_weight)
-        return Reading(ids, starts, bags, sizes, pooled, unfamiliar)
+        return Reading(ids, starts, sizes, (features, weights), unfamiliar)
 
-    def pool(self, weights: csr_array) -> np.ndarray:
-        """(documents, features) to (documents, vector_size)."""
+    def pool(self, weights: csr_array | tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+        """Return (documents, vector_size), zero where there is nothing to go on."""
+        if isinstance(weights, tuple):
+            features, values = weights
+            if len(features) <= _DENSE_FEATURES:
+                return values[None] @ self._G.take(features, 0)
+            weights = csr_array((values, features, [0, len(features)]), (1, len(self._G)))
         if self._G.dtype == np.float32:
             return weights @ self._G
         rows, columns = np.unique(weights.indices, return_inverse=True)  # a half-precision map

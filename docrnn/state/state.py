@@ -82,7 +82,7 @@ class State:
     def derived(self, make: Callable[["State"], _Derived]) -> _Derived:
         """Return `make(self)`, made once. It must not keep the state, or neither is freed soon."""
         if make not in self._derived:
-            self._derived[make] = make(self)
+            self._derived.setdefault(make, make(self))
         return self._derived[make]  # type: ignore[no-any-return]
 
     def grown(self, vocabulary: Vocabulary) -> "State":

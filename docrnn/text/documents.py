@@ -118,10 +118,10 @@ def words_of(document: Any, position: int = 0) -> Sequence[str]:
 
 def check_tokens(words: Iterable[Any], position: int) -> None:
     """Raise if a token is no string. Callers run this only once they have cause to."""
-    for word in words:
-        if not isinstance(word, str):
+    for kind in set(map(type, words)):
+        if not issubclass(kind, str):
             raise TypeError(
-                f"Document {position}: tokens must be strings, received {type(word).__name__}. "
+                f"Document {position}: tokens must be strings, received {kind.__name__}. "
                 "Pass one flat list of str for each document."
             )
 

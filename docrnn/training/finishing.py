@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from docrnn.inference.encoder import Features, features, in_blocks, infer_stream
+from docrnn.inference.encoder import Features, feature_stream, infer_stream
 from docrnn.inference.readout import read_out
 from docrnn.network.weights import is_halved
 from docrnn.state import State
@@ -111,9 +111,7 @@ class Finisher:
     def _features(self, state: State, wanted: np.ndarray) -> Features:
         texts = self._corpus.spool.texts(wanted)
         with progress_bar(texts, total=wanted.sum(), desc="measuring", unit=" documents") as bar:
-            blocks, sizes, _ = zip(
-                *(features(state, some) for _, some in in_blocks(bar)), strict=True
-            )
+            blocks, sizes, _ = zip(*feature_stream(state, bar, state.config.workers), strict=True)
         return Features(
             list(map(np.concatenate, zip(*blocks, strict=True))), np.concatenate(sizes), 0
         )

@@ -49,7 +49,7 @@ class LanguageBatcher:
         self, state: State, corpus: EncodedCorpus, block: Block, updates: int, rate: float
     ) -> None:
         self._state, self._corpus, self._block = state, corpus, block
-        enough = min(1, corpus.spool.tokens / _ENOUGH_TOKENS)
+        enough = min(1, max(1 / 16, corpus.spool.tokens / _ENOUGH_TOKENS))
         factors = [enough**0.5, _TOLD_RATE / state.config.vector_size**0.5]
         self._rates = np.array(factors) * rate * _RATE * min(2, (_USUAL_UPDATES / updates) ** 0.5)
         self._updates = updates

@@ -132,8 +132,10 @@ def _usual_passes(tokens: float, config: Config) -> int:
 def language_updates(state: State, tokens: int, schedule: Schedule) -> int:
     """The updates of recipe 2's language model. It needs few where no order block reads it."""
     batches, share = tokens / LANGUAGE_BATCH_TOKENS, state.config.lm_share
-    most = _LANGUAGE_UPDATES if state.choices["order"].value else _FEWEST_UPDATES
-    updates = max(_FEWEST_UPDATES, min(most, _LANGUAGE_PASSES * batches))
+    if state.choices["order"].value:
+        updates = max(_FEWEST_UPDATES, min(_LANGUAGE_UPDATES, _LANGUAGE_PASSES * batches))
+    else:
+        updates = max(_FEWEST_UPDATES / 2, min(_FEWEST_UPDATES, batches / 2))
     if share is not None:
         updates = max(updates, share * schedule.passes * batches)
     return math.ceil(updates * max(schedule.new_share, _FINAL_RATE) * language_effort(schedule))

@@ -13,6 +13,7 @@ from docrnn.utils.sparse import product
 
 _STREAM = 9
 _SPARE_AXES = 10
+_ROUNDS = 2
 _NEGLIGIBLE = 1e-6  # of the largest variance
 
 
@@ -21,8 +22,9 @@ def spectral_view(X: csr_array, config: Config, emphasis: float) -> np.ndarray:
     width = min(config.vector_size + _SPARE_AXES, *X.shape)
     by_feature = X.T.tocsr()
     basis = config.random(_STREAM).standard_normal((X.shape[0], width), np.float32)
-    basis = product(X, product(by_feature, basis, config.workers), config.workers)
-    basis = basis @ _along_axes(basis.astype(float), width, 0.0, _NEGLIGIBLE**2)
+    for _ in range(_ROUNDS):
+        basis = product(X, product(by_feature, basis, config.workers), config.workers)
+        basis = basis @ _along_axes(basis.astype(float), width, 0.0, _NEGLIGIBLE**2)
     view = product(by_feature, basis, config.workers)
     axes = _along_axes(view, config.vector_size, emphasis, _NEGLIGIBLE)
     axes = np.pad(axes, [(0, 0), (0, len(axes) - axes.shape[1])])  # square, to work in place

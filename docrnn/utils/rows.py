@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from docrnn.utils.threads import capped
+
 Arrays = dict[str, np.ndarray]
 
 _BLOCK_BYTES = 1 << 23
@@ -44,14 +46,16 @@ def typical_length(rows: np.ndarray) -> float:
 
 def leading_axes(moment: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The `count` largest variances of a symmetric matrix, and their axes as float32 columns."""
-    variances, axes = np.linalg.eigh(moment.astype(float))
+    with capped(1):  # LAPACK's threads mostly wait for each other, and far longer on a busy machine
+        variances, axes = np.linalg.eigh(moment.astype(float))
     variances, axes = variances[::-1][:count].clip(0), axes[:, ::-1][:, :count]
     return variances, np.ascontiguousarray(axes, np.float32)
 
 
 def rotation(moment: np.ndarray) -> np.ndarray:
     """Given `a.T @ b`, the orthogonal matrix that best turns the rows of a into those of b."""
-    left, _, right = np.linalg.svd(moment.astype(float), full_matrices=False)
+    with capped(1):
+        left, _, right = np.linalg.svd(moment.astype(float), full_matrices=False)
     return (left @ right).astype(np.float32)
 
 

@@ -72,13 +72,15 @@ def capped(workers: int) -> Iterator[None]:
         yield
         return
     with _capping.lock:
-        _caps.append(
-            _caps[0] if _caps else _libraries().select(user_api="blas").limit(limits=workers)
-        )
+        blas = _libraries().select(user_api="blas")
+        _caps.append(_caps[0] if _caps else blas.limit(limits=workers))
+        with blas.limit():  # leaving a limit's block is what lets another thread lift the first
+            pass
     try:
         yield
     finally:
         with _capping.lock:
             limiter = _caps.pop()
             if not _caps:
-                limiter.restore_original_limits()
+                with limiter:  # restores the counts
+                    pass

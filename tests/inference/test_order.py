@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docrnn import DocRNN
-from docrnn.inference.encoder import features
+from docrnn.inference.encoder import feature_stream
 
 
 @pytest.fixture(scope="module")
@@ -34,13 +34,13 @@ def by_hand(state, words):
 def test_the_features_of_any_batch(ordered, texts):
     state = ordered._ready()
     expected = [by_hand(state, words) for words in texts]
-    np.testing.assert_allclose(features(state, texts).blocks[1], expected, atol=1e-4)
+    np.testing.assert_allclose(next(feature_stream(state, texts, 1)).blocks[1], expected, atol=1e-4)
 
 
 def test_the_features_of_a_text_too_long_to_hold(ordered):
     words, state = list("abcab" * 20_001), ordered._ready()
     np.testing.assert_allclose(
-        features(state, [words]).blocks[1][0], by_hand(state, words), atol=1e-4
+        next(feature_stream(state, [words], 1)).blocks[1][0], by_hand(state, words), atol=1e-4
     )
 
 

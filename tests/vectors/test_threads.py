@@ -92,11 +92,12 @@ def test_blas_gets_its_threads_back_when_the_first_of_two_calls_ends_first():
     before, first, second = threads(), capped(1), capped(1)
     if max(before) == 1:
         pytest.skip("BLAS has one thread already")
-    first.__enter__(), second.__enter__()
-    first.__exit__(None, None, None)
-    assert min(threads()) == 1
-    second.__exit__(None, None, None)
-    assert threads() == before
+    with ThreadPoolExecutor(1) as other:
+        first.__enter__(), other.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert min(threads()) == 1
+        other.submit(second.__exit__, None, None, None).result()
+        assert threads() == before
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
