@@ -50,7 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if given.suite != "report":
             _run(given.suite, options, out, given.resume)
         for name in SUITES if given.suite == "report" else [given.suite]:
-            for table in _tables(name, out).values():
+            for table in filter(None, _tables(name, out).values()):
                 print(f"\n{table}")
         if given.docs:
             _write_docs(given.docs, out)

@@ -40,6 +40,7 @@ def jobs(options: Options) -> Jobs:
 
 
 def tables(results: Results) -> dict[str, str]:
+    peers = {name: title for name, title in TITLES.items() if not name.startswith("docrnn-")}
     tuned = [method for method in ("pv-dbow", "pv-dm", "tfidf") if method in results]
     chosen = [
         [name, *(_settings(results[method].get(name, {})) for method in tuned)]
@@ -47,7 +48,9 @@ def tables(results: Results) -> dict[str, str]:
         if any(name in results[method] for method in tuned)
     ]
     return {
-        "main": markdown.scores(results, TITLES, corpora.ALL),
+        "main": markdown.scores(results, peers, corpora.ALL),
+        "recurrence": markdown.beside(results, TITLES, "docrnn", "docrnn-no-lm"),
+        "narrow": markdown.beside(results, TITLES, "docrnn", "docrnn-100"),
         "tuning": markdown.table(["", *(TITLES[method] for method in tuned)], chosen),
     }
 

@@ -36,6 +36,13 @@ def scores(results: Results, titles: Mapping[str, str], corpora: Iterable[str]) 
     return table(["", *(titles[method] for method in methods)], rows)
 
 
+def beside(results: Results, titles: Mapping[str, str], method: str, variant: str) -> str:
+    """A method and a variant of it, on the corpora where the variant was measured."""
+    if variant not in results:
+        return ""
+    return scores(results, {name: titles[name] for name in (method, variant)}, results[variant])
+
+
 def _cell(figures: Figures, rivals: list[Figures]) -> str:
     parts = []
     for measure in (m for m in _MEASURES if m in figures):

@@ -54,8 +54,8 @@ def _with_glove(corpus: Corpus, options: Options) -> Figures:
 METHODS: dict[str, tuple[str, main.Method]] = {
     "docrnn": ("DocRNN", methods.docrnn),
     "docrnn-glove": ("with GloVe", _with_glove),
-    "docrnn-minilm": ("with MiniLM", _taught),
-    "no-extra-words": ("the same, no extra words", partial(_taught, _fixed={"extra_words": 0})),
+    "docrnn-minilm": ("DocRNN with MiniLM", _taught),
+    "no-extra-words": ("no extra words", partial(_taught, _fixed={"extra_words": 0})),
     "minilm": ("MiniLM itself", partial(_alone, minilm)),
     "model2vec": ("model2vec", partial(_alone, model2vec)),
 }
@@ -67,4 +67,9 @@ def jobs(options: Options) -> Jobs:
 
 
 def tables(results: Results) -> dict[str, str]:
-    return {"teacher": markdown.scores(results, TITLES, corpora.ALL)}
+    shown = {name: TITLES[name] for name in ("docrnn-minilm", "minilm", "model2vec")}
+    return {
+        "teacher": markdown.scores(results, shown, corpora.ALL),
+        "extra-words": markdown.beside(results, TITLES, "docrnn-minilm", "no-extra-words"),
+        "glove": markdown.beside(results, TITLES, "docrnn", "docrnn-glove"),
+    }
