@@ -649,8 +649,8 @@ class DocRNN:
         try:
             with self._trainer.reading(documents, corpus_file, places, lambda: None) as spool:
                 corpus = self._build(start, spool, False, False, places)
-                # Only a callback can hold on to a model whose constructor was interrupted.
-                self._train(corpus, None, places, hooks, keeps_interrupted=bool(hooks.each))
+                # Only a callback can hold on to a model whose constructor has not returned.
+                self._train(corpus, None, places, hooks, is_seen=bool(hooks.each))
         finally:
             if not isinstance(documents, Iterator) or not self.train_count:
                 self._trainer.sources.forget()
@@ -743,7 +743,7 @@ class DocRNN:
         epochs: int | None,
         places: Places,
         hooks: Callbacks,
-        keeps_interrupted: bool,
+        is_seen: bool,
     ) -> None:
         began, chosen, before = time.perf_counter(), self._chosen, self._holdings.settled
         try:
@@ -756,7 +756,7 @@ class DocRNN:
                 places,
                 hooks,
                 self._planned,
-                keeps_interrupted,
+                is_seen,
             )
         finally:
             corpus.close()

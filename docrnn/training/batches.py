@@ -87,7 +87,11 @@ class TopicBatcher:
 
     def batch(self, update: int) -> TopicBatch:
         random = self._config.random(BATCH_STREAM, self._salt, update)
-        return self._topic_batch(update, self._pieces(update), np.zeros(0, int), random)[0]
+        batch = self._topic_batch(update, self._pieces(update), np.zeros(0, int), random)[0]
+        # oneDNN keeps a megabyte for each shape that it meets, so the unknown token fills a few.
+        step = 1 << max(0, len(batch.features).bit_length() - 5)
+        features = np.append(batch.features, np.full(-len(batch.features) % step, UNKNOWN))
+        return batch._replace(features=features, bias=self._bias[features])
 
     def _topic_batch(
         self, update: int, pieces: Pieces, first: np.ndarray, random: np.random.Generator

@@ -16,6 +16,7 @@ from docrnn.training.language_batches import LanguageBatcher
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule
 from docrnn.training.spectral import spectral_view
+from docrnn.utils.memory import give_back
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.rows import row_blocks
 from docrnn.utils.scratch import ScratchArray
@@ -25,7 +26,7 @@ _READOUT_STREAM = 4
 _READOUT_DOCUMENTS = 20_000
 _TOLD_DOCUMENTS = 4000
 _TAUGHT_EVIDENCE = 10  # documents that a teacher's word is worth, when a later corpus has it too
-_BLOCK_DOCUMENTS = 4096
+_BLOCK_DOCUMENTS = 2048
 
 
 class Finisher:
@@ -45,8 +46,10 @@ class Finisher:
             self._spectral = ScratchArray(np.float32, table.shape[1], corpus.spool.folder)
             self._spectral.append(table)  # it waits on disk while training needs the memory
             self._views.append(View.of(table, weight, *where)._replace(rows=self._spectral))
+            del table
         if "taught" in start.optimizer and (weight := start.choices["taught"].value):
             self._views.append(View.of(start.optimizer["taught"], weight, *where))
+        give_back()
 
     def close(self) -> None:
         if self._spectral is not None:
@@ -96,6 +99,7 @@ class Finisher:
         random, wanted = config.random(_READOUT_STREAM), np.zeros(len(corpus), bool)
         wanted[random.choice(len(corpus), min(len(corpus), _READOUT_DOCUMENTS), False)] = True
         found = self._features(state, wanted)
+        give_back()
         state = state.but(readout=calibration.fitted_readout(state, found, len(corpus), random))
         if not wanted.all():
             return state, self._inferred(state)

@@ -45,7 +45,9 @@ class Run:
         strategy: Any,
         device: str | None,
         checkpoint_of: Callable[[dict[str, Any]], Checkpoint | None],
+        is_seen: bool,
     ) -> None:
+        """Unless the start `is_seen` by anyone, its random weights go once the device has them."""
         self._start, self._corpus = start, corpus
         usual = schedules.plan(start, corpus)
         folds = usual.passes_before < usual.full_passes
@@ -64,6 +66,8 @@ class Run:
             stack.callback(self._own.close)
             self._begin(stack)
             self._cleanup = stack.pop_all()
+        if not is_seen and not start.updates:
+            start.weights["G"] = np.broadcast_to(np.float32(0), start.weights["G"].shape)
         logger.info("training on the %s", self._devices.kind)
 
     def _begin(self, stack: contextlib.ExitStack) -> None:

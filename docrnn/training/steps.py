@@ -7,10 +7,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol
 
 from docrnn.training.batches import Work
+from docrnn.utils.memory import give_back
 
 TOTALS = ("topic", "lm", "topic_mass", "lm_mass", "seconds", "host_seconds", "flops")
 _BATCHES_AHEAD = 3
 _UNREAD_LOSSES = 50
+_STEPS_A_TRIM = 8
 
 
 class Learner(Protocol):
@@ -46,6 +48,8 @@ class Steps:
         self._unread.append(self._learner.step(prepared))
         self.done += 1
         self._add(**work._asdict(), host_seconds=host_seconds, seconds=time.perf_counter() - began)
+        if self.done % _STEPS_A_TRIM == 0:
+            give_back()
         if len(self._unread) == _UNREAD_LOSSES:
             self.totals()
 

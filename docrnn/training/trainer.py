@@ -122,9 +122,9 @@ class Trainer:
         places: Places,
         hooks: Callbacks,
         on_planned: Callable[[Schedule], None],
-        keeps_interrupted: bool,
+        is_seen: bool,
     ) -> None:
-        """After Ctrl-C or a callback's exception, `keeps_interrupted` keeps the last epoch."""
+        """A model that `is_seen` outside this call keeps its last epoch if it is interrupted."""
         corpus.spool.first_number = _first_number(holdings, corpus.spool)
         draft: Draft | None = None
 
@@ -150,7 +150,7 @@ class Trainer:
         start, devices = _ready_for(state, corpus), (places.strategy, places.device)
         with (
             capped(state.config.workers),
-            Run(start, corpus, epochs, *devices, checkpoint_of) as run,
+            Run(start, corpus, epochs, *devices, checkpoint_of, is_seen) as run,
         ):
             self._runs += [run.description] * (run.checkpoint is not None)
             on_planned(run.schedule)
@@ -158,11 +158,7 @@ class Trainer:
                 call("on_train_begin")
                 last = run.epochs(lambda: call("on_epoch_begin"), lambda e: call("on_epoch_end", e))
             except BaseException as error:
-                if (
-                    draft
-                    and keeps_interrupted
-                    and (hooks.raised or not isinstance(error, Exception))
-                ):
+                if draft and is_seen and (hooks.raised or not isinstance(error, Exception)):
                     logger.warning("Keeping the last finished epoch. Ctrl-C now gives it up.")
                     draft.swap_in()
                 raise

@@ -10,7 +10,7 @@ from docrnn.utils.threads import capped
 
 Arrays = dict[str, np.ndarray]
 
-_BLOCK_BYTES = 1 << 23
+_BLOCK_BYTES = 1 << 22
 
 
 class Rows(Protocol):

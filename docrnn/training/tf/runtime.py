@@ -50,6 +50,7 @@ def start(workers: int, device: str | None = None) -> None:
     """Import and set up TensorFlow and Keras. Call this before importing the other modules here."""
     check_can_start()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")  # its own never gives memory back
     with contextlib.nullcontext() if "tensorflow" in sys.modules else _stderr_to_log():
         import keras
         import tensorflow as tf

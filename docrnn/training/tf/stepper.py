@@ -18,6 +18,7 @@ from tensorflow.python.framework.config import is_op_determinism_enabled
 from docrnn.training.batches import Work
 from docrnn.training.tf.devices import Devices, explaining_lost_workers
 from docrnn.training.tf.optimizers import Slot
+from docrnn.utils.memory import give_back
 from docrnn.utils.rows import Arrays
 
 Step = Callable[[dict[str, Slot], Any, Any], Any]  # variables, batch and settings to results
@@ -61,6 +62,7 @@ class Stepper:
         self._step, self._batches, self._settings, self._devices = step, batches, settings, devices
         self.variables = devices.variables(arrays)
         self.compiled: Any = None
+        give_back()
 
     def prepare(self, update: int) -> tuple[Any, Work]:
         batch = self._batches(update)
@@ -109,8 +111,9 @@ class Stepper:
         strategy = self._devices.strategy
         for variable in self.variables.values():
             for copy in strategy.experimental_local_results(variable) if strategy else [variable]:
-                tf.raw_ops.DestroyResourceOp(resource=copy.handle)
+                tf.raw_ops.AssignVariableOp(resource=copy.handle, value=tf.zeros([0]))
         self.variables = {}
+        give_back()
 
     def _on_replicas(self, kind: _Kind) -> Any:
         strategy, mine, variables = self._devices.strategy, self._devices.mine, self.variables
