@@ -12,7 +12,7 @@ from docrnn.inference.readout import read_out
 from docrnn.inference.topic import Pooler
 from docrnn.state import State
 from docrnn.text.vocabulary import SLICE_TOKENS
-from docrnn.utils.threads import capped
+from docrnn.utils.threads import in_parallel
 
 _BLOCK_DOCUMENTS = 512
 
@@ -34,7 +34,7 @@ def infer_one(state: State, words: Sequence[str], position: int = 0) -> Inferred
 
 
 def infer_stream(state: State, texts: Iterable[Sequence[str]], workers: int) -> Iterator[Inferred]:
-    return (_inferred(state, found) for found in feature_stream(state, texts, workers))
+    return in_parallel(lambda b: _inferred(state, _features(state, *b)), _in_blocks(texts), workers)
 
 
 def infer_all(state: State, texts: Iterable[Sequence[str]], workers: int) -> np.ndarray:
@@ -55,10 +55,7 @@ def infer_all(state: State, texts: Iterable[Sequence[str]], workers: int) -> np.
 def feature_stream(
     state: State, texts: Iterable[Sequence[str]], workers: int
 ) -> Iterator[Features]:
-    # BLAS spreads the products over the cores; Python threads on top measured no faster.
-    with capped(workers):
-        for block in _in_blocks(texts):
-            yield _features(state, *block)
+    return in_parallel(lambda block: _features(state, *block), _in_blocks(texts), workers)
 
 
 def _features(state: State, words: Sequence[str], starts: np.ndarray, position: int) -> Features:

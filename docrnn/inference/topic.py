@@ -14,6 +14,7 @@ from docrnn.text.documents import check_tokens
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
 
 _DENSE_FEATURES = 4096
+_MANY_TOKENS = 2000
 _SPELLED_WORDS = 20  # spelling fades out between this many distinct known words and twice as many
 _UNFAMILIAR = 3  # times as much weight in unknown words as in known ones
 
@@ -41,7 +42,8 @@ class Pooler:
         if len(starts) == 2:
             return self._read_one(words, starts, position)
         try:
-            ids = self._vocabulary.ids(words)
+            many = len(words) > _MANY_TOKENS
+            ids = self._vocabulary.many_ids(words) if many else self._vocabulary.ids(words)
         except TypeError:
             for number, (start, stop) in enumerate(itertools.pairwise(starts), position):
                 check_tokens(words[start:stop], number)

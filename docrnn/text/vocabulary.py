@@ -15,6 +15,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.text.documents import check_tokens
+from docrnn.text.lookup import QuickLookup
 from docrnn.utils.hashing import scramble
 
 UNKNOWN = 0
@@ -121,6 +122,20 @@ class Vocabulary:
         if len(words) <= SLICE_TOKENS:
             return self.ids(words, position)
         return LongText(lambda start, stop: self.ids(words[start:stop], position), len(words))
+
+    def many_ids(self, words: Sequence[str]) -> np.ndarray:
+        """As `ids`, and faster for thousands. A token that is no string gives a bare TypeError."""
+        ids = self._quick.find(words)
+        missed = (ids == UNKNOWN).nonzero()[0]
+        found = map(
+            self.index.get, map(words.__getitem__, missed.tolist()), itertools.repeat(UNKNOWN)
+        )
+        ids[missed] = np.fromiter(found, np.int32, len(missed))
+        return ids
+
+    @cached_property
+    def _quick(self) -> QuickLookup:
+        return QuickLookup(self.words)
 
     def ids(self, words: Sequence[str], position: int = 0) -> np.ndarray:
         try:

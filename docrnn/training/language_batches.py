@@ -39,7 +39,7 @@ class LanguageBatch(NamedTuple):
         return LanguageBatch(x, d, places, self.y[mine], self.numbers)
 
     def work(self) -> Work:
-        return Work(0.0, len(self.y), 0.0)
+        return Work(0.0, len(self.y), 0.0)  # only the topic steps' products are counted
 
 
 class LanguageBatcher:

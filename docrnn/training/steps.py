@@ -12,7 +12,7 @@ from docrnn.utils.memory import give_back
 TOTALS = ("topic", "lm", "topic_mass", "lm_mass", "seconds", "host_seconds", "flops")
 _BATCHES_AHEAD = 3
 _UNREAD_LOSSES = 50
-_STEPS_A_TRIM = 8
+_FLOPS_A_TRIM = 2e10  # large steps leave much freed memory behind; small ones none
 
 
 class Learner(Protocol):
@@ -33,6 +33,7 @@ class Steps:
         self._preparer = ThreadPoolExecutor(1, "docrnn-batches")
         self._coming: collections.deque[Future[Any]] = collections.deque()
         self._unread: list[Any] = []
+        self._untrimmed = 0.0
 
     def __enter__(self) -> "Steps":
         return self
@@ -48,7 +49,9 @@ class Steps:
         self._unread.append(self._learner.step(prepared))
         self.done += 1
         self._add(**work._asdict(), host_seconds=host_seconds, seconds=time.perf_counter() - began)
-        if self.done % _STEPS_A_TRIM == 0:
+        self._untrimmed += work.flops
+        if self._untrimmed > _FLOPS_A_TRIM:
+            self._untrimmed = 0.0
             give_back()
         if len(self._unread) == _UNREAD_LOSSES:
             self.totals()

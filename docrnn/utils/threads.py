@@ -1,14 +1,21 @@
 """The `workers` setting as a number of threads, and a lock that suits readers and forks."""
 
+import collections
 import contextlib
 import functools
+import itertools
 import os
 import threading
 import weakref
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
+_MOST_THREADS = 8  # more only queue for the GIL
 
 
 class Guard:
@@ -84,3 +91,21 @@ def capped(workers: int) -> Iterator[None]:
             if not _caps:
                 with limiter:  # restores the counts
                     pass
+
+
+def in_parallel(call: Callable[[_In], _Out], items: Iterable[_In], workers: int) -> Iterator[_Out]:
+    """As `map`, on threads that take only a few items ahead. Each has one BLAS thread."""
+    items, threads = iter(items), min(thread_count(workers), _MOST_THREADS)
+    first = list(itertools.islice(items, 2))
+    if threads == 1 or len(first) < 2:
+        with capped(workers):
+            yield from map(call, itertools.chain(first, items))
+        return
+    with capped(1), ThreadPoolExecutor(threads, "docrnn-blocks") as pool:
+        pending: collections.deque[Future[_Out]] = collections.deque()
+        for item in itertools.chain(first, items):
+            pending.append(pool.submit(call, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
