@@ -16,6 +16,11 @@ from docrnn.utils.threads import thread_count
 
 logger = logging.getLogger(__name__)
 
+_ENVIRONMENT = {
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_ONEDNN_USE_SYSTEM_ALLOCATOR": "1",  # its own never gives memory back
+    "TF_ONEDNN_THREADPOOL_USE_CALLER_THREAD": "1",  # which otherwise only waits
+}
 _NVIDIA_FILES = ("/dev/nvidia[0-9]*", "/usr/lib/wsl/lib/libcuda.so*")
 _inherited_tensorflow = False
 
@@ -49,8 +54,8 @@ def check_can_start() -> None:
 def start(workers: int, device: str | None = None) -> None:
     """Import and set up TensorFlow and Keras. Call this before importing the other modules here."""
     check_can_start()
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_ONEDNN_USE_SYSTEM_ALLOCATOR", "1")  # its own never gives memory back
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
     with contextlib.nullcontext() if "tensorflow" in sys.modules else _stderr_to_log():
         import keras
         import tensorflow as tf
