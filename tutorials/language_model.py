@@ -12,7 +12,7 @@ from gensim.test.utils import datapath
 from docrnn import DocRNN, read_corpus, tokenize
 
 corpus = list(read_corpus(datapath("lee_background.cor")))
-# By default only a share of each batch trains the language model, which is enough for vectors.
+# By default the language model trains only briefly on long texts, whose vectors do not need it.
 model = DocRNN(corpus[:280], lm_share=1.0)
 held_out = [document.words for document in corpus[280:]]
 

@@ -1,6 +1,6 @@
 """From the weights that an epoch left to a model that infers, and its corpus's vectors."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from docrnn.utils.progress import progress_bar
 from docrnn.utils.rows import row_blocks
 from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.sparse import product
+
+Blocks = Generator[np.ndarray, None, None]
 
 _READOUT_STREAM = 4
 _READOUT_DOCUMENTS = 20_000
@@ -88,7 +90,7 @@ class Finisher:
             block = calibration.fitted_topic_block(state, pooled)
         return LanguageBatcher(state, self._corpus, block, updates, rate)
 
-    def with_vectors(self, state: State) -> tuple[State, Iterator[np.ndarray]]:
+    def with_vectors(self, state: State) -> tuple[State, Blocks]:
         """Fit the readout if it is the first corpus's; then stream that corpus's vectors."""
         corpus, config = self._corpus, state.config
         if not self._fits_readout():
@@ -120,7 +122,7 @@ class Finisher:
             list(map(np.concatenate, zip(*blocks, strict=True))), np.concatenate(sizes), 0
         )
 
-    def _inferred(self, state: State) -> Iterator[np.ndarray]:
+    def _inferred(self, state: State) -> Blocks:
         texts, total = self._corpus.spool.texts(), len(self._corpus)
         with progress_bar(texts, total=total, desc="inferring", unit=" documents") as bar:
             yield from (found.vectors for found in infer_stream(state, bar, state.config.workers))

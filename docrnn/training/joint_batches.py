@@ -120,7 +120,7 @@ class JointBatcher(TopicBatcher):
         counts = np.array([len(own) - 1 for own in bounds], int)
         ends = np.cumsum(counts)
         fewest = config.fewest_lm_tokens // config.bptt_steps
-        wanted = max(fewest, math.ceil(counts.sum() * (config.lm_share or 0)))
+        wanted = max(fewest, math.ceil(counts.sum() * config.lm_share))
         chosen = np.sort(random.permutation(counts.sum())[:wanted])
         owners = ends.searchsorted(chosen, side="right")
         places = zip(owners.tolist(), (chosen - (ends - counts)[owners]).tolist(), strict=True)

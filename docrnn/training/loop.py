@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from docrnn.text.corpus import EncodedCorpus
 from docrnn.training import schedule as schedules
 from docrnn.training.batches import TopicBatcher
 from docrnn.training.checkpoints import Checkpoint, Position, describe_run, run_name
-from docrnn.training.finishing import Finisher
+from docrnn.training.finishing import Blocks, Finisher
 from docrnn.training.joint_batches import JointBatcher
 from docrnn.training.steps import Steps
 from docrnn.training.tf import runtime
@@ -25,13 +25,12 @@ logger = logging.getLogger(__name__)
 
 _HOST_ONLY = ("evidence", "taught")  # of the optimiser's arrays
 
-
 Stored = dict[str, Rows]
 
 
 class Epoch(NamedTuple):
     history: tuple[dict[str, Any], ...]
-    finish: Callable[[], tuple[State, Iterator[np.ndarray]]]  # the model, and the corpus's vectors
+    finish: Callable[[], tuple[State, Blocks]]  # the model, and the corpus's vectors
 
 
 class Run:

@@ -136,8 +136,7 @@ def language_updates(state: State, tokens: int, schedule: Schedule) -> int:
         updates = max(_FEWEST_UPDATES, min(_LANGUAGE_UPDATES, _LANGUAGE_PASSES * batches))
     else:
         updates = max(_FEWEST_UPDATES / 3, min(_FEWEST_UPDATES, batches / 3))
-    if share is not None:
-        updates = max(updates, share * schedule.passes * batches)
+    updates = max(updates, share * schedule.passes * batches)
     return math.ceil(updates * max(schedule.new_share, _FINAL_RATE) * language_effort(schedule))
 
 

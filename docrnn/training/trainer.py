@@ -133,7 +133,8 @@ class Trainer:
                 if holdings.settled is None or holdings.settled.history is not epoch.history:
                     trained, vectors = epoch.finish()
                     spool, path = corpus.spool, places.vectors_path
-                    holdings.swap_in_trained(trained, spool.tags, vectors, spool.folder, path)
+                    with contextlib.closing(vectors):  # ends its threads, also after a failure
+                        holdings.swap_in_trained(trained, spool.tags, vectors, spool.folder, path)
 
             return Draft(epoch.history, swap_in)
 
