@@ -216,8 +216,8 @@ class DocRNN:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The settings that shape the model, by name."""
-        return {name: getattr(self, name) for name in SETTINGS}
+        """The settings that shape the model, by name, as another model can take them."""
+        return {name: getattr(self, name) for name in SETTINGS} | {"order": self._config.order}
 
     @property
     def choices(self) -> dict[str, str]:
@@ -281,8 +281,8 @@ class DocRNN:
         known = ("corpus_iterable", "corpus_file", "update", "keep_raw_vocab", "trim_rule")
         older = compat.old_names("build_vocab", older, known, ["sample"])
         source, places = older.get("corpus_iterable", corpus_iterable), self._places()
-        start = self._start(update, trim_rule)
-        with self._trainer.reading(source, corpus_file, places, lambda: None) as spool:
+        start, joins = self._start(update, trim_rule), self._holdings if update else None
+        with self._trainer.reading(source, corpus_file, places, joins) as spool:
             self._build(start, spool, update, keep_raw_vocab, places).close()
 
     def build_vocab_from_freq(
@@ -361,7 +361,9 @@ class DocRNN:
         hooks, places = Callbacks(callbacks or self.callbacks, self), self._places()
         source = older.get("corpus_iterable", corpus_iterable)
         runtime.check_can_start()
-        with self._trainer.reading(source, corpus_file, places, self._ready) as spool:
+        with self._trainer.reading(
+            source, corpus_file, places, self._holdings, self._ready
+        ) as spool:
             self._train(EncodedCorpus(spool, self._ready().vocabulary), epochs, places, hooks, True)
 
     def add_documents(self, documents: Iterable[Any]) -> None:
@@ -619,7 +621,7 @@ class DocRNN:
         )  # the last may be a lambda, and is never called
         arguments = {name: others.pop(name) for name in _ARGUMENTS}
         with self._saved() as saved:
-            others |= {} if saved.contents.state else models.picklable(arguments)
+            others |= {} if saved.contents.state else models.picklable(self, arguments)
             return {**models.to_pickle(saved), "others": others}
 
     def __setstate__(self, pickled: Mapping[str, Any]) -> None:
@@ -647,7 +649,7 @@ class DocRNN:
         runtime.check_can_start()
         start = self._start(False, None)
         try:
-            with self._trainer.reading(documents, corpus_file, places, lambda: None) as spool:
+            with self._trainer.reading(documents, corpus_file, places, None) as spool:
                 corpus = self._build(start, spool, False, False, places)
                 # Only a callback can hold on to a model whose constructor has not returned.
                 self._train(corpus, None, places, hooks, is_seen=bool(hooks.each))

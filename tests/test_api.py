@@ -133,3 +133,15 @@ def test_a_copy_of_an_untrained_model_keeps_its_arguments(twin, topic_documents)
 def test_an_argument_that_cannot_be_pickled_is_named():
     with pytest.warns(UserWarning, match="trim_rule cannot be pickled"):
         assert pickle.loads(pickle.dumps(DocRNN(trim_rule=lambda *_: None))).trim_rule is None
+
+
+class Holder:
+    def on_train_end(self, model):
+        pass
+
+
+def test_a_pickled_callback_may_hold_its_model():
+    model = DocRNN(callbacks=[Holder()])
+    model.callbacks[0].model = model
+    twin = pickle.loads(pickle.dumps(model))
+    assert twin.callbacks[0].model is twin

@@ -131,3 +131,11 @@ def test_near_duplicates_are_similar_even_when_they_are_the_whole_corpus():
     texts = [f"the pump in the basement leaks {ending}" for ending in endings]
     vectors = DocRNN(texts, min_count=1, lm_weight=0).dv.vectors
     assert 0.5 < (vectors @ vectors.T).min() < 0.99
+
+
+@pytest.mark.filterwarnings("ignore:.*no word that the model knows")
+def test_batches_with_no_known_word_do_no_harm():
+    texts = ["a b a b", "c d c d"] + [f"once{n}" for n in range(3000)]
+    model = DocRNN(texts, vector_size=4, hidden_size=4, passes=1)
+    assert model.dv.most_similar([model.encode("a b")], topn=1)[0][0] == 0
+    assert np.isfinite(model.score([["a", "b"]])).all()

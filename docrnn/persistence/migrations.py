@@ -25,7 +25,7 @@ def _from_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Ar
     if state := content["state"]:
         device = content["attributes"].get("device")
         history = [{**epoch, "device": device} for epoch in state["history"]]
-        corpora = {name: [*seen[:2], 0] for name, seen in state["corpora"].items()}
+        corpora = {name: [*seen[:2], -1] for name, seen in state["corpora"].items()}
         unrecorded = {"tokens": 0, "choices": {}, "teacher": None}
         content["state"] = {**state, **unrecorded, "history": history, "corpora": corpora}
         for name in ("centre", "whitener"):

@@ -46,15 +46,20 @@ def from_pickle(pickled: Mapping[str, Any]) -> Saved:
     return schema.unpack(storage.File(pickled["format"], *pickled["file"]))
 
 
-def picklable(arguments: Mapping[str, Any]) -> dict[str, Any]:
+def picklable(model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Keep the arguments that can be pickled, and warn of the others."""
+
+    class Trial(pickle.Pickler):
+        def persistent_id(self, value: Any) -> str | None:  # a callback may hold its model
+            return "model" if value is model else None
+
     kept = {}
     for name, value in arguments.items():
         try:
             with open(os.devnull, "wb") as nowhere:
-                pickle.dump(value, nowhere, pickle.HIGHEST_PROTOCOL)
+                Trial(nowhere, pickle.HIGHEST_PROTOCOL).dump(value)
             kept[name] = value
-        except (pickle.PicklingError, TypeError, AttributeError):
+        except Exception:  # an object refuses in whatever way it likes
             message = f"The model's {name} cannot be pickled. Set it again on the unpickled model."
             warnings.warn(message, stacklevel=3)
     return kept

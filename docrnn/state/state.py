@@ -28,7 +28,7 @@ class Seen(NamedTuple):
 
     documents: int
     passes: float
-    first_number: int = 0  # of its texts, if they came without tags
+    first_number: int = -1  # of its texts, if they came without tags; else -1
 
 
 class Choice(NamedTuple):
@@ -115,12 +115,14 @@ class State:
             )
             if tokens or not old.documents:
                 tokens = int(merge(tokens, spool.tokens))
-        if spool.fingerprint in self.corpora:
-            return counted
+        first = spool.first_number if spool.untagged else -1
+        if seen := self.corpora.get(spool.fingerprint):
+            seen = seen._replace(first_number=max(first, seen.first_number))
+            return counted.but(corpora={**self.corpora, spool.fingerprint: seen})
         recent = dict(list(self.corpora.items())[-_REMEMBERED_CORPORA:])
         same = not self.corpora or self.tokenizer == spool.tokenizer
         return counted.but(
-            corpora={**recent, spool.fingerprint: Seen(len(corpus), 0.0, spool.first_number)},
+            corpora={**recent, spool.fingerprint: Seen(len(corpus), 0.0, first)},
             tokenizer=spool.tokenizer if same else None,
             tokens=tokens,
         )

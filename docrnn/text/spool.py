@@ -40,13 +40,14 @@ class Spool:
         fingerprint: tells this set of texts from others, in whatever order they come.
         digest: also tells their order and their tags.
         tokenizer: the name that every document's tokens carried, if there is one.
-        first_number: the tag of the first document, if they came without.
+        first_number: the tag of the first document, if they came `untagged`.
     """
 
     def __init__(self, documents: Iterable[Document], folder: Folder = None) -> None:
         self.folder = folder
         self.documents = self.tokens = self.first_number = 0
         self.tokenizer: str | None = None
+        self.untagged = False
         self._file = ScratchArray(np.uint8, folder=folder)
         self._chunks: list[tuple[int, int]] = []
         self._tags: list[tuple[int, int]] = []
@@ -103,6 +104,7 @@ class Spool:
                 self._flush(unfinished=True)
             self._add_part(words[start : start + CHUNK_TOKENS])
         self._pending_tags.append(tags)
+        self.untagged |= tags is None
         self.documents += 1
         self.tokens += len(words)
         if self._pending_tokens >= CHUNK_TOKENS or len(self._parts) >= CHUNK_DOCUMENTS:

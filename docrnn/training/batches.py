@@ -90,7 +90,8 @@ class TopicBatcher:
         batch = self._topic_batch(update, self._pieces(update), np.zeros(0, int), random)[0]
         # oneDNN keeps a megabyte for each shape that it meets, so the unknown token fills a few.
         step = 1 << max(0, len(batch.features).bit_length() - 5)
-        features = np.append(batch.features, np.full(-len(batch.features) % step, UNKNOWN))
+        idle = -len(batch.features) % step if len(batch.features) else 1  # none would abort it
+        features = np.append(batch.features, np.full(idle, UNKNOWN))
         return batch._replace(features=features, bias=self._bias[features])
 
     def _topic_batch(

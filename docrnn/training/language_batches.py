@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docrnn.inference.readout import balanced
-from docrnn.network.language_model import symbol_table
+from docrnn.network.language_model import RARE, symbol_table
 from docrnn.state import Block, State
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
@@ -36,7 +36,10 @@ class LanguageBatch(NamedTuple):
         x = np.pad(self.x[:, number::shares], [(0, 0), (0, 1)])
         d = np.pad(self.d[number::shares], [(0, 1), (0, 0)])
         places = (steps * len(d) + columns // shares)[mine]
-        return LanguageBatch(x, d, places, self.y[mine], self.numbers)
+        y = self.y[mine]
+        if not len(y):  # oneDNN aborts on an empty product
+            places, y = np.array([len(d) - 1]), np.array([RARE])
+        return LanguageBatch(x, d, places, y, self.numbers)
 
     def work(self) -> Work:
         return Work(0.0, len(self.y), 0.0)  # only the topic steps' products are counted
@@ -73,7 +76,7 @@ class LanguageBatcher:
         window[held] = self._corpus.slices(documents, np.maximum(starts - 1, 0), starts + sizes)
         x, y = self._symbols[window.T[:-1]].astype(int), window.T[1:].ravel()
         x[0, starts == 0] = len(state.language["L"]) - 1
-        places = (y != UNKNOWN).nonzero()[0]
+        places = (y != UNKNOWN).nonzero()[0] if y.any() else np.zeros(1, int)  # never none
 
         d = np.zeros((self._size, state.config.vector_size), np.float32)
         told = (random.random(self._size) < _TOLD).nonzero()[0]

@@ -35,7 +35,7 @@ class Start(NamedTuple):
 
 def borrowed(other: State, config: Config) -> State:
     """Another model's state, as the start of one that has none of its documents or history."""
-    corpora = {name: seen._replace(first_number=0) for name, seen in other.corpora.items()}
+    corpora = {name: seen._replace(first_number=-1) for name, seen in other.corpora.items()}
     state = other.but(history=(), corpora=corpora)
     if config.recipe == 1 or config.lm_weight:
         return state
@@ -107,11 +107,13 @@ def _with_words(
 ) -> tuple[Vocabulary, pretrained.Known | None]:
     vocabulary = start.old.vocabulary if start.old else Vocabulary.empty(config.ngrams)
     words = counting.choose_words(counts, config, start.rule, vocabulary.index)
+    if start.old and not words and len(vocabulary.words) >= (config.max_final_vocab or np.inf):
+        logger.warning("The vocabulary is full: raise max_final_vocab to let an update add words.")
     if start.source is None or not words:
         return vocabulary.with_words(words), None
     room = config.extra_words if config.recipe == 2 else 0
-    if config.max_final_vocab is not None:
-        room = max(0, min(room, config.max_final_vocab - len(words)))
+    if config.max_final_vocab is not None:  # leave some for later corpora
+        room = max(0, min(room, (config.max_final_vocab - len(words)) * 2 // 3))
 
     def is_wanted(word: str) -> bool:  # too rare is no reason to leave it out; a trim_rule is
         return counting.is_kept(word, counts.get(word, 0), 0, start.rule)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from docrnn.training.choices import choose
 from docrnn.training.loop import Epoch, Run
 from docrnn.training.schedule import Schedule
 from docrnn.utils.files import Folder, checked_destination
+from docrnn.utils.rows import row_blocks
+from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.threads import capped
 from docrnn.vectors.holdings import Draft, Holdings
 from docrnn.vectors.vector_file import checked_path
@@ -81,13 +84,27 @@ class Trainer:
 
     @contextlib.contextmanager
     def reading(
-        self, source: Any, file: Folder, places: Places, check: Callable[[], Any]
+        self,
+        source: Any,
+        file: Folder,
+        places: Places,
+        joins: Holdings | None,
+        check: Callable[[], Any] = lambda: None,
     ) -> Iterator[Spool]:
-        """`check` runs once the source is known to be one, and before any of it is spent."""
+        """Untagged texts are numbered for the holdings that the corpus `joins`, or else from 0.
+
+        `check` runs once the source is known to be one, and before any of it is spent.
+        """
         with self.alone():
             spool = self.sources.read(source, file, places.temp_dir, check)
+            spool.first_number = 0
             try:
-                yield spool
+                with (
+                    _numbering(joins, spool)
+                    if joins and spool.untagged
+                    else contextlib.nullcontext()
+                ):
+                    yield spool
             finally:
                 self.sources.release(spool)
 
@@ -101,7 +118,6 @@ class Trainer:
         places: Places,
     ) -> tuple[EncodedCorpus, dict[str, int]]:
         """Swap in a vocabulary. Returns the corpus in its ids, and the raw counts."""
-        spool.first_number = _first_number(holdings, spool) if update else 0
         with capped(config.workers):
             state, corpus, counts = preparation.from_corpus(config, start, spool)
         try:
@@ -125,16 +141,12 @@ class Trainer:
         is_seen: bool,
     ) -> None:
         """A model that `is_seen` outside this call keeps its last epoch if it is interrupted."""
-        corpus.spool.first_number = _first_number(holdings, corpus.spool)
         draft: Draft | None = None
 
         def draft_of(epoch: Epoch) -> Draft:
             def swap_in() -> None:
                 if holdings.settled is None or holdings.settled.history is not epoch.history:
-                    trained, vectors = epoch.finish()
-                    spool, path = corpus.spool, places.vectors_path
-                    with contextlib.closing(vectors):  # ends its threads, also after a failure
-                        holdings.swap_in_trained(trained, spool.tags, vectors, spool.folder, path)
+                    _swap_in(holdings, epoch, corpus.spool, places.vectors_path)
 
             return Draft(epoch.history, swap_in)
 
@@ -158,12 +170,13 @@ class Trainer:
             try:
                 call("on_train_begin")
                 last = run.epochs(lambda: call("on_epoch_begin"), lambda e: call("on_epoch_end", e))
+                draft = draft_of(last)
+                draft.swap_in()
             except BaseException as error:
                 if draft and is_seen and (hooks.raised or not isinstance(error, Exception)):
                     logger.warning("Keeping the last finished epoch. Ctrl-C now gives it up.")
                     draft.swap_in()
                 raise
-            draft_of(last).swap_in()
         if run.checkpoint and self._kept_checkpoints is not None:
             self._kept_checkpoints.append(run.checkpoint)
         elif run.checkpoint:
@@ -185,7 +198,30 @@ def _ready_for(state: State, corpus: EncodedCorpus) -> State:
     return state.but(choices=choices | state.choices if state.updates else choices)
 
 
-def _first_number(holdings: Holdings, spool: Spool) -> int:
+def _swap_in(holdings: Holdings, epoch: Epoch, spool: Spool, path: Path | None) -> None:
+    """The vectors are inferred into a file first, so that readers wait only for the swap."""
+    trained, blocks = epoch.finish()
+    rows = ScratchArray(np.float32, trained.config.vector_size, spool.folder)
+    with contextlib.closing(rows), contextlib.closing(blocks):
+        for block in blocks:
+            rows.append(block)
+        vectors = (block for _, block in row_blocks(rows))
+        holdings.swap_in_trained(trained, spool.tags, vectors, spool.folder, path)
+
+
+@contextlib.contextmanager
+def _numbering(holdings: Holdings, spool: Spool) -> Iterator[None]:
     """Untagged texts get the numbers that they had before, or else the next free ones."""
-    seen = holdings.settled and holdings.settled.corpora.get(spool.fingerprint)
-    return seen.first_number if seen else holdings.next_number
+    corpora = holdings.settled.corpora if holdings.settled else {}
+    if (seen := corpora.get(spool.fingerprint)) and seen.first_number >= 0:
+        spool.first_number = seen.first_number
+        yield
+        return
+    if any(not seen.passes and seen.documents > spool.documents for seen in corpora.values()):
+        warnings.warn(
+            "These untagged texts get new numbers, and the rows from build_vocab stay untrained. "
+            "To train on a part at a time, tag the texts, as in a dict from tags to texts.",
+            stacklevel=6,
+        )
+    with holdings.reserving(spool.documents) as spool.first_number:
+        yield

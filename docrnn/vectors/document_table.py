@@ -87,14 +87,6 @@ class NextTable:
             dv._reset(self._keys, file.vectors, self._index, file)
 
 
-def check_not_a_parents(dv: Vectors, path: Path | None) -> None:
-    if dv._file is not None and dv._file.path == path and not dv._file.is_ours():
-        raise RuntimeError(
-            f"{str(path)!r} holds the vectors of the process that this one was forked from. "
-            "Set model.vectors_path to another file, or to None."
-        )
-
-
 def add_rows(dv: Vectors, tags: list[list[Tag]], vectors: Rows, path: Path | None) -> None:
     """Set each tag's row to the mean of its documents' vectors, in place; in the file at `path`."""
     every_tag, known = list(itertools.chain.from_iterable(tags)), dv.key_to_index

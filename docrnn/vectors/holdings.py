@@ -56,6 +56,7 @@ class Holdings:
         self._dv: Vectors | None = None
         self._wv: Vectors | None = None
         self._draft: Draft | None = None
+        self._reserved = 0
 
     @property
     def state(self) -> State | None:
@@ -86,10 +87,16 @@ class Holdings:
                 self._wv = wv
             return self._wv
 
-    @property
-    def next_number(self) -> int:
-        """The int tag after the largest."""
-        return self._documents()._next_number
+    @contextlib.contextmanager
+    def reserving(self, count: int) -> Iterator[int]:
+        """Yield the first of `count` free int tags, which additions leave alone meanwhile."""
+        with self._guard.lock:
+            first = self._documents()._next_number
+            self._reserved = first + count
+        try:
+            yield first
+        finally:
+            self._reserved = 0
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[Contents]:
@@ -130,11 +137,11 @@ class Holdings:
             self._stored = None if name == "dv" else self._stored
 
     def add(self, tags: list[list[Tag] | None], vectors: Rows, path: Path | None) -> None:
-        from docrnn.vectors.document_table import add_rows, check_not_a_parents
+        from docrnn.vectors.document_table import add_rows
 
         with self._guard.lock:
-            check_not_a_parents(self.dv, path)
-            add_rows(self.dv, list(numbered(tags, self.next_number)), vectors, path)
+            first = max(self.dv._next_number, self._reserved)
+            add_rows(self.dv, list(numbered(tags, first)), vectors, path)
 
     def swap_in_untrained(
         self, state: State, tags: Iterable[list[Tag]], keep: bool, folder: Folder, path: Path | None
@@ -159,10 +166,9 @@ class Holdings:
         path: Path | None,
     ) -> None:
         """Take a trained state, with its corpus's `vectors` in blocks."""
-        from docrnn.vectors.document_table import NextTable, check_not_a_parents
+        from docrnn.vectors.document_table import NextTable
 
         with self._guard.lock, NextTable(dv := self._documents(), tags(), folder) as table:
-            check_not_a_parents(dv, path)
             table.fill_trained(tags, vectors)
             edits = self._edits().of_other_words(state)
             table.install_at(dv, path)

@@ -10,10 +10,17 @@ from docrnn.utils.files import Folder, checked_destination, explaining_full_disk
 from docrnn.utils.npy import write_header, write_npy
 from docrnn.utils.rows import Rows, row_blocks
 
+_writers: dict[Path, int] = {}  # the process that made each file; a forked child inherits this
+
 
 def checked_path(path: Folder) -> Path | None:
     """Return `vectors_path` in full. Whatever is there now must be vectors, or nothing."""
     local = checked_destination("vectors_path", path)
+    if local is not None and _writers.get(local, os.getpid()) != os.getpid():
+        raise RuntimeError(
+            f"{str(local)!r} holds the vectors of the process that this one was forked from. "
+            "Set model.vectors_path to another file, or to None."
+        )
     if local is not None and local.is_file():
         with local.open("rb") as file:
             if not np.lib.format.MAGIC_PREFIX.startswith(file.read(6)):
@@ -30,6 +37,7 @@ class VectorFile:
     def __init__(self, path: Path, rows: Rows) -> None:
         self.path, self._process = path, os.getpid()
         self._rows, self._width = rows.shape
+        _writers[path] = self._process
         with replacing(path) as staged:
             self._offset = write_npy(staged, (block for _, block in row_blocks(rows)), self._width)
         # Held open: another model may put a new file at this path later.

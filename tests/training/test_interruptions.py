@@ -116,3 +116,17 @@ def test_a_disk_that_fills_late_in_training_leaves_the_model_as_it_was(
     model.save(after := io.BytesIO())
     assert after.getvalue() == before.getvalue()
     assert leftovers(tmp_path) == []
+
+
+def test_ctrl_c_while_the_vectors_are_inferred_keeps_the_training(
+    untrained, topic_documents, monkeypatch
+):
+    def interrupted(*_):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("docrnn.training.finishing.Finisher.with_vectors", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        untrained.train(topic_documents, epochs=2)
+    assert len(untrained.history) == 2
+    assert_usable(untrained, topic_documents)

@@ -110,7 +110,7 @@ def test_words_that_the_corpus_lacks_count_within_the_cap(topic_documents, tmp_p
     start = KeyedVectors(3)
     names = [f"t{n % 3}w{n // 3}" for n in range(90)] + ["Red", "green", "blue"]
     start.add_vectors(names, np.eye(3)[np.arange(93) % 3])
-    model = DocRNN(vector_size=8, pretrained=start, max_final_vocab=112, lm_weight=0)
+    model = DocRNN(vector_size=8, pretrained=start, max_final_vocab=113, lm_weight=0)
     model.build_vocab(topic_documents)
     model.save(tmp_path / "untrained.h5")
     model = DocRNN.load(tmp_path / "untrained.h5")

@@ -94,3 +94,32 @@ def test_a_saved_table_is_gensims_own_and_a_pickled_one_is_ours(model, tmp_path)
     twin = pickle.loads(pickle.dumps(model.dv))
     assert twin.most_similar(0) == model.dv.most_similar(0)
     assert 120 not in twin
+
+
+TINY = {"vector_size": 4, "min_count": 1, "lm_weight": 0, "passes": 1}
+
+
+def test_strings_added_during_training_keep_numbers_of_their_own():
+    class Adder:
+        def on_train_begin(self, model):
+            model.add_documents(["cats sail"])
+
+    model = DocRNN(["cats purr", "ships sail"], **TINY)
+    model.train(["cats", "ships"], callbacks=[Adder()])
+    assert model.dv.index_to_key == [0, 1, 2, 3, 4]
+
+
+def test_another_models_strings_do_not_bring_their_numbers_along():
+    theirs = ["cats purr", "ships sail"]
+    base = DocRNN(theirs, **TINY)
+    model = DocRNN(["moons rise"], pretrained=base, **base.settings)
+    for _ in range(2):
+        model.train(theirs)
+        assert model.dv.index_to_key == [0, 1, 2]
+
+
+def test_training_on_a_part_of_untagged_strings_gets_a_warning():
+    model, texts = DocRNN(**TINY), ["cats purr", "ships sail", "moons rise"]
+    model.build_vocab(texts)
+    with pytest.warns(UserWarning, match="tag the texts"):
+        model.train(texts[:2])

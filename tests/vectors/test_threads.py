@@ -109,9 +109,9 @@ def test_a_forked_child_leaves_its_parents_file_alone(model, tmp_path):
     if (child := os.fork()) == 0:
         code = 1
         try:
+            model.dv[1] = model.dv[2]
             with pytest.raises(RuntimeError, match="forked from.*vectors_path"):
                 model.add_documents(replacement)
-            model.dv[1] = model.dv[2]
             model.vectors_path = None
             model.add_documents(replacement)
             code = 0
