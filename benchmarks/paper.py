@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import re
+from typing import Any
 from functools import partial
 from pathlib import Path
 
@@ -41,7 +42,7 @@ def _published(corpus: Corpus, options: Options) -> Figures:
         for split in (corpus.train, corpus.test)
     )
     glove = sources.locate(sources.GLOVE, options.data)
-    settings = methods.COMMON | {"passes": 5, "pretrained": glove, "seed": options.seed}
+    settings: Any = methods.COMMON | {"passes": 5, "pretrained": glove, "seed": options.seed}
     model = DocRNN.as_published(methods.tagged(train), **settings)
     return metrics.score(corpus, model.dv.vectors, model.infer_vectors(test))
 

@@ -17,10 +17,12 @@ _SIGNIFICANT = (2.0, 6.0)  # standard errors: from no order to plain order
 _TESTED_TOKENS, _TESTED_LENGTH = 200_000, 1000
 _SHUFFLE_STREAM = 12
 _SPECTRAL_TOKENS = 200_000  # with more, in long texts, the topic view does better alone
+WORD_VECTOR_TRUST = 0.15  # no lesson corrects them, and they mistake jargon for ordinary words
 _TAUGHT_TOKENS = 300_000  # with more, the corpus begins to know better than the teacher
 
 
-def choose(config: Config, corpus: EncodedCorpus, taught: bool) -> dict[str, Choice]:
+def choose(config: Config, corpus: EncodedCorpus, taught: float) -> dict[str, Choice]:
+    """`taught` is the trust in the pretrained view: 1 for a teacher, and 0 if there is none."""
     sizes, tokens = corpus.bag_sizes(), corpus.spool.tokens
     distinct = float(sizes[sizes > 0].mean())
     long = _ramp(math.log(distinct), math.log(_SHORT), math.log(_LONG))
@@ -35,7 +37,7 @@ def choose(config: Config, corpus: EncodedCorpus, taught: bool) -> dict[str, Cho
         "whitening": Choice(config.tempered(int(corpus.counts.sum())).whitening * long, both),
     }
     if taught:
-        weight = config.taught * min(1.0, _TAUGHT_TOKENS / tokens) ** 0.5
+        weight = taught * config.taught * min(1.0, _TAUGHT_TOKENS / tokens) ** 0.5
         choices["taught"] = Choice(weight, f"the corpus has {tokens:,} tokens of its own")
     return choices
 

@@ -19,7 +19,7 @@ from docrnn.text.spool import Spool
 from docrnn.training import preparation
 from docrnn.training.callbacks import Callbacks
 from docrnn.training.checkpoints import Checkpoint
-from docrnn.training.choices import choose
+from docrnn.training.choices import WORD_VECTOR_TRUST, choose
 from docrnn.training.loop import Epoch, Run
 from docrnn.training.schedule import Schedule
 from docrnn.utils.files import Folder, checked_destination
@@ -194,7 +194,8 @@ def _ready_for(state: State, corpus: EncodedCorpus) -> State:
     state = state.counting(corpus, for_training=True)
     if state.config.recipe == 1:
         return state
-    choices = choose(state.config, corpus, "taught" in state.optimizer)
+    trust = 1.0 if state.teacher else WORD_VECTOR_TRUST
+    choices = choose(state.config, corpus, trust * ("taught" in state.optimizer))
     return state.but(choices=choices | state.choices if state.updates else choices)
 
 

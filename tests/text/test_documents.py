@@ -26,9 +26,9 @@ WORDS = [["red", "fox"], ["a", "ship"]]
     ],
     ids=["list", "array", "column", "Series", "one column", "named column"],
 )
-def test_strings_are_tokenised_and_numbered(corpus):
-    documents = list(tagged_documents(corpus, first_number=5))
-    assert documents == [(WORDS[0], [5]), (WORDS[1], [6])]
+def test_strings_are_tokenised_and_left_untagged(corpus):
+    documents = list(tagged_documents(corpus))
+    assert documents == [(WORDS[0], None), (WORDS[1], None)]  # the model numbers them
     assert documents[0][0].tokenizer == "docrnn-1"
 
 
@@ -65,10 +65,10 @@ def test_ids_of_other_types_become_ints_and_strings():
 def test_an_emptied_file_is_not_read_from_memory(tmp_path, reader):
     (path := tmp_path / "a.txt").write_text("red fox\n")
     sources, corpus = Sources(), reader(str(path))
-    assert sources.read(corpus, None, None, None).documents == 1
+    assert sources.read(corpus, None, None, lambda: None).documents == 1
     path.write_text("")
     with pytest.raises(ValueError, match="is empty|no documents"):
-        sources.read(corpus, None, None, None)
+        sources.read(corpus, None, None, lambda: None)
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
@@ -78,4 +78,4 @@ def test_a_pipe_is_remembered():
         file.write("red fox\n")
     sources, corpus = Sources(), read_corpus(f"/dev/fd/{reader}")
     with open(reader):
-        assert [sources.read(corpus, None, None, None).tokens for _ in range(2)] == [2, 2]
+        assert [sources.read(corpus, None, None, lambda: None).tokens for _ in range(2)] == [2, 2]
