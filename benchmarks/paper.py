@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import gzip
 import re
-from typing import Any
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
