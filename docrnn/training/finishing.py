@@ -103,6 +103,7 @@ class Finisher:
         found = self._features(state, wanted)
         give_back()
         state = state.but(readout=calibration.fitted_readout(state, found, len(corpus), random))
+        give_back()
         if not wanted.all():
             return state, self._inferred(state)
         parts = (slice(n, n + _BLOCK_DOCUMENTS) for n in range(0, len(corpus), _BLOCK_DOCUMENTS))

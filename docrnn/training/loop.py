@@ -20,6 +20,7 @@ from docrnn.training.tf import runtime
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.rows import Arrays, Rows
 from docrnn.utils.scratch import ScratchArray
+from docrnn.utils.threads import capped
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,8 @@ class Run:
         usual = schedules.plan(start, corpus)
         folds = usual.passes_before < usual.full_passes
         with contextlib.ExitStack() as stack:
-            with ThreadPoolExecutor(1, "docrnn-views") as aside:  # while TensorFlow loads
+            # While TensorFlow loads, which BLAS's idle threads would only slow down.
+            with capped(1), ThreadPoolExecutor(1, "docrnn-views") as aside:
                 finisher = aside.submit(Finisher, start, corpus, folds)
                 runtime.start(start.config.workers, device)
                 from docrnn.training.tf.devices import Devices

@@ -1,6 +1,7 @@
 """Start TensorFlow quietly, with the right threads, and only where it can work."""
 
 import contextlib
+import gc
 import glob
 import json
 import logging
@@ -56,7 +57,8 @@ def start(workers: int, device: str | None = None) -> None:
     check_can_start()
     for name, value in _ENVIRONMENT.items():
         os.environ.setdefault(name, value)
-    with contextlib.nullcontext() if "tensorflow" in sys.modules else _stderr_to_log():
+    quiet = contextlib.nullcontext() if "tensorflow" in sys.modules else _stderr_to_log()
+    with quiet, _no_collections():
         import keras
         import tensorflow as tf
 
@@ -87,6 +89,18 @@ def start(workers: int, device: str | None = None) -> None:
         logger.debug("TensorFlow is already running; its devices stay as they are")
     if (current or thread_count(-1)) != threads:
         logger.warning("TensorFlow's threads are already fixed: workers=%d has no effect", workers)
+
+
+@contextlib.contextmanager
+def _no_collections() -> Iterator[None]:
+    """The import sets off full collections, each of which would walk the user's whole corpus."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @contextlib.contextmanager
