@@ -16,6 +16,7 @@ from docrnn.errors import missing_extra
 from docrnn.search import Document, Index
 from docrnn.search.metadata import check_keys
 from docrnn.utils.files import Location, replacing
+from docrnn.utils.rows import unit
 
 METHODS = {"pca": "PCA", "tsne": "t-SNE"}
 MOST_COLOURS = 20
@@ -99,7 +100,7 @@ def title_of(method: str, shown: int, total: int) -> str:
 
 def project(vectors: np.ndarray, method: str, seed: int) -> np.ndarray:
     """(documents, vector_size) to (documents, 2), by direction alone, as similarity is."""
-    vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    vectors = unit(vectors)
     centred = (vectors - vectors.mean(axis=0)).astype(np.float64)
     _, axes = np.linalg.eigh(centred.T @ centred)
     components = centred @ axes[:, ::-1][:, :50]

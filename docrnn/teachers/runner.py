@@ -13,6 +13,7 @@ from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from docrnn.teachers import hub
+from docrnn.utils.rows import unit
 
 _PIECES_A_BATCH = 1024
 _LONGEST = 512  # pieces, where the files name no limit
@@ -137,7 +138,7 @@ class Runner:
             elif kind == "Dense":
                 self._layers.append(self._dense(path))
             elif kind == "Normalize":
-                self._layers.append(_normalize)
+                self._layers.append(unit)
             elif kind != "Transformer":
                 raise ValueError(f"its {kind} module is not supported")
         modes = np.atleast_1d(pooling.get("pooling_mode", [])).tolist()
@@ -170,7 +171,3 @@ class Runner:
         outputs = [tensor.name for tensor in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         self._run(np.array(self._pieces([self._prompt + "word"]), np.int64))
-
-
-def _normalize(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)

@@ -1,11 +1,9 @@
 """A sparse matrix times a dense one, on several cores: SciPy uses one, but frees the GIL."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.utils.threads import thread_count
+from docrnn.utils.threads import in_parallel
 
 _ENTRIES_AT_ONCE = 1 << 16
 
@@ -17,9 +15,8 @@ def product(sparse: csr_array, dense: np.ndarray, workers: int) -> np.ndarray:
         return sparse @ dense
     result = np.empty((sparse.shape[0], dense.shape[1]), np.float32)
 
-    def fill(start: int, stop: int) -> None:
-        result[start:stop] = sparse[start:stop] @ dense
+    def fill(rows: slice) -> None:
+        result[rows] = sparse[rows] @ dense
 
-    with ThreadPoolExecutor(thread_count(workers), "docrnn-product") as pool:
-        list(pool.map(fill, cuts, [*cuts[1:], len(result)]))
+    list(in_parallel(fill, map(slice, cuts, [*cuts[1:], len(result)]), workers))
     return result
