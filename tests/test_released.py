@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from docrnn import DocRNN
+from docrnn import DocRNN, Index, ModelFileError
 from docrnn.persistence.storage import FORMAT_VERSION
+from docrnn.search import IndexFileError
 from tests.saved_models import make
+from tests.saved_pickles import make as pickled
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*mostly outside the model's vocabulary")
 
@@ -116,3 +118,18 @@ def test_the_first_uncompressed_files_can_be_mapped(kind):
     texts = [text.split() for text in expected["texts"]]
     np.testing.assert_allclose(model.infer_vectors(texts), expected["vectors"], atol=1e-5)
     np.testing.assert_allclose(model.dv[0], expected["vectors"][0], atol=1e-5)
+
+
+@pytest.mark.parametrize("path", sorted(pickled.FOLDER.glob("*.pickle.gz")), ids=lambda p: p.name)
+def test_the_small_public_classes_are_unpickled(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    index = pickled.FOLDER.parent / "saved_indexes/format-1.db.gz"
+    (tmp_path / "saved.db").write_bytes(gzip.decompress(index.read_bytes()))
+    found = {name: pickle.loads(data) for name, data in unpickled(path).items()}
+    for name, value in pickled.values().items():
+        assert (type(found[name]), found[name]) == (type(value), value)
+    assert type(found["model error"]) is ModelFileError
+    assert type(found["index error"]) is IndexFileError
+    assert_answers(found["embeddings"].model, make.FOLDER / "format-2/default.json")
+    with found["index"] as index:
+        assert type(index) is Index and index.search("A-1042")[0].id == "t-1"
