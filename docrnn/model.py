@@ -30,7 +30,7 @@ from docrnn.training.trainer import Places, Trainer
 from docrnn.utils import compat
 from docrnn.utils.files import Folder, Location
 from docrnn.vectors import additions, export
-from docrnn.vectors.holdings import Contents, Holdings
+from docrnn.vectors.owner import Contents, Holdings
 from docrnn.vectors.vector_file import checked_path
 
 if TYPE_CHECKING:

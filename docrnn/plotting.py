@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from docrnn.analysis import maps
-from docrnn.analysis.snapshot import sample
+from docrnn.utils.rows import sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

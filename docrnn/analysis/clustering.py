@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.analysis.snapshot import Snapshot, blocks, sample, snapshot
 from docrnn.search import Hit, Index
 from docrnn.search.documents import Id, check_count
 from docrnn.search.terms import STOP_WORDS, term_of
+from docrnn.search.view import View, view
 from docrnn.tokenizer import tokenize
+from docrnn.utils.rows import blocks, sample
 
 _MOST_FITTED = 20_000
 _MOST_TRIED = 2_000  # documents, when the number of themes is chosen
@@ -50,7 +51,7 @@ def themes(index: Index, count: int | None = None, *, seed: int = 1) -> list[The
     """
     if count is not None:
         check_count("count", count)
-    with snapshot(index) as now:
+    with view(index) as now:
         slots = now.slots[np.einsum("ij,ij->i", now.vectors, now.vectors)[now.slots] > 0]
         if count and count > len(slots):
             raise ValueError(
@@ -88,7 +89,7 @@ def _labels(vectors: np.ndarray, slots: np.ndarray, count: int | None, seed: int
     return np.concatenate([(vectors[b] @ centres.T).argmax(axis=1) for b in blocks(slots, 8192)])
 
 
-def _theme(now: Snapshot, slots: np.ndarray, words: list[str]) -> Theme:
+def _theme(now: View, slots: np.ndarray, words: list[str]) -> Theme:
     vectors, parts = now.vectors, blocks(slots, 8192)
     centre = np.sum([vectors[part].sum(axis=0) for part in parts], axis=0)
     centre /= np.linalg.norm(centre) or 1
@@ -98,7 +99,7 @@ def _theme(now: Snapshot, slots: np.ndarray, words: list[str]) -> Theme:
     return Theme(len(slots), words, typical, [document.id for document in now.read(slots[order])])
 
 
-def _telling_words(now: Snapshot, members: list[np.ndarray]) -> list[list[str]]:
+def _telling_words(now: View, members: list[np.ndarray]) -> list[list[str]]:
     """Rank words by p log(p / q): the shares of a theme's and of all documents that hold them."""
     total, shares = sum(map(len, members)), []
     overall: Any = Counter()

@@ -11,9 +11,10 @@ from numbers import Real
 import numpy as np
 from rapidfuzz.distance import OSA, Levenshtein
 
-from docrnn.analysis.messages import Message, read_message
-from docrnn.analysis.snapshot import blocks, snapshot
+from docrnn.analysis.mail import Message, read_message
 from docrnn.search import Document, Index
+from docrnn.search.view import view
+from docrnn.utils.rows import blocks
 
 _WHOLE, _OWN, _QUOTED = range(3)  # the fields of a Message
 _LONGEST_STOCK_PHRASE = 12  # words
@@ -41,7 +42,7 @@ def duplicates(index: Index, threshold: float = 0.95) -> list[list[Document]]:
     """
     if not isinstance(threshold, Real) or not 0.5 <= float(threshold) <= 1:
         raise ValueError(f"threshold must be a number from 0.5 to 1, not {threshold!r}.")
-    with snapshot(index) as now:
+    with view(index) as now:
         found = groups((document.text for document in now.read(now.slots)), threshold)
         return [list(now.read(now.slots[group])) for group in found]
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.analysis.snapshot import blocks, sample
 from docrnn.model import DocRNN
 from docrnn.search.documents import check_count
 from docrnn.search.metadata import plain
 from docrnn.tokenizer import tokenize
+from docrnn.utils.rows import blocks, sample
 
 _TEST_SHARE = 0.25
 _LEAST_DOCUMENTS = 20

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from docrnn.analysis.snapshot import blocks, sample, snapshot
 from docrnn.search import Hit, Index
 from docrnn.search.documents import check_count
+from docrnn.search.view import view
+from docrnn.utils.rows import blocks, sample
 
 _NEIGHBOURS = 10
 _MOST_COMPARED = 20_000
@@ -21,7 +22,7 @@ def outliers(index: Index, topn: int = 10) -> list[Hit]:
             print(hit.id, hit.text)
     """
     check_count("topn", topn)
-    with snapshot(index) as now:
+    with view(index) as now:
         if len(now.slots) < 2:
             return []
         vectors, others = now.vectors, sample(now.slots, _MOST_COMPARED)

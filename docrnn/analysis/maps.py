@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from docrnn.analysis.clustering import themes
-from docrnn.analysis.snapshot import sample, snapshot
 from docrnn.errors import missing_extra
 from docrnn.search import Document, Index
 from docrnn.search.metadata import check_keys
+from docrnn.search.view import view
 from docrnn.utils.files import Location, replacing
-from docrnn.utils.rows import unit
+from docrnn.utils.rows import sample, unit
 
 METHODS = {"pca": "PCA", "tsne": "t-SNE"}
 MOST_COLOURS = 20
@@ -55,7 +55,7 @@ def lay_out(
 ) -> tuple[np.ndarray, list[Document], list[Any], str]:
     """Return the points of a sample of documents, those documents, their labels and a title."""
     check_options(method, max_points)
-    with snapshot(index) as now:
+    with view(index) as now:
         if not len(now.slots):
             raise ValueError("The index has no documents to draw. Add some first.")
         check_keys(now.sql, [] if label is None else [label])

@@ -9,10 +9,21 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import docrnn
-from docrnn.cli import commands, index, inspecting, plot, questions, search
-from docrnn.cli.messages import logging_to_stderr, say
+from docrnn.cli import evaluate, index, infer, inspecting, plot, questions, search, themes, train
+from docrnn.cli.stderr import logging_to_stderr, say
 
-_MODULES = (index, search, questions, plot, commands, inspecting)  # each has a tuple, COMMANDS
+# Each has a tuple, COMMANDS.
+_MODULES = (
+    index,
+    search,
+    themes,
+    questions,
+    plot,
+    evaluate,
+    train,
+    infer,
+    inspecting,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

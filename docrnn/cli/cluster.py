@@ -2,21 +2,18 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from docrnn.cli.embedding import UnnumberedBatch, infer_batches
 from docrnn.cli.reading import CountedCorpus, Tally
+from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
-
-if TYPE_CHECKING:
-    from docrnn.model import DocRNN
 
 _CONNECT_SECONDS = 10
 _WHOLE_FILES_PER_TASK = 256
 _TASKS_AHEAD_PER_THREAD = 2
 
 
-def infer_files(model: "DocRNN", corpus: FileCorpus, scheduler: str) -> Iterator[UnnumberedBatch]:
+def infer_files(model: DocRNN, corpus: FileCorpus, scheduler: str) -> Iterator[UnnumberedBatch]:
     """Yield the workers' results in the order of the files."""
     from docrnn.dask import as_task  # first: it names the extra, if that is missing
 
@@ -54,7 +51,7 @@ def _parts(corpus: FileCorpus) -> Iterator[FileCorpus]:
         yield FileCorpus(corpus.files[start : start + step], corpus.options)
 
 
-def _infer_part(model: "DocRNN", part: FileCorpus) -> tuple[list[UnnumberedBatch], Tally | None]:
+def _infer_part(model: DocRNN, part: FileCorpus) -> tuple[list[UnnumberedBatch], Tally | None]:
     corpus = CountedCorpus(part.files, part.options)
     corpus.quiet = True
     return list(infer_batches(model, corpus)), corpus.tally

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import count
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from docrnn.cli.writers import Batch, Tags
+from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
-
-if TYPE_CHECKING:
-    from docrnn.model import DocRNN
 
 # None stands for a document's number, which is known only once all earlier files are counted.
 UnnumberedBatch = tuple[list[Tags | None], np.ndarray]
@@ -19,12 +16,12 @@ _BATCH_DOCUMENTS = 2048
 _BATCH_TOKENS = 500_000
 
 
-def embed(model: "DocRNN", texts: list[list[str]]) -> np.ndarray:
+def embed(model: DocRNN, texts: list[list[str]]) -> np.ndarray:
     """As `infer_vectors`, but callers warn of zero vectors: they see more than one batch."""
     return np.concatenate([*model._infer_blocks(texts, model.workers)], dtype=np.float32)
 
 
-def infer_batches(model: "DocRNN", corpus: FileCorpus) -> Iterator[UnnumberedBatch]:
+def infer_batches(model: DocRNN, corpus: FileCorpus) -> Iterator[UnnumberedBatch]:
     """Yield the tags and vectors of every document, in order and in bounded memory."""
     texts: list[list[str]] = []
     tags: list[Tags | None] = []

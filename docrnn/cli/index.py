@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from docrnn.cli import commands
-from docrnn.cli.reading import given_options, open_corpus
-from docrnn.cli.shared import (
+from docrnn.cli.arguments import (
     Command,
-    check_output,
     corpus_arguments,
     load_model,
+    training_arguments,
+    training_settings,
 )
+from docrnn.cli.checks import check_output
+from docrnn.cli.reading import given_options, open_corpus
 from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
 from docrnn.search import Document, Index, IndexFileError
@@ -25,23 +26,6 @@ from docrnn.search.database import index_path, remove_logs
 from docrnn.utils.progress import progress_bar
 
 logger = logging.getLogger(__name__)
-
-_TRAINING_OPTIONS = ("vector_size", "min_count", "passes", "seed", "workers", "pretrained")
-
-
-def index_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("index", metavar="INDEX", help="a file from `docrnn index`")
-
-
-def training_arguments(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("training")
-    for name in _TRAINING_OPTIONS:
-        kind, metavar, text = commands.TRAINING_OPTIONS[name]
-        group.add_argument("--" + name.replace("_", "-"), type=kind, metavar=metavar, help=text)
-
-
-def training_settings(args: Namespace) -> dict[str, Any]:
-    return {name: value for name in _TRAINING_OPTIONS if (value := getattr(args, name)) is not None}
 
 
 def _index_arguments(parser: ArgumentParser) -> None:

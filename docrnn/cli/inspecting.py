@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.cli.embedding import embed
-from docrnn.cli.messages import printable
-from docrnn.cli.shared import (
+from docrnn.cli.arguments import (
     Command,
-    check_tokenizer,
     load_model,
     model_argument,
     positive,
     pretokenized_argument,
 )
+from docrnn.cli.checks import check_tokenizer
+from docrnn.cli.embedding import embed
+from docrnn.cli.stderr import printable
 from docrnn.tokenizer import tokenize
 from docrnn.utils.rows import lengths
 

@@ -8,14 +8,9 @@ import numpy as np
 
 from docrnn import plotting
 from docrnn.analysis import maps
+from docrnn.cli.arguments import Command, file_arguments, load_model, positive
+from docrnn.cli.checks import check_output
 from docrnn.cli.reading import read
-from docrnn.cli.shared import (
-    Command,
-    check_output,
-    file_arguments,
-    load_model,
-    positive,
-)
 from docrnn.readers.sources import extension, find_files
 from docrnn.search import Index
 from docrnn.search.database import is_sqlite

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from docrnn.cli.messages import say
+from docrnn.cli.stderr import say
 from docrnn.readers import FileCorpus, read_corpus
 from docrnn.readers.fields import Entry
 from docrnn.tokenizer import tokenize

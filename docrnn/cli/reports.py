@@ -9,8 +9,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from docrnn.cli.messages import printable
-from docrnn.cli.shared import check_output
+from docrnn.cli.checks import check_output
+from docrnn.cli.stderr import printable
 from docrnn.cli.writers import _FORMULA
 from docrnn.readers.sources import extension
 from docrnn.utils.files import replacing

@@ -8,12 +8,8 @@ import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from docrnn.cli.index import index_argument
+from docrnn.cli.arguments import Command, index_argument, positive
 from docrnn.cli.reports import check_report, line, report, report_arguments
-from docrnn.cli.shared import (
-    Command,
-    positive,
-)
 from docrnn.search import Index
 from docrnn.search.answers import MODES
 from docrnn.search.metadata import check_keys

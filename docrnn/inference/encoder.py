@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docrnn.errors import warn_of_empty, warn_of_unfamiliar
-from docrnn.inference.format1 import JointEncoder
+from docrnn.inference.joint import JointEncoder
 from docrnn.inference.order import Reader
 from docrnn.inference.readout import read_out
 from docrnn.inference.topic import Pooler

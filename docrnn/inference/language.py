@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from docrnn.inference.encoder import infer_one
-from docrnn.inference.format1 import JointEncoder
+from docrnn.inference.joint import JointEncoder
 from docrnn.inference.predictor import Predictor
 from docrnn.state import State
 

@@ -27,7 +27,7 @@ from docrnn.persistence.storage import FORMAT_VERSION, File, corrupt
 from docrnn.state import Block, Choice, Readout, Seen, State
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.rows import Arrays
-from docrnn.vectors.holdings import Contents
+from docrnn.vectors.owner import Contents
 from docrnn.vectors.word_table import Edits
 
 LARGE_ARRAYS = ("weights/G", "weights/L", "weights/U", "dv/vectors")

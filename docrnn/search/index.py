@@ -11,11 +11,11 @@ import numpy as np
 
 from docrnn.model import DocRNN
 from docrnn.search import answers, documents, ranking
-from docrnn.search.contents import UNUSED, Contents, write_model, write_vectors
 from docrnn.search.database import Database, index_path, remove_logs
 from docrnn.search.documents import Document, Hit, Id, check_count, checked_id
 from docrnn.search.embedding import embed
 from docrnn.search.metadata import Where, passing
+from docrnn.search.vector_blocks import UNUSED, Cache, write_model, write_vectors
 from docrnn.text.documents import as_tag
 from docrnn.utils.files import replacing
 
@@ -37,7 +37,7 @@ class Index:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._database = Database(index_path(path))
-        self._contents: Contents | None = None
+        self._cache: Cache | None = None
 
     @classmethod
     def create(cls, path: str | os.PathLike[str], model: DocRNN) -> Self:
@@ -72,9 +72,9 @@ class Index:
             texts: A str for each.
             metadata: A dict for each, or a DataFrame. `where` filters on it.
         """
-        with self._transaction(write=True) as (sql, contents):
+        with self._transaction(write=True) as (sql, cache):
             for batch in documents.batches(documents.checked(ids, texts, metadata)):
-                vectors = embed(contents.model(sql), (document.text for document in batch))
+                vectors = embed(cache.model(sql), (document.text for document in batch))
                 write_vectors(sql, *documents.write(sql, batch), vectors)
 
     def remove(self, ids: Iterable[Id]) -> int:
@@ -84,11 +84,11 @@ class Index:
         hold the documents' words: `rebuild` with a model that never saw them.
         """
         wanted = {checked_id(id) for id in ([ids] if as_tag(ids) is not None else ids)}
-        with self._transaction(write=True) as (sql, contents):
+        with self._transaction(write=True) as (sql, cache):
             slots = [slot for id in wanted if (slot := documents.slot_of(sql, id)) is not None]
             if slots:
                 documents.remove(sql, slots)
-                zeros = np.broadcast_to(np.float32(0), (len(slots), contents.vector_size))
+                zeros = np.broadcast_to(np.float32(0), (len(slots), cache.vector_size))
                 write_vectors(sql, slots, [UNUSED] * len(slots), zeros)
                 sql.execute("UPDATE state SET stale = 1")
         self._database.erase_stale_bytes()
@@ -96,8 +96,8 @@ class Index:
 
     def rebuild(self, model: DocRNN) -> None:
         """Embed every document again with another model, atomically, and erase the old model."""
-        with self._transaction(write=True) as (sql, contents):
-            lengths = contents.lengths.read(sql)
+        with self._transaction(write=True) as (sql, cache):
+            lengths = cache.lengths.read(sql)
             slots = np.flatnonzero(lengths != UNUSED)
             write_model(sql, model)
             for batch in documents.batches(documents.read(sql, slots)):
@@ -123,17 +123,17 @@ class Index:
         if mode not in answers.MODES:
             raise ValueError(f"mode must be one of {', '.join(answers.MODES)}, not {mode!r}.")
         check_count("topn", topn)
-        with self._transaction() as (sql, contents):
-            allowed = passing(sql, where, contents.lengths.read(sql) != UNUSED)
-            scores = answers.scores(sql, contents, query, mode, allowed, topn)
+        with self._transaction() as (sql, cache):
+            allowed = passing(sql, where, cache.lengths.read(sql) != UNUSED)
+            scores = answers.scores(sql, cache, query, mode, allowed, topn)
             return documents.hits(sql, *ranking.best(scores, topn))
 
     def similar(self, id: Id, topn: int = 10, *, where: Where | None = None) -> list[Hit]:
         """Return the other documents most like one, with cosines as scores."""
         check_count("topn", topn)
-        with self._transaction() as (sql, contents):
-            slot, vectors = _slot(sql, id), contents.vectors_for_query(sql)
-            allowed = passing(sql, where, contents.lengths.read(sql) != UNUSED)
+        with self._transaction() as (sql, cache):
+            slot, vectors = _slot(sql, id), cache.vectors_for_query(sql)
+            allowed = passing(sql, where, cache.lengths.read(sql) != UNUSED)
             allowed[slot] = False
             scores = ranking.cosines(vectors, vectors[np.array([slot])][0], allowed)
             return documents.hits(sql, *ranking.best(scores, topn))
@@ -141,8 +141,8 @@ class Index:
     @property
     def model(self) -> DocRNN:
         """A copy of the index's model. Changing it does not change the index."""
-        with self._transaction() as (sql, contents):
-            return Contents(contents.space, contents.vector_size).model(sql)
+        with self._transaction() as (sql, cache):
+            return Cache(cache.space, cache.vector_size).model(sql)
 
     @property
     def fingerprint(self) -> str:
@@ -151,8 +151,8 @@ class Index:
             return sql.execute("SELECT fingerprint FROM state").fetchone()[0]
 
     def __len__(self) -> int:
-        with self._transaction() as (sql, contents):
-            return int(np.count_nonzero(contents.lengths.read(sql) != UNUSED))
+        with self._transaction() as (sql, cache):
+            return int(np.count_nonzero(cache.lengths.read(sql) != UNUSED))
 
     def __contains__(self, id: Any) -> bool:
         with self._transaction() as (sql, _):
@@ -178,7 +178,7 @@ class Index:
     def close(self) -> None:
         """Release the file and the memory. Nothing is waiting to be saved."""
         self._database.close()
-        self._contents = None
+        self._cache = None
 
     def __enter__(self) -> Self:
         return self
@@ -194,16 +194,16 @@ class Index:
         other._database.copy_into(self._database)
 
     @contextlib.contextmanager
-    def _transaction(self, write: bool = False) -> Iterator[tuple[sqlite3.Connection, Contents]]:
+    def _transaction(self, write: bool = False) -> Iterator[tuple[sqlite3.Connection, Cache]]:
         with self._database.transaction(write=write) as sql:
             space, vector_size = sql.execute("SELECT space, vector_size FROM state").fetchone()
-            if self._contents is None or self._contents.space != space:
-                self._contents = Contents(space, vector_size)
+            if self._cache is None or self._cache.space != space:
+                self._cache = Cache(space, vector_size)
             try:
-                yield sql, self._contents
+                yield sql, self._cache
             except BaseException:
                 if write:
-                    self._contents = None  # it may hold what is now rolled back
+                    self._cache = None  # it may hold what is now rolled back
                 raise
 
 

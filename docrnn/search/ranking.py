@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docrnn.search.contents import Vectors
+from docrnn.search.vector_blocks import Vectors
 
 Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 

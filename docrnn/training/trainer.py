@@ -26,7 +26,7 @@ from docrnn.utils.files import Folder, checked_destination
 from docrnn.utils.rows import row_blocks
 from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.threads import capped
-from docrnn.vectors.holdings import Draft, Holdings
+from docrnn.vectors.owner import Draft, Holdings
 from docrnn.vectors.vector_file import checked_path
 
 logger = logging.getLogger(__name__)

@@ -63,3 +63,14 @@ def spans(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """All of start, start + 1, ... start + size - 1, for each pair in turn."""
     ends = np.cumsum(sizes)
     return np.arange(ends[-1] if len(ends) else 0) + np.repeat(starts - ends + sizes, sizes)
+
+
+def sample(rows: np.ndarray, size: int, seed: int = 1) -> np.ndarray:
+    """At most `size` of `rows`, in their order."""
+    if len(rows) <= size:
+        return rows
+    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), size, replace=False))]
+
+
+def blocks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return np.split(rows, range(size, len(rows), size))

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN, TaggedDocument
-from docrnn.cli import app, commands, main
+from docrnn.cli import app, arguments, main
 
 READ = "docrnn: documents read: 120 (0 empty); text in 'text'"
 
@@ -68,7 +68,9 @@ def test_train_passes_on_every_training_option(run, tmp_path, monkeypatch):
     monkeypatch.setattr(DocRNN, "__init__", record)
     given = {
         name: str(tmp_path / name) if kind is str else kind(2)
-        for name, (kind, _, _) in commands.TRAINING_OPTIONS.items()
+        for name, (kind, _, _) in (
+            arguments.TRAINING_OPTIONS | arguments.MODEL_FILE_OPTIONS
+        ).items()
     }
     given["pretrained"] = "owner/teacher"
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]

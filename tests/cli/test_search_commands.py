@@ -9,7 +9,7 @@ import pytest
 
 from docrnn import Index
 from docrnn.analysis import Score
-from docrnn.cli import main, questions
+from docrnn.cli import evaluate, main
 
 FORMULA = '=HYPERLINK("x") walrus\n\x1b[2J'
 
@@ -132,7 +132,7 @@ def test_evaluate_prints_a_table_and_a_verdict(run):
 
 def test_the_verdict_says_when_we_lose():
     scores = [Score("DocRNN", 0.8, 0.7, 1), Score("tf-idf", 0.9, 0.5, 1), Score("D", 0.1, 0.6, 1)]
-    first, second = questions.verdicts(scores)
+    first, second = evaluate.verdicts(scores)
     assert "loses to tf-idf by 0.100" in first and "beats D by 0.100" in second
 
 

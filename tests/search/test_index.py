@@ -112,7 +112,7 @@ def test_remove_leaves_no_trace_and_frees_its_room(index, path, trained_model):
     index.add(secrets[:50], ["t1w1 t2w2 t0w3"] * 50)
     vector = trained_model.encode("t1w1 t2w2 t0w3")
     gone = secrets[:50] + rng.sample(secrets[50:], 550)
-    stored = index._contents.vectors
+    stored = index._cache.vectors
     assert all(s.encode() in all_bytes(path) for s in gone[::50])
 
     assert index.remove([*gone, "unknown"]) == 600

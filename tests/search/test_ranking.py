@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docrnn import Index
-from docrnn.search import contents, keywords, ranking
+from docrnn.search import keywords, ranking, vector_blocks
 
 MODES = ("hybrid", "keyword", "vector")
 TEXTS = {
@@ -156,12 +156,12 @@ def test_similar_gives_cosines_and_leaves_the_document_out(index, trained_model,
     ],
 )
 def test_a_large_index_answers_its_first_query_without_loading(index, monkeypatch, ask):
-    monkeypatch.setattr(contents, "_MOST_LOADED_AT_FIRST", 0)
+    monkeypatch.setattr(vector_blocks, "_MOST_LOADED_AT_FIRST", 0)
     index.add(range(200, 340), [f"t1w{n % 30} t2w{n % 29} c{n % 7}" for n in range(140)])
     first = {hit.id: hit.score for hit in ask(index)}
-    assert first and not len(index._contents.vectors._rows)
+    assert first and not len(index._cache.vectors._rows)
     assert first == pytest.approx({hit.id: hit.score for hit in ask(index)}, abs=1e-5)
-    assert len(index._contents.vectors._rows)
+    assert len(index._cache.vectors._rows)
 
 
 ROWS = [

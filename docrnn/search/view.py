@@ -7,21 +7,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search import Document, Hit, Index, documents
-from docrnn.search.contents import Contents
+from docrnn.search import documents
+from docrnn.search.documents import Document, Hit
+from docrnn.search.index import Index
+from docrnn.search.vector_blocks import Cache
 
 
-class Snapshot(NamedTuple):
+class View(NamedTuple):
     """`slots` lists the documents that hold any word."""
 
     sql: sqlite3.Connection
-    contents: Contents
+    cache: Cache
     slots: np.ndarray
 
     @property
     def vectors(self) -> np.ndarray:
         """(slots of the index, vector_size): not a copy, so leave it unchanged."""
-        return self.contents.vectors.read(self.sql)
+        return self.cache.vectors.read(self.sql)
 
     def read(self, slots: Any) -> Iterator[Document]:
         return documents.read(self.sql, slots)
@@ -31,22 +33,11 @@ class Snapshot(NamedTuple):
 
 
 @contextlib.contextmanager
-def snapshot(index: Index) -> Iterator[Snapshot]:
+def view(index: Index) -> Iterator[View]:
     if not isinstance(index, Index):
         raise TypeError(
             f"Expected an Index, received {type(index).__name__}. Make one with "
             "Index.create(path, model), and add the texts to it."
         )
-    with index._transaction() as (sql, contents):
-        yield Snapshot(sql, contents, np.flatnonzero(contents.lengths.read(sql) > 0))
-
-
-def sample(rows: np.ndarray, size: int, seed: int = 1) -> np.ndarray:
-    """At most `size` of `rows`, in their order."""
-    if len(rows) <= size:
-        return rows
-    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), size, replace=False))]
-
-
-def blocks(rows: np.ndarray, size: int) -> list[np.ndarray]:
-    return np.split(rows, range(size, len(rows), size))
+    with index._transaction() as (sql, cache):
+        yield View(sql, cache, np.flatnonzero(cache.lengths.read(sql) > 0))

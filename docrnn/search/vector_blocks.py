@@ -127,7 +127,7 @@ class UnloadedVectors:
 Vectors = np.ndarray | UnloadedVectors
 
 
-class Contents:
+class Cache:
     """What has been read of one vector space. Each part is loaded when it is first needed."""
 
     def __init__(self, space: str, vector_size: int) -> None:

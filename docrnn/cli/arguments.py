@@ -1,0 +1,119 @@
+"""The arguments that several commands take, and the values that they stand for."""
+
+import argparse
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from docrnn.model import DocRNN
+from docrnn.readers.lines import unpacked
+from docrnn.readers.options import FORMATS
+from docrnn.utils.files import MODEL_MAGIC, is_compressed, local_path
+
+# The arguments of DocRNN that commands offer: type, placeholder and help.
+TRAINING_OPTIONS: dict[str, tuple[type, str, str]] = {
+    "vector_size": (int, "N", "dimensions of each vector (default: 100)"),
+    "min_count": (int, "N", "ignore words rarer than this (default: 2)"),
+    "ngrams": (int, "N", "also learn frequent phrases of up to N words (default: 1)"),
+    "order": (float, "WEIGHT", "how much word order counts; 0 for none (default: by the corpus)"),
+    "passes": (float, "N", "passes over the corpus (default: chosen from its size)"),
+    "seed": (int, "N", "the random seed (default: 1)"),
+    "workers": (int, "N", "the most threads to use (default: every core)"),
+    "pretrained": (str, "SOURCE", "a teacher's name or folder, word vectors, or a saved model"),
+    "device": (str, "{cpu,gpu}", "where to train (default: a GPU if there is one)"),
+    "temp_dir": (str, "FOLDER", "where to keep temporary files"),
+}
+# These concern a model that is saved as a file of its own.
+MODEL_FILE_OPTIONS: dict[str, tuple[type, str, str]] = {
+    "epochs": (int, "N", "rounds to divide the passes into, for losses and checkpoints"),
+    "checkpoint": (str, "FILE", "save progress here, and resume from it if it exists"),
+    "checkpoint_seconds": (float, "N", "time between checkpoints (default: 300)"),
+    "vectors_path": (str, "FILE", "keep document vectors in this file, not in memory"),
+}
+
+
+class Command(NamedTuple):
+    """A subcommand. Its module is imported at every start, so slow imports go inside `run`."""
+
+    name: str
+    summary: str
+    add_arguments: Callable[[ArgumentParser], None]
+    run: Callable[[Namespace], None]
+
+
+def model_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a saved model: a path or URL")
+
+
+def index_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("index", metavar="INDEX", help="a file from `docrnn index`")
+
+
+def corpus_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("corpus", nargs="+", metavar="CORPUS", help="files, URLs, folders or patterns")
+    add("--text", action="append", metavar="FIELD", help="the text's field; repeat to join several")
+    add("--tag", action="append", metavar="FIELD", help="the tag's field (default: number them)")
+    pretokenized_argument(parser)
+    file_arguments(parser)
+
+
+def pretokenized_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--pretokenized", action="store_true", help="split on whitespace and change nothing"
+    )
+
+
+def file_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("reading files (found out by default)").add_argument
+    add("--format", choices=FORMATS, help="lines and files hold one document each")
+    add("--encoding", help="for example cp1251 or shift_jis")
+    add("--delimiter", type=_delimiter, metavar="CHARACTER", help="of a table; 'tab' for a tab")
+    add(
+        "--header-line",
+        type=int,
+        metavar="N",
+        help="the line of a table's header; with 0 there is none, and fields are numbers from 0",
+    )
+    add("--sheet", metavar="NAME", help="of a workbook that has several")
+    add("--quoted", action=argparse.BooleanOptionalAction, help="whether quotes enclose fields")
+
+
+def _delimiter(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, received {text!r}")
+    return int(text)
+
+
+def training_arguments(parser: ArgumentParser, files: bool = False) -> None:
+    group = parser.add_argument_group("training")
+    offered = TRAINING_OPTIONS | (MODEL_FILE_OPTIONS if files else {})
+    for name, (kind, metavar, text) in offered.items():
+        group.add_argument("--" + name.replace("_", "-"), type=kind, metavar=metavar, help=text)
+
+
+def training_settings(args: Namespace) -> dict[str, Any]:
+    """The arguments for DocRNN that were given, with a saved model to start from loaded."""
+    names = TRAINING_OPTIONS | MODEL_FILE_OPTIONS
+    settings = {k: value for k, value in vars(args).items() if k in names and value is not None}
+    if "pretrained" in settings and _is_model(args.pretrained):
+        settings["pretrained"] = load_model(args.pretrained)
+    return settings
+
+
+def _is_model(pretrained: str) -> bool:
+    path = local_path(pretrained)
+    if path is not None and not path.is_file():  # a teacher, or a mistake that the model names
+        return False
+    with unpacked(pretrained) as (file, _):
+        return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC
+
+
+def load_model(location: str) -> DocRNN:
+    # Mapped where it can be, since `dv` may be larger than memory.
+    mappable = local_path(location) is not None and not is_compressed(location)
+    return DocRNN.load(location, mmap="r" if mappable else None, verify=True)
