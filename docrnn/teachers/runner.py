@@ -2,13 +2,13 @@
 
 import hashlib
 import json
+import os
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
@@ -156,6 +156,11 @@ class Runner:
         return lambda x: activation(x @ arrays["linear.weight"].T + arrays.get("linear.bias", 0))
 
     def _start(self, config: dict[str, Any], workers: int | None) -> None:
+        # Its builds report to Microsoft unless this is set before it is first imported.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()  # in case the program imported it earlier
         graph: Path | bytes = self._folder / self._weights
         if self._weights == hub.SAFETENSORS:
             from docrnn.teachers.bert import bert_graph

@@ -1,6 +1,9 @@
 """A model whose state for a piece is that piece's one-hot row, so that answers are known."""
 
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import onnx
@@ -95,3 +98,21 @@ def test_a_folder_that_cannot_run_says_why(folder, missing, files, message):
     (folder / missing).unlink(missing_ok=True)
     with pytest.raises(ValueError, match=message):
         load_teacher(write(folder, files))
+
+
+def test_a_teacher_leaves_no_telemetry_behind(folder, tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    unset = ("ORT_DISABLE_TELEMETRY", "XDG_CACHE_HOME", "CI")
+    env = {name: value for name, value in os.environ.items() if name not in unset}
+    # The import is stopped if it comes too early, so that even a failure reports nothing.
+    program = f"""
+import os, sys
+def check(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        assert os.environ.get("ORT_DISABLE_TELEMETRY") == "1"
+sys.addaudithook(check)
+from docrnn.teachers import load_teacher
+load_teacher({str(folder)!r})
+"""
+    subprocess.run([sys.executable, "-c", program], env=env | {"HOME": str(home)}, check=True)
+    assert not list(home.rglob("*"))

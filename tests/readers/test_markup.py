@@ -1,0 +1,47 @@
+import pytest
+
+from docrnn.readers.markup import read_page, readable
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a < b and c > d",
+        "Map<String, List<B>> fails\n  at line 3",
+        "How do I centre a <div> in a <p>?",
+        "From: Support <help@example.org>",
+        "<order><id>5</id></order>",
+        "R&D; AT&T, &nothing; ?a=1&copy=2",
+        "",
+    ],
+)
+def test_plain_text_is_left_alone(text):
+    assert readable(text) == text
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("<p>The caf&eacute; <b>clo</b>sed&nbsp;today</p>", "The café closed today"),
+        ("It doesn&#39;t open &amp; close", "It doesn't open & close"),
+        ("<DIV>one\ntwo</DIV>\n<div>three</div><p>four", "one two\nthree\n\nfour"),
+        ("one<br>\ntwo<br /><br />three", "one\ntwo\n\nthree"),
+        ("Subject\n\nSome <b>bold</b>\nwords", "Subject\n\nSome bold\nwords"),
+        ("<table><tr><td>a</td><td>b</td></tr><tr><td>c</td></tr></table>", "a b\nc"),
+        ("<style>p {top: 0}</style><p>a<script>if (x<y) go()</script><!-- b --></p>", "a"),
+        ("<p>a<b, <me@example.org>, List<String></p>", "a<b, <me@example.org>, List<String>"),
+        ("<p>Hello<o:p></o:p> <my-tag a='1'>you</my-tag></p>", "Hello you"),
+        ("<div><pre>one\n<b>two\nthree</b></pre></div>", "one\ntwo\nthree"),
+        ('<p>Yes</p><blockquote type="cite">Is<br>it?</blockquote>', "Yes\n\n> Is\n> it?"),
+        ('<meta charset="koi8-r"><p>é \ud800</p></html>end', "é ?\n\nend"),
+        ("<div>a" * 5000 + "</div>", "\n".join("a" * 5000)),
+    ],
+    ids=lambda text: ascii(text[:20]),
+)
+def test_html_comes_back_as_it_reads(cell, text):
+    assert readable(cell) == text
+
+
+def test_a_page_has_a_title_apart_from_its_text():
+    page = "<!DOCTYPE html><html><head><title>A\n&amp; B</title></head><body><x>Hi</x></body>"
+    assert read_page(page + "<svg><title>icon</title></svg>") == ("Hi", "A & B")
