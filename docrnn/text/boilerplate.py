@@ -1,0 +1,168 @@
+"""Leave out of a text what a collection repeats around its subjects, and what it quotes."""
+
+import hashlib
+import itertools
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+from docrnn.text.clauses import RUN, WORD, Clause, clauses, folded, patterns, runs
+from docrnn.text.quotes import Span, joined, layout
+
+_VERSION = 1
+_LONGEST_TAIL = 6  # words
+_LONGEST_SIGNATURE = 12  # clauses
+
+
+class Kind(Enum):
+    OWN = "the text's own words"
+    STOCK = "boilerplate"
+    SIGNATURE = "a name, or what stands under one"
+
+
+@dataclass(frozen=True)
+class Boilerplate:
+    """A collection's greetings, signatures and footers.
+
+    It holds digests of them and no text, so a removed document cannot be read from it.
+    """
+
+    digests: frozenset[str] = frozenset()
+    run_digests: frozenset[str] = frozenset()
+    cuts_history: bool = False
+    cuts_quotes: bool = False
+
+    @classmethod
+    def learn(cls, texts: Iterable[str]) -> "Boilerplate":
+        """Read the texts once, and learn from a sample of a fixed size."""
+        from docrnn.text.recurring import find  # a search strips, and need not load SciPy
+
+        found = find(texts)
+        digests, run_digests = (frozenset(map(_digest, keys)) for keys in found[:2])
+        return cls(digests, run_digests, True, not found.keeps_quotes)
+
+    @classmethod
+    def none(cls) -> "Boilerplate":
+        """One that changes no text."""
+        return cls()
+
+    def __bool__(self) -> bool:
+        """Whether it was learned, though it may have found nothing."""
+        return self.cuts_history
+
+    def strip(self, text: str) -> str:
+        """Return a text without its boilerplate and quoted history: the spans of `kept`."""
+        spans = self.kept(text)
+        if spans == [(0, len(text))]:
+            return text
+        pieces = (text[start:end] for start, end in spans)
+        return "".join(each if each[-1].isspace() else each + " " for each in pieces).strip()
+
+    def kept(self, text: str) -> list[Span]:
+        """The spans of the text's own words; or else of what it quotes; or else all of it."""
+        if self:
+            own, quoted, history = layout(text)
+            if own and quoted and not self.cuts_quotes:
+                own = [(0, max(own[-1][1], quoted[-1][1]))]
+            for part in (own, quoted, history):
+                spans = [span for start, end in part for span in self._own(text, start, end)]
+                if any(WORD.search(text, *span) for span in spans):
+                    return spans
+        return [(0, len(text))]
+
+    def marked(self, text: str) -> list[tuple[Clause, Kind]]:
+        """Cut a text into clauses, and say what each is. Their texts add up to the text."""
+        parts = clauses(text)
+        found, signature = [], 0
+        for at, clause in enumerate(parts):
+            fits = [key for key, _ in patterns(parts, at) if _digest(key) in self.digests]
+            if signature and (clause.may_be_name or fits or not clause.words):
+                signature -= 1
+                found.append((clause, Kind.SIGNATURE))
+            elif any(key.endswith("\n*") for key in fits) and _ends_line(parts[at - 1], clause):
+                signature = _LONGEST_SIGNATURE
+                found.append((clause, Kind.SIGNATURE))
+            elif fits:
+                found.append((clause, Kind.STOCK))
+            else:
+                signature = 0
+                found += self._within(clause)
+        return found
+
+    def pieces(self, texts: Iterable[str]) -> list[tuple[str, int]]:
+        """The boilerplate in these texts, as first written, with how many hold it: commonest first.
+
+        Names and the like, which fewer than three texts share, are not listed.
+        """
+        counts, written = Counter[str](), dict[str, str]()
+        for text in texts if self.digests or self.run_digests else ():
+            found = {
+                clause.key: clause.text
+                for clause, kind in self.marked(joined(text, layout(text).own))
+                if kind is not Kind.OWN and clause.words
+            }
+            counts.update(found.keys())
+            for key, piece in found.items():
+                written.setdefault(key, " ".join(piece.split()))
+        return [(written[key], count) for key, count in counts.most_common() if count > 2]
+
+    def to_json(self) -> str:
+        fields = {k: v if isinstance(v, bool) else sorted(v) for k, v in vars(self).items()}
+        return json.dumps({"version": _VERSION} | fields)
+
+    @classmethod
+    def from_json(cls, saved: str) -> "Boilerplate":
+        fields = json.loads(saved)
+        if (version := fields.pop("version")) != _VERSION:
+            raise ValueError(
+                f"The file's boilerplate has version {version}, and this docrnn reads version "
+                f"{_VERSION}. Upgrade docrnn."
+            )
+        return cls(**{k: v if isinstance(v, bool) else frozenset(v) for k, v in fields.items()})
+
+    def _own(self, text: str, start: int, end: int) -> list[Span]:
+        if not (self.digests or self.run_digests):
+            return [(start, end)] if start < end else []
+        spans = []
+        for is_own, group in itertools.groupby(self.marked(text[start:end]), _is_own):
+            end = start + sum(len(clause.text) for clause, _ in group)
+            if is_own:
+                spans.append((start, end))
+            start = end
+        return spans
+
+    def _within(self, clause: Clause) -> list[tuple[Clause, Kind]]:
+        """Find the boilerplate that no punctuation sets off."""
+        words, stock = clause.words, set[int]()
+        if self.run_digests and clause.size >= RUN - 1:
+            for start, run in enumerate(runs(words)):
+                if _digest(run) in self.run_digests:
+                    stock.update(range(start, start + RUN))
+        for start in range(max(1, len(words) - _LONGEST_TAIL), len(words) - 1):
+            if words[start][0].isupper() and _digest(folded(words[start:])) in self.digests:
+                stock.update(range(start, len(words)))
+        if not stock:
+            return [(clause, Kind.OWN)]
+        edges = [0, *(word.start() for word in WORD.finditer(clause.text)), len(clause.text)]
+        del edges[1]
+        found = []
+        for is_stock, group in itertools.groupby(range(len(words)), stock.__contains__):
+            span = list(group)
+            for part in clauses(clause.text[edges[span[0]] : edges[span[-1] + 1]]):
+                found.append((part, Kind.STOCK if is_stock else Kind.OWN))
+        return found
+
+
+def _is_own(marked: tuple[Clause, Kind]) -> bool:
+    return marked[1] is Kind.OWN
+
+
+def _ends_line(before: Clause, clause: Clause) -> bool:
+    """Whether a name stands as in a signature, and not as the value of a form's field."""
+    return not before.text.rstrip(" ").endswith((":", "："))
+
+
+def _digest(key: str) -> str:
+    return hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=8).hexdigest()

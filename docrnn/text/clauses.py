@@ -1,0 +1,116 @@
+"""Cut a text into clauses, and give each the patterns by which boilerplate is known.
+
+A saved `Boilerplate` relies on these rules: a change needs a new version there.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+RUN = 5  # words
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_LETTER = (
+    rf"[^\x00-/:-@\[-`{{-\xbf،؛؟।\u2000-\u2bff\u3000-\u303f\ufe00-\ufeff\uff00-\uff0f\uff1a-\uff20"
+    rf"{_UNSPACED}]"
+)
+WORD = re.compile(rf"{_LETTER}+(?:(?:['’.@/_:+-]|://){_LETTER}+)*|[{_UNSPACED}]")
+_END = re.compile(
+    r"[.!?,;:…]+[\"'”)\]]*(?:\s+|\Z)|[\n。！？，；：、،؟।|)\]】）—]\s*|[ ][-–/·•~*]+\s+"
+    r"|(?=[(\[【（])|\Z"
+)
+_CODE = re.compile(r"(?<!\S)[^\s\d@/]*[\d@/]\S*(?: [^\s\d@/]*[\d@/]\S*)*")
+_HAS_CODE = re.compile(r"[\d@/]")
+_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_LONGEST_SHAPED = 30  # words
+
+
+class Clause(NamedTuple):
+    """
+    Attributes:
+        text: As written, with the punctuation and spaces after it.
+        words: As written. In a script without spaces, each character is one.
+        key: The words in lower case, with 0 for any numbers or addresses in a row. Without
+            words, the marks.
+        size: In words, of which such a character is a half.
+    """
+
+    text: str
+    words: list[str]
+    key: str
+    size: float
+
+    @property
+    def may_be_name(self) -> bool:
+        """Whether it is like a line of a signature: a name, a title, a firm or a number."""
+        if self.size <= 2 or self.size > 7:
+            return 0 < self.size <= 2
+        return 3 * sum(not _is_plain(word) for word in self.words) >= 2 * len(self.words)
+
+
+def clauses(text: str) -> list[Clause]:
+    """Cut at line ends and punctuation. The clauses' texts add up to the text."""
+    found, start = [], 0
+    for end in _END.finditer(text):
+        if part := text[start : end.end()]:
+            words = WORD.findall(part)
+            size = len(words) if part.isascii() else len(words) - len(_CHARACTER.findall(part)) / 2
+            found.append(Clause(part, words, folded(words) or part.strip(), size))
+            start = end.end()
+    return found
+
+
+def folded(words: list[str]) -> str:
+    key = " ".join(words).lower()
+    return _CODE.sub("0", key) if _HAS_CODE.search(key) else key
+
+
+def patterns(parts: list[Clause], at: int) -> Iterator[tuple[str, list[str]]]:
+    """Yield each pattern that a clause fits, with the words that stand for its "*".
+
+    >>> [pattern for pattern, _ in patterns(clauses("Hi, this is Ann Lee from Oslo"), 1)]
+    ['this is ann lee from oslo', 'this is * from *']
+    """
+    clause = parts[at]
+    words, before = clause.words, parts[at - 1] if at else None
+    if not clause.key:
+        return
+    is_value = before and before.text.rstrip(" ").endswith((":", "：")) and clause.may_be_name
+    if not is_value or clause.key == "0":
+        yield clause.key, []
+    if 1 < len(words) <= _LONGEST_SHAPED:
+        yield from _shapes(words)
+    if 1 < clause.size <= 3 and len(words) > (step := 1 if clause.size == len(words) else 2):
+        yield folded(words[:step]) + " *", words[step:]
+        yield "* " + folded(words[-step:]), words[:-step]
+    if clause.may_be_name:
+        if before:
+            yield f"{before.key}\n*", words
+        if at + 1 < len(parts) and parts[at + 1].words:
+            yield f"*\n{parts[at + 1].key}", words
+
+
+def runs(words: list[str], length: int = RUN) -> Iterator[str]:
+    """Yield each run of `length` words, in the form of a key."""
+    plain = " ".join(words).lower().split(" ")
+    if any(map(_HAS_CODE.search, plain)):
+        plain = ["0" if _HAS_CODE.search(word) else word for word in plain]
+    return map(" ".join, zip(*(plain[n:] for n in range(length)), strict=False))
+
+
+def _shapes(words: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Capitals mark the names, but the first word has one anyway: it is tried both ways."""
+    named = [word[0].isupper() and len(word) > 1 and word[1] not in "'’" for word in words]
+    for first in {False, named[0] and len(words) > 3}:
+        named[0] = first
+        if any(named) and not all(named):
+            shape = [
+                "*" if named[n] else word
+                for n, word in enumerate(words)
+                if not (n and named[n] and named[n - 1])
+            ]
+            yield folded(shape), [word for word, name in zip(words, named, strict=True) if name]
+
+
+def _is_plain(word: str) -> bool:
+    return not (word[0].isupper() or _HAS_CODE.search(word))
