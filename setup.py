@@ -24,7 +24,7 @@ EXTRAS = {
     ],
 }
 EXTRAS["minilm"] = EXTRAS["teacher"]
-EXTRAS["benchmarks"] = [*EXTRAS["plot"], "bm25s>=0.2.10", "filelock>=3.16", "psutil>=6"]
+EXTRAS["benchmarks"] = [*EXTRAS["plot"], "filelock>=3.16", "psutil>=6"]
 EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],

@@ -11,7 +11,7 @@ from typing import Any
 
 from docrnn.cli.checks import check_output
 from docrnn.cli.stderr import printable
-from docrnn.cli.writers import _FORMULA
+from docrnn.cli.writers import as_text_cell
 from docrnn.readers.sources import extension
 from docrnn.utils.files import replacing
 
@@ -66,9 +66,9 @@ def line(*cells: Any) -> str:
 
 def _formatted(format: str, columns: Sequence[str], rows: list[Row]) -> str:
     if format == "json":
-        return json.dumps(rows, indent=2) + "\n"
+        return _json(rows, indent=2) + "\n"
     if format == "jsonl":
-        return "".join(json.dumps(row) + "\n" for row in rows)
+        return "".join(_json(row) + "\n" for row in rows)
     # Each key of the metadata is a column, as it was in the file that was indexed.
     keys = list(dict.fromkeys(key for row in rows for key in row.get("metadata", {})))
     table = io.StringIO()
@@ -81,9 +81,14 @@ def _formatted(format: str, columns: Sequence[str], rows: list[Row]) -> str:
     return table.getvalue()
 
 
+def _json(value: Any, indent: int | None = None) -> str:
+    """JSON has no Infinity and no NaN, so they become null."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), indent=indent)
+
+
 def _cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str) or value.removeprefix("-").replace(".", "", 1).isdecimal():
         return value
-    return "'" + value if _FORMULA.match(value) else value  # a spreadsheet would run it
+    return as_text_cell(value)

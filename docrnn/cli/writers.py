@@ -46,6 +46,11 @@ def format_of(destination: str) -> str:
         ) from None
 
 
+def as_text_cell(text: str) -> str:
+    """Put an apostrophe before what a spreadsheet would run as a formula, quoted or not."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
 def write_vectors(
     batches: Iterable[Batch], vector_size: int, destination: str, format: str, temp_dir: Folder
 ) -> None:
@@ -64,8 +69,7 @@ def _write_csv(path: Path, batches: Iterable[Batch], size: int) -> None:
         for tags, numbers in _rows(batches, size, ","):
             tag = _one_name(tags)
             if isinstance(tag, str):
-                # A spreadsheet would run such a cell as a formula, quoted or not.
-                tag = '"' + "'" * bool(_FORMULA.match(tag)) + tag.replace('"', '""') + '"'
+                tag = '"' + as_text_cell(tag).replace('"', '""') + '"'
             file.write(f"{tag},{numbers}\n")
 
 

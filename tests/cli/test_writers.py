@@ -73,3 +73,16 @@ def test_a_failure_part_way_leaves_the_old_file(tmp_path, format):
 def test_an_unknown_extension_names_the_known_ones():
     with pytest.raises(ValueError, match=r"\.npy, \.csv"):
         format_of("vectors.xlsx")
+
+
+@pytest.mark.parametrize("name", ["v.npy", "v.csv", "v.jsonl", "v.txt", "v.csv.gz"])
+def test_a_failed_write_leaves_the_old_file(tmp_path, name):
+    def batches():
+        yield TAGS, VECTORS
+        raise OSError("The disk is full")
+
+    path = write(tmp_path / name)
+    before = path.read_bytes()
+    with pytest.raises(OSError, match="full"):
+        write_vectors(batches(), 3, str(path), format_of(name), None)
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
