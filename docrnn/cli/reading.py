@@ -1,6 +1,7 @@
 """How commands open a corpus: as the options say, or as `train` did; and what they report."""
 
 import os
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +11,8 @@ from typing import Any
 
 from docrnn.cli.stderr import say
 from docrnn.readers import FileCorpus, read_corpus
-from docrnn.readers.fields import Entry
+from docrnn.readers.fields import Entry, usual_subject
+from docrnn.readers.options import Field
 from docrnn.tokenizer import tokenize
 
 _FIELDS = ("text", "tag")
@@ -23,7 +25,7 @@ class Tally:
 
     documents: int = 0
     empty: int = 0
-    read_from: set[str] = field(default_factory=set)
+    read_from: set[tuple[tuple[Field, ...], ...]] = field(default_factory=set)  # texts, tags
 
     def add(self, other: "Tally") -> None:
         self.documents += other.documents
@@ -31,8 +33,21 @@ class Tally:
         self.read_from |= other.read_from
 
     def report(self) -> None:
-        fields = "".join(f"; {words}" for words in sorted(self.read_from) if words)
+        fields = "".join(sorted(_in_words(*taken) for taken in self.read_from if taken[0]))
         say(f"documents read: {self.documents:,} ({self.empty:,} empty){fields}")
+
+
+def _in_words(texts: tuple[Field, ...], tags: tuple[Field, ...]) -> str:
+    text, tag = (", ".join(map(repr, fields)) for fields in (texts, tags))
+    return f"; text in {text}" + (f", tags in {tag}" if tags else "")
+
+
+def _mention_subject(entry: Entry) -> None:
+    """A ticket's subject often says more than its description, and nobody chose to drop it."""
+    subject = usual_subject(entry.names)
+    if subject and entry.text_fields and subject not in entry.text_fields:
+        both = " ".join(f"--text {shlex.quote(str(f))}" for f in (subject, *entry.text_fields))
+        say(f"{subject!r} is not part of the text. To read it too, pass {both}")
 
 
 class CountedCorpus(FileCorpus):
@@ -44,9 +59,11 @@ class CountedCorpus(FileCorpus):
     def _entries(self) -> Iterator[Entry]:
         tally = Tally()
         for entry in super()._entries():
+            if not (tally.documents or self.tally or self.quiet or self.options.text):
+                _mention_subject(entry)
             tally.documents += 1
             tally.empty += entry.is_empty
-            tally.read_from.add(entry.read_from)
+            tally.read_from.add((entry.text_fields, entry.tag_fields))
             yield entry
         if self.tally is None and not self.quiet:
             tally.report()

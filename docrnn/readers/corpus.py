@@ -60,18 +60,17 @@ class FileCorpus:
 
     def records(self) -> Iterator[Record]:
         """Yield each document untokenised, as (id, text, its other fields)."""
-        for number, (_, text, tags, others, _) in enumerate(self._entries()):
-            fields: dict[str, Any] = {}
-            for name, value in others:  # columns of one name are joined
-                fields[name] = f"{fields[name]}\n{value}".strip() if name in fields else value
-            plain = json.loads(json.dumps(fields, default=str), parse_constant=lambda _: None)
-            text = text if isinstance(text, str) else "\n".join(text)
-            yield Record(tags[0] if tags else number, text, plain)
+        return (_record(number, entry, "\n".join) for number, entry in enumerate(self._entries()))
+
+    def _described(self) -> Iterator[tuple[Record, Entry]]:
+        """Records in which columns of one name make a list, and where each came from."""
+        for number, entry in enumerate(self._entries()):
+            yield _record(number, entry, list), entry
 
     def unnumbered(self) -> Iterator[tuple[list[str], list[str | int] | None]]:
         """Yield (words, tags), with None for the tags where a document is to get its number."""
         split = self.options.tokenizer
-        for _, text, tags, _, _ in self._entries():
+        for _, text, tags, *_ in self._entries():
             if isinstance(text, list) and split is not str.split:
                 text = "\n".join(text)
             yield split(text) if isinstance(text, str) else text, tags
@@ -80,7 +79,7 @@ class FileCorpus:
         for file in self.files:
             warned = False
             for entry in _read(file, self.options):
-                if entry.read_from and not warned and (warned := entry.is_empty):
+                if entry.text_fields and not warned and (warned := entry.is_empty):
                     message = "%s, line %d: a row without text is read as an empty document."
                     logger.warning(message, file.location, entry.line)
                 yield entry
@@ -135,6 +134,22 @@ def read_corpus(
         fix = f"Drop the options for fields, or pass {option('format', 'csv')}."
         raise ValueError(f"{plain.location} is read as plain text, which has no fields. {fix}")
     return FileCorpus(files, options)
+
+
+def _record(number: int, entry: Entry, combine: Callable[[list[str]], Any]) -> Record:
+    """`combine` makes one value of those that a row has in columns of one name."""
+    fields: dict[str, Any] = {}
+    repeated: dict[str, list[str]] = {}
+    for name, value in entry.others:
+        if name in fields:
+            repeated.setdefault(name, [fields[name]]).append(value)
+        fields[name] = value
+    for name, values in repeated.items():
+        filled = list(filter(None, values))
+        fields[name] = combine(filled) if filled[1:] else "".join(filled)
+    plain = json.loads(json.dumps(fields, default=str), parse_constant=lambda _: None)
+    text = entry.text if isinstance(entry.text, str) else "\n".join(entry.text)
+    return Record(entry.tags[0] if entry.tags else number, text, plain)
 
 
 def _read(file: File, options: Options) -> Iterator[Entry]:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,14 @@ from typing import Any, NamedTuple
 from docrnn.readers.options import Field, option, problem
 
 _USUAL_TEXT_NAMES = {"body", "content", "contents", "document", "sentence", "review", "abstract"}
+# What help desks and trackers call their columns, as `loose` spells them, the likeliest first.
+_ITEM = "(ticket|issue|case|incident|request|conversation|complaint|problem|bug|task|workitem)"
+_DESCRIPTIONS = (
+    f"{_ITEM}?(description|descriptiontext|beschreibung|descripción|descrição|descrizione)",
+    f"{_ITEM}?(initial|first|customer)?(message|details)|({_ITEM}|message|e?mail)(text|body)",
+)
+_SUBJECTS = (f"{_ITEM}?(subject|summary|title|shortdescription)",)
+_TICKET_IDS = (f"{_ITEM}(key|#|number|no[.]?|nr[.]?)", f"{_ITEM}id", "number")
 
 
 class Entry(NamedTuple):
@@ -18,7 +27,10 @@ class Entry(NamedTuple):
     text: str | list[str]  # a list where the file has a list of strings
     tags: list[str | int] | None = None  # None: number it
     others: Iterable[tuple[str, Any]] = ()  # the other fields, until the next entry is read
-    read_from: str = ""  # the fields of the text and tags, in words
+    text_fields: tuple[Field, ...] = ()  # as `text=` would name them; none in a whole file
+    tag_fields: tuple[Field, ...] = ()
+    names: Sequence[str] = ()  # of all the fields, in the file's order
+    cells: Sequence[Any] = ()  # their values; a table's row may stop short
 
     @property
     def is_empty(self) -> bool:
@@ -45,9 +57,36 @@ def positions(field: Field | None, names: Sequence[str]) -> list[int]:
     )
 
 
+def text_positions(names: Sequence[str]) -> list[int]:
+    """Where the text is if nobody said: under a usual name, or else under a help desk's."""
+    found = positions(None, names) or _matching(_DESCRIPTIONS, names)
+    return found or (_matching(_TICKET_IDS, names) and _matching(_SUBJECTS, names))
+
+
+def usual_id(names: Iterable[str]) -> str | None:
+    """The field that is named like the documents' ids: "id", "Ticket ID", "Issue key"."""
+    return _first(("id", *_TICKET_IDS), list(names))
+
+
+def usual_subject(names: Iterable[str]) -> str | None:
+    return _first(_SUBJECTS, list(names))
+
+
+def _first(patterns: Sequence[str], names: Sequence[str]) -> str | None:
+    return next((names[i] for i in _matching(patterns, names)), None)
+
+
+def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The positions of the names that match the first pattern that any matches."""
+    keys = [loose(name[:200]) for name in names]
+    matches = ([i for i, key in enumerate(keys) if re.fullmatch(p, key)] for p in patterns)
+    return next(filter(None, matches), [])
+
+
 def locate(field: Field | None, role: str, names: Sequence[str], file: str, line: int) -> list[int]:
     """The position of a field. Only a text can have several: the columns of one name."""
-    found = [0] if field is None and len(names) == 1 else positions(field, names)
+    found = text_positions(names) if field is None else positions(field, names)
+    found = [0] if field is None and len(names) == 1 else found
     if len(found) == 1 or (role == "text" and len({names[i] for i in found}) == 1):
         return found
     cause = f"there is {'more than one' if found else 'no'} field {field!r}"
@@ -55,11 +94,6 @@ def locate(field: Field | None, role: str, names: Sequence[str], file: str, line
     # Cut short: in a table without a header these are the user's documents.
     listed = [repr(name[:30]) for name in names[:12]] + ["..."] * (len(names) > 12)
     raise problem(file, line, f"{cause} among [{', '.join(listed)}]. Choose with {option(role)}.")
-
-
-def in_words(texts: Sequence[Field], tags: Sequence[Field]) -> str:
-    text, tag = (", ".join(map(repr, dict.fromkeys(fields))) for fields in (texts, tags))
-    return f"text in {text}" + (f", tags in {tag}" if tags else "")
 
 
 def as_text(values: list[Any], file: str, line: int) -> str | list[str]:

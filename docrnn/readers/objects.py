@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, repeat
 from typing import Any
 
-from docrnn.readers.fields import Entry, as_tags, as_text, in_words, locate, positions
+from docrnn.readers.fields import Entry, as_tags, as_text, locate, positions, usual_id
 from docrnn.readers.options import Options, option, problem
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -26,7 +26,10 @@ def read_json(file: str, lines: Iterator[str], options: Options, whole: bool) ->
     start = list(islice(values, 2))
     if len(start) == 1 and isinstance(only := start[0][1], dict):
         field = str(options.text[0]) if options.text else None
-        records = _inside(only, field, columns=whole and options.tokenizer is not str.split)
+        columns = whole and options.tokenizer is not str.split
+        records = _inside(only, field, columns)
+        if not records and field is None and not positions(None, list(only)):
+            records = _tickets_inside(only, columns)
         start = [(start[0][0], record) for record in records or [only]]
     return read_objects(file, chain(start, values), options)
 
@@ -39,18 +42,17 @@ def read_objects(file: str, values: Numbered, options: Options) -> Iterator[Entr
     if not (sample := list(islice(objects, _SAMPLE_OBJECTS))):
         return
     names, line = list({name: None for _, value in sample for name in value}), sample[0][0]
-    texts = list(map(str, options.text)) or [names[locate(None, "text", names, file, line)[0]]]
-    tags = list(map(str, options.tag))
+    texts = tuple(map(str, options.text)) or (names[locate(None, "text", names, file, line)[0]],)
+    tags = tuple(map(str, options.tag))
     for role, field in [*zip(repeat("text"), texts), *zip(repeat("tag"), tags)]:
         if all(_get(value, field, _ABSENT) is _ABSENT for _, value in sample):
             locate(field, role, names, file, line)
     used = {names[i] for field in texts + tags for i in positions(field, names)}
-    read_from = in_words(texts, tags)
     for line, value in chain(sample, objects):
         text = as_text([_get(value, field) for field in texts], file, line)
         found = as_tags([_get(value, field) for field in tags], file, line)
         others = (item for item in value.items() if item[0] not in used)
-        yield Entry(line, text, found, others, read_from)
+        yield Entry(line, text, found, others, texts, tags, list(value), list(value.values()))
 
 
 def _as_object(value: Any, file: str, line: int) -> dict[str, Any]:
@@ -89,6 +91,15 @@ def _inside(value: dict[str, Any], field: str | None, columns: bool) -> list[Any
     lists = [part for part in [*lists, parts] if _holds(part, dict)]  # in a wrapper, or keyed
     lists = [items for items in lists if any(isinstance(_get(i, field), str) for i in items)]
     return lists[0] if len(lists) == 1 else []
+
+
+def _tickets_inside(value: dict[str, Any], columns: bool) -> list[Any]:
+    """A wrapper may have a "description" or a "message" of its own, which is no document."""
+    parts = {name: part for name, part in value.items() if isinstance(part, dict | list)}
+    if not parts or isinstance(value.get(usual_id(value) or ""), str | int):
+        return []
+    found = (_inside(parts, name, columns) for name in ("description", "message"))
+    return next(filter(None, found), [parts])
 
 
 def _holds(items: Any, kind: type) -> bool:

@@ -32,6 +32,10 @@ class Row(NamedTuple):
             width -= 1
         return width
 
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
 
 def split_rows(
     lines: Iterable[str], delimiter: str, quoted: bool | None, line: int

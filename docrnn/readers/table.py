@@ -1,15 +1,19 @@
 """Read documents from rows under a header: CSV, TSV and a workbook's sheet."""
 
+import logging
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from docrnn.readers.fields import Entry, as_tags, in_words, locate, loose
-from docrnn.readers.layout import find_delimiter, find_header
-from docrnn.readers.options import Options, option, problem
+from docrnn.readers.fields import Entry, as_tags, locate, loose
+from docrnn.readers.layout import find_delimiter, find_header, has_row_names
+from docrnn.readers.options import Field, Options, option, problem
 from docrnn.readers.rows import NO_DELIMITER, Row, read_rows, split_rows
 
+logger = logging.getLogger(__name__)
+
 _SAMPLE_ROWS = 100
+_SPACED = re.compile(r'"[^"]*"( "[^"]*")*\s*[\r\n]"[^"]*" [^\s,;|]')  # R's write.table, by default
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*\s*', re.IGNORECASE)
 
 
@@ -21,6 +25,8 @@ def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) ->
     if hint := _SEP_LINE.fullmatch(head[0]) if head else None:
         head[0] = "\n"
     stated = options.delimiter or (hint[1] if hint else "")
+    if not stated and options.header_line != 0 and _is_spaced(head):
+        stated = " "
     delimiters = stated or ("\t,;|" if tabs else ",\t;|")
     splits = {d: [r for r in split_rows(head, d, options.quoted, 1) if r.width] for d in delimiters}
     if not all(splits.values()):
@@ -32,7 +38,7 @@ def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) ->
     else:
         delimiter, header = find_header(file, splits, options)
         first, names = header.line, header.cells
-        if row_names := [d for d in splits if _has_row_names(splits[d], header)]:
+        if row_names := [d for d in splits if has_row_names(splits[d], header, options)]:
             delimiter, names = row_names[0], ["", *names]
         elif len(names) == 1 and not stated:  # commas are part of the text, and often not quoted
             delimiter = NO_DELIMITER
@@ -41,14 +47,8 @@ def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) ->
     return _entries(file, islice(rows, options.header_line != 0, None), names, first, options)
 
 
-def _has_row_names(rows: list[Row], header: Row) -> bool:
-    """R quotes a name at the start of each row, and gives that column no cell in the header."""
-    table = [row for row in rows if row.line >= header.line]
-    if len(table) < 2 or table[0].cells != header.cells or any(r.raw[0][0] != '"' for r in table):
-        return False
-    body = table[1:-1] or table[1:]  # the sample's last row may be cut short
-    wider = all(len(row.cells) == len(header.cells) + 1 for row in body)
-    return wider and any(row.cells[-1].strip() for row in body)
+def _is_spaced(head: list[str]) -> bool:
+    return bool(_SPACED.match("".join(head[:2]))) and head[1].count('"') > 2
 
 
 def _entries(
@@ -58,7 +58,8 @@ def _entries(
     texts = [i for f in options.text or [None] for i in locate(f, "text", names, file, line)]
     tags = [i for f in options.tag for i in locate(f, "tag", names, file, line)]
     rest = [(i, name.strip()) for i, name in enumerate(names) if name and i not in texts + tags]
-    read_from = in_words([names[i] or i for i in texts], [names[i] or i for i in tags])
+    text_fields = _as_named(options.text, texts, names)
+    tag_fields = _as_named(options.tag, tags, names)
     header, needed, width = [*map(loose, names)], max(texts + tags) + 1, len(names)
     longest = len(names[texts[0]]) + 4 if width > 1 else 0  # spares most rows a comparison
     for row in rows:
@@ -71,8 +72,14 @@ def _entries(
         if len(cells[texts[0]]) < longest and [*map(loose, cells[:width])] == header:
             continue  # exports that were joined keep their headers
         if cells == names and options.header_line is None:
-            fix = f"Delete it, or pass {option('header_line')} to read it as a document."
-            raise problem(file, line, f"this may be the header again. {fix}")
+            message = "%s, line %d: this is read as a document, but may be the header again."
+            logger.warning(message, file, line)
         found = as_tags([cells[i].strip() for i in tags], file, line)
         others = ((name, cells[i].strip()) for i, name in rest if i < len(cells))
-        yield Entry(line, "\n".join([cells[i] for i in texts]), found, others, read_from)
+        text = "\n".join([cells[i] for i in texts])
+        yield Entry(line, text, found, others, text_fields, tag_fields, names, cells)
+
+
+def _as_named(asked: tuple[Field, ...], found: list[int], names: list[str]) -> tuple[Field, ...]:
+    """The fields as the header spells them, unless a position was asked for."""
+    return tuple(dict.fromkeys(i if i in asked else names[i] or i for i in found))

@@ -362,7 +362,6 @@ REFUSED = [
     ("a.csv", "kind\nreview\npraise\n", {}, "line 1: cannot tell whether"),
     ("a.tsv", "id\tnote\na\tfine, content, late\nb\tx, y, z\n", {}, "line 1: .*'note'"),
     ("a.csv", '"","x"\n"1","review"\n"2","it folds"\n', {}, "line 1: .*'x'"),
-    ("a.csv", "text\none\ntext\ntwo\n", {}, "line 3: this may be the header again"),
     ("a.csv", 'id,text,"stars\na,one,4\n', {}, "line 1: a quote opens here"),
     ("a.csv", 'id,text,"stars\na,it is one,4\n', {"text": 1}, "line 1: .*quote opens"),
     ("a.csv", 'id,"text\na,one\n', {}, "line 1: .*A quote opens"),
