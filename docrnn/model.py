@@ -4,7 +4,7 @@ import contextlib
 import copy
 import inspect
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -12,7 +12,8 @@ import numpy as np
 from docrnn import settings as options
 from docrnn.config import SETTINGS, Config, checked
 from docrnn.errors import warn_of_empty, warn_of_unfamiliar
-from docrnn.inference import encoder, explanation, language, splitting
+from docrnn.inference import explanation, language
+from docrnn.inference.encoder import Encoder, infer_one
 from docrnn.network.weights import network_bytes
 from docrnn.persistence import models
 from docrnn.persistence.schema import Saved
@@ -375,8 +376,8 @@ class DocRNN:
         >>> model.dv.most_similar("new", topn=1)[0][0]
         0
         """
-        state, path = self._ready(), checked_path(self.vectors_path)
-        with additions.inferred(state, documents, self.workers, self.temp_dir) as (tags, rows):
+        encoder, path = self._encoder(), checked_path(self.vectors_path)
+        with additions.inferred(encoder, documents, self.temp_dir) as (tags, rows):
             self._holdings.add(tags, rows, path)
 
     # Using
@@ -398,7 +399,7 @@ class DocRNN:
         """
         if older:
             compat.old_names("infer_vector", older, ("alpha", "min_alpha", "epochs"))
-        (vector,), unfamiliar = encoder.infer_one(self._ready(), reading.words_of(doc_words))
+        (vector,), unfamiliar = infer_one(self._ready(), reading.words_of(doc_words))
         warn_of_empty(int(not vector.any()), 1)
         warn_of_unfamiliar(unfamiliar, 1)
         return vector  # type: ignore[no-any-return]
@@ -409,21 +410,24 @@ class DocRNN:
         >>> model.infer_vectors([["cats", "nap"], ["ships"]]).shape
         (2, 16)
         """
-        return encoder.infer_all(self._ready(), reading.texts(documents), self.workers)
+        return self._encoder().encode(reading.texts(documents))
 
-    def encode(self, sentences: Any, *args: Any, tokenizer: Any = None, **others: Any) -> Any:
+    def encode(
+        self, sentences: Any = None, *args: Any, tokenizer: Any = None, **others: Any
+    ) -> Any:
         """Return the vector of one string, or a row for each of many `sentences`.
 
-        It serves wherever sentence-transformers' `encode` does, and takes that one's arguments.
-        `tokenizer` splits a string into tokens; by default that is done as in training.
+        It serves wherever sentence-transformers' `encode` does, and takes that one's arguments and
+        MTEB's. `tokenizer` splits a string into tokens; by default that is done as in training.
 
         >>> model.encode("Ships sail!").shape, model.encode(["cats", "ships"]).shape
         ((16,), (2, 16))
         """
-        state, convert = self._ready(), compat.encode_options(args, others)
-        split = tokenizer or splitting.splitter_with_warning(state)
-        vectors = encoder.infer_all(state, map(split, reading.strings(sentences)), self.workers)
+        sentences, convert = compat.encode_arguments(sentences, args, others)
+        vectors = self._encoder(tokenizer).encode(reading.strings(sentences))
         return convert(vectors[0] if isinstance(sentences, str) else vectors)
+
+    encode_query = encode_document = encode
 
     def similarity_unseen_docs(
         self,
@@ -664,12 +668,10 @@ class DocRNN:
         """The current state, which has words."""
         return preparation.check_has_words(self._holdings.state, self._config)
 
-    def _infer_blocks(self, texts: Iterable[Sequence[str]], workers: int) -> Iterator[np.ndarray]:
-        """As `infer_vectors`, a block at a time and without warnings."""
-        return (found.vectors for found in encoder.infer_stream(self._ready(), texts, workers))
-
-    def _tokenizer(self) -> splitting.Splitter:
-        return self._ready().derived(splitting.splitter_of)
+    def _encoder(self, tokenizer: Any = None) -> Encoder:
+        if tokenizer is None and self._read_with.get("pretokenized"):
+            tokenizer = str.split
+        return Encoder(self._ready(), tokenizer, self.workers)
 
     def _without_documents(self) -> "DocRNN":
         """A model that infers the same vectors, with an empty `dv`."""

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from docrnn.config import Config
 from docrnn.model import DocRNN
+from docrnn.text.documents import Splitter
 from docrnn.tokenizer import tokenize
 
 __all__ = ["DocRNNTransformer"]
@@ -24,7 +25,8 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
     iterable, a pandas Series or a table of one column.
 
     Args:
-        tokenizer: Splits each string into tokens; None means `docrnn.tokenize`.
+        tokenizer: Splits each string into tokens; None means `docrnn.tokenize`, or after
+            training on token lists, the rule of `DocRNN.encode`.
 
     The other arguments are those of `DocRNN`.
 
@@ -91,14 +93,20 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
                     f"{self.vector_size}. Pass vector_size={size}, or pretrained=model.wv.",
                     stacklevel=2,
                 )
-        documents = (TaggedDocument(words, [i]) for i, words in enumerate(self._token_lists(X)))
+        split: Splitter = self.tokenizer or tokenize
+        if isinstance(self.pretrained, DocRNN):
+            split = self.pretrained._encoder(self.tokenizer).tokens
+        documents = (
+            TaggedDocument(split(text) if isinstance(text, str) else text, [position])
+            for position, text in enumerate(_texts(X))
+        )
         self.model_ = DocRNN(documents, **settings)
         return self
 
     def transform(self, X: Iterable[Any]) -> np.ndarray:
         """Return (texts, vector_size), float32. A text with no known word gets zeros."""
         check_is_fitted(self)
-        return self.model_.infer_vectors(self._token_lists(X))
+        return self.model_._encoder(self.tokenizer).encode(_texts(X))
 
     def fit_transform(self, X: Iterable[Any], y: Any = None) -> np.ndarray:
         """Train on the texts and return their vectors, reading them only once."""
@@ -116,36 +124,38 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         tags.transformer_tags.preserves_dtype = []
         return tags
 
-    def _token_lists(self, X: Any) -> Iterator[list[str]]:
-        if isinstance(X, str | bytes) or not isinstance(X, Iterable):
-            raise ValueError(
-                f"Expected an iterable of texts, received one {type(X).__name__}. "
-                "Put a single text in a list."
-            )
-        if isinstance(X, Mapping):
-            raise ValueError("Expected an iterable of texts, received a dict. Pass its values().")
-        if len(shape := getattr(X, "shape", ())) > 1:
-            if shape[1:] == (1,):
-                X = np.asarray(X)[:, 0]
-            elif not _holds_tokens(X):
-                raise ValueError(
-                    f"Expected one column of texts, received a table of shape {shape}. "
-                    "Select the column, for example with a ColumnTransformer."
-                )
-        return (self._tokens(text, position) for position, text in enumerate(X))
 
-    def _tokens(self, text: Any, position: int) -> list[str]:
-        if isinstance(text, str):
-            return (self.tokenizer or tokenize)(text)
-        text = getattr(text, "words", text)
-        if isinstance(text, np.ndarray):
-            return text.tolist()
-        if isinstance(text, list | tuple):
-            return text if isinstance(text, list) else list(text)
+def _texts(X: Any) -> Iterator[str | list[str]]:
+    if isinstance(X, str | bytes) or not isinstance(X, Iterable):
         raise ValueError(
-            f"Text {position}: expected a str or a list of tokens, received "
-            f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
+            f"Expected an iterable of texts, received one {type(X).__name__}. "
+            "Put a single text in a list."
         )
+    if isinstance(X, Mapping):
+        raise ValueError("Expected an iterable of texts, received a dict. Pass its values().")
+    if len(shape := getattr(X, "shape", ())) > 1:
+        if shape[1:] == (1,):
+            X = np.asarray(X)[:, 0]
+        elif not _holds_tokens(X):
+            raise ValueError(
+                f"Expected one column of texts, received a table of shape {shape}. "
+                "Select the column, for example with a ColumnTransformer."
+            )
+    return (_text(text, position) for position, text in enumerate(X))
+
+
+def _text(text: Any, position: int) -> str | list[str]:
+    if isinstance(text, str):
+        return text
+    text = getattr(text, "words", text)
+    if isinstance(text, np.ndarray):
+        return text.tolist()
+    if isinstance(text, list | tuple):
+        return text if isinstance(text, list) else list(text)
+    raise ValueError(
+        f"Text {position}: expected a str or a list of tokens, received "
+        f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
+    )
 
 
 def _holds_tokens(table: Any) -> bool:

@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from docrnn.inference.encoder import Encoder
 from docrnn.model import DocRNN
 from docrnn.readers.lines import unpacked
 from docrnn.readers.options import FORMATS
@@ -62,6 +63,10 @@ def pretokenized_argument(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--pretokenized", action="store_true", help="split on whitespace and change nothing"
     )
+
+
+def encoder_of(model: DocRNN, args: Namespace) -> Encoder:
+    return model._encoder(str.split if args.pretokenized else None)
 
 
 def file_arguments(parser: ArgumentParser) -> None:

@@ -16,13 +16,9 @@ _BATCH_DOCUMENTS = 2048
 _BATCH_TOKENS = 500_000
 
 
-def embed(model: DocRNN, texts: list[list[str]]) -> np.ndarray:
-    """As `infer_vectors`, but callers warn of zero vectors: they see more than one batch."""
-    return np.concatenate([*model._infer_blocks(texts, model.workers)], dtype=np.float32)
-
-
 def infer_batches(model: DocRNN, corpus: FileCorpus) -> Iterator[UnnumberedBatch]:
     """Yield the tags and vectors of every document, in order and in bounded memory."""
+    encode = model._encoder().encode  # the caller warns: it sees more than one batch
     texts: list[list[str]] = []
     tags: list[Tags | None] = []
     tokens = 0
@@ -31,10 +27,10 @@ def infer_batches(model: DocRNN, corpus: FileCorpus) -> Iterator[UnnumberedBatch
         tags.append(document_tags)
         tokens += len(words)
         if len(texts) == _BATCH_DOCUMENTS or tokens >= _BATCH_TOKENS:
-            yield tags, embed(model, texts)
+            yield tags, encode(texts, warn=False)
             texts, tags, tokens = [], [], 0
     if texts:
-        yield tags, embed(model, texts)
+        yield tags, encode(texts, warn=False)
 
 
 def numbered(batches: Iterable[UnnumberedBatch]) -> Iterator[Batch]:

@@ -4,8 +4,8 @@ import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 
-from docrnn.cli.arguments import Command, corpus_arguments, load_model, model_argument
-from docrnn.cli.checks import check_output, check_tokenizer
+from docrnn.cli.arguments import Command, corpus_arguments, encoder_of, load_model, model_argument
+from docrnn.cli.checks import check_output
 from docrnn.cli.cluster import infer_files
 from docrnn.cli.embedding import infer_batches, numbered
 from docrnn.cli.reading import open_corpus
@@ -29,8 +29,7 @@ def infer(args: Namespace) -> None:
     format = args.output_format or format_of(args.output)
     check_output(args.output, [args.model, *(file.location for file in open_corpus(args).files)])
     model = load_model(args.model)
-    args.pretokenized = check_tokenizer(model, args.pretokenized)
-    corpus = open_corpus(args, model._read_with)
+    corpus = open_corpus(args, model._read_with, encoder_of(model, args).split)
     if args.scheduler:
         batches = infer_files(model, corpus, args.scheduler)
     else:

@@ -8,15 +8,13 @@ import numpy as np
 
 from docrnn.cli.arguments import (
     Command,
+    encoder_of,
     load_model,
     model_argument,
     positive,
     pretokenized_argument,
 )
-from docrnn.cli.checks import check_tokenizer
-from docrnn.cli.embedding import embed
 from docrnn.cli.stderr import printable
-from docrnn.tokenizer import tokenize
 from docrnn.utils.rows import lengths
 
 
@@ -36,8 +34,7 @@ def similar(args: Namespace) -> None:
         tags, vectors = contents.tags(), contents.vectors
         norms = np.array(lengths(vectors))
         if args.tag is None:
-            pretokenized = check_tokenizer(model, args.pretokenized)
-            query = embed(model, [args.query.split() if pretokenized else tokenize(args.query)])[0]
+            (query,) = encoder_of(model, args).encode([args.query], warn=False)
         else:
             own = _row_of(args.tag, tags)
             query, norms[own] = vectors[own], 0  # left out, as the zero vectors are

@@ -77,11 +77,13 @@ def given_options(args: Namespace) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value is not None}
 
 
-def open_corpus(args: Namespace, trained_with: dict[str, Any] | None = None) -> FileCorpus:
+def open_corpus(
+    args: Namespace, trained_with: dict[str, Any] | None = None, split: Any = None
+) -> FileCorpus:
     """Open `args.corpus`. Options that it leaves out come from `trained_with`, if they fit."""
     earlier, given = trained_with or {}, given_options(args)
     choices = ({**kept, **given} for kept in _subsets(earlier) if earlier)
-    corpus = _open(args.corpus, next((c for c in choices if _fits(args.corpus, c)), given))
+    corpus = _open(args.corpus, next((c for c in choices if _fits(args.corpus, c)), given), split)
     return CountedCorpus(corpus.files, corpus.options)
 
 

@@ -2,11 +2,15 @@
 
 import contextlib
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Iterator
 
 logger = logging.getLogger(__name__)
+
+# The library spells an option for both kinds of user, as `header_line=3 (--header-line 3)`.
+_BOTH_SPELLINGS = re.compile(r"""\b\w+=(?:'[^']*'|"[^"]*"|\S*) \((--[^()]*)\)""")
 
 
 def printable(text: str) -> str:
@@ -17,6 +21,7 @@ def printable(text: str) -> str:
 def say(message: str) -> None:
     from tqdm import tqdm  # it moves a progress bar out of the way
 
+    message = _BOTH_SPELLINGS.sub(r"\1", message)
     tqdm.write("docrnn: " + printable(" ".join(message.splitlines())), file=sys.stderr)
 
 

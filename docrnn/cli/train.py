@@ -5,10 +5,11 @@ from argparse import ArgumentParser, Namespace
 from docrnn.cli.arguments import (
     Command,
     corpus_arguments,
+    encoder_of,
     training_arguments,
     training_settings,
 )
-from docrnn.cli.checks import check_output, check_tokenizer
+from docrnn.cli.checks import check_output
 from docrnn.cli.reading import given_options, open_corpus
 from docrnn.model import DocRNN
 
@@ -27,9 +28,9 @@ def train(args: Namespace) -> None:
         if output:
             check_output(output, inputs + written[:position])
     settings = training_settings(args)
-    if isinstance(settings.get("pretrained"), DocRNN):
-        args.pretokenized = check_tokenizer(settings["pretrained"], args.pretokenized)
-        corpus = open_corpus(args)
+    if isinstance(start := settings.get("pretrained"), DocRNN):
+        args.pretokenized |= bool(start._read_with.get("pretokenized"))
+        corpus = open_corpus(args, split=encoder_of(start, args).split)
     model = DocRNN(**settings)
     model._read_with = given_options(args)
     with model._keeping_checkpoint():  # until the model is safe

@@ -1,7 +1,10 @@
-"""Stage two: from token lists to their vectors. It changes no weight."""
+"""Stage two: from texts to their vectors. It changes no weight."""
 
+import itertools
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,9 +12,12 @@ from docrnn.errors import warn_of_empty, warn_of_unfamiliar
 from docrnn.inference.joint import JointEncoder
 from docrnn.inference.order import Reader
 from docrnn.inference.readout import read_out
+from docrnn.inference.splitting import splitter_of, warning_for
 from docrnn.inference.topic import Pooler
 from docrnn.state import State
+from docrnn.text.documents import Splitter, words_of
 from docrnn.text.vocabulary import SLICE_TOKENS
+from docrnn.tokenizer import tokenize
 from docrnn.utils.threads import in_parallel
 
 _BLOCK_DOCUMENTS = 512
@@ -28,6 +34,56 @@ class Inferred(NamedTuple):
     unfamiliar: int  # how many of the documents are mostly unknown words
 
 
+class Encoder:
+    """The one rule from a text to its vector. A text is a string, or its tokens.
+
+    Strings are split by `tokenizer`, or else as the model's words suggest. If that is a guess, the
+    first string brings a warning.
+    """
+
+    def __init__(self, state: State, tokenizer: Splitter | None = None, workers: int = -1) -> None:
+        if tokenizer is not None and not callable(tokenizer):
+            raise TypeError("tokenizer must be a function from a str to a list, like str.split.")
+        self.state, self._tokenizer, self._workers = state, tokenizer, workers
+
+    @cached_property
+    def split(self) -> Splitter:
+        """The function that splits strings."""
+        if self._tokenizer is not None:
+            return self._tokenizer
+        splitter = self.state.derived(splitter_of)
+        if splitter is not tokenize:
+            warnings.warn(warning_for(splitter), stacklevel=4)
+        return splitter
+
+    def tokens(self, text: Any, position: int = 0) -> Sequence[str]:
+        """`position` is for error messages."""
+        return words_of(self.split(text) if isinstance(text, str) else text, position)
+
+    def known_words(self, text: Any) -> list[str]:
+        """The words that the model has learned, not those that it guesses from their spelling."""
+        return [word for word in self.tokens(text) if word in self.state.vocabulary.index]
+
+    def blocks(self, texts: Iterable[Any]) -> Iterator[Inferred]:
+        """Yield the vectors some at a time, in bounded memory."""
+        return infer_stream(self.state, map(self.tokens, texts, itertools.count()), self._workers)
+
+    def encode(self, texts: Iterable[Any], warn: bool = True) -> np.ndarray:
+        """Return (texts, vector_size). `warn` tells of texts with few known words, or none."""
+        # One array grows in place; joining blocks would hold every vector twice.
+        vectors, count, doubted = np.empty((0, self.state.config.vector_size), np.float32), 0, 0
+        for block, unfamiliar in self.blocks(texts):
+            count, doubted = count + len(block), doubted + unfamiliar
+            if count > len(vectors):
+                vectors.resize((count + len(vectors) // 2, block.shape[1]), refcheck=False)
+            vectors[count - len(block) : count] = block
+        vectors.resize((count, vectors.shape[1]), refcheck=False)
+        if warn:
+            warn_of_empty(count - int(vectors.any(1).sum()), count, stacklevel=4)
+            warn_of_unfamiliar(doubted, count, stacklevel=4)
+        return vectors
+
+
 def infer_one(state: State, words: Sequence[str], position: int = 0) -> Inferred:
     """`position` is for error messages."""
     return _inferred(state, _features(state, words, np.array([0, len(words)]), position))
@@ -35,21 +91,6 @@ def infer_one(state: State, words: Sequence[str], position: int = 0) -> Inferred
 
 def infer_stream(state: State, texts: Iterable[Sequence[str]], workers: int) -> Iterator[Inferred]:
     return in_parallel(lambda b: _inferred(state, _features(state, *b)), _in_blocks(texts), workers)
-
-
-def infer_all(state: State, texts: Iterable[Sequence[str]], workers: int) -> np.ndarray:
-    """Return (texts, vector_size), with the warnings that a user's call should give."""
-    # One array grows in place; joining blocks would hold every vector twice.
-    vectors, count, doubted = np.empty((0, state.config.vector_size), np.float32), 0, 0
-    for block, unfamiliar in infer_stream(state, texts, workers):
-        count, doubted = count + len(block), doubted + unfamiliar
-        if count > len(vectors):
-            vectors.resize((count + len(vectors) // 2, block.shape[1]), refcheck=False)
-        vectors[count - len(block) : count] = block
-    vectors.resize((count, vectors.shape[1]), refcheck=False)
-    warn_of_empty(count - int(vectors.any(1).sum()), count, stacklevel=4)
-    warn_of_unfamiliar(doubted, count, stacklevel=4)
-    return vectors
 
 
 def feature_stream(

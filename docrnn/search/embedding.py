@@ -12,7 +12,7 @@ from docrnn.model import DocRNN
 
 def embed(model: DocRNN, texts: Iterable[str]) -> np.ndarray:
     """Return (texts, vector_size), for at least one text."""
-    return np.concatenate(list(model._infer_blocks(map(model._tokenizer(), texts), model.workers)))
+    return model._encoder().encode(texts, warn=False)
 
 
 def embed_one(model: DocRNN, text: str) -> np.ndarray:
@@ -21,5 +21,4 @@ def embed_one(model: DocRNN, text: str) -> np.ndarray:
 
 def known_words(model: DocRNN, text: str) -> list[str]:
     """The words of a text that the model has learned, not those that it guesses from spelling."""
-    vocabulary = model._ready().vocabulary.index
-    return [word for word in model._tokenizer()(text) if word in vocabulary]
+    return model._encoder().known_words(text)

@@ -4,7 +4,7 @@ import io
 import itertools
 import os
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -14,17 +14,20 @@ from docrnn.tokenizer import tokenize
 
 Tag = int | str
 Document = tuple[Sequence[str], list[Tag] | None]  # None for a text that is to be numbered
+Splitter = Callable[[str], Sequence[str]]
 
 _TOKENISE = "Tokenise it first, for example with docrnn.tokenize(text)."
 
 
-def choose_source(iterable: Any, corpus_file: Any) -> Iterator[Document]:
+def choose_source(
+    iterable: Any, corpus_file: Any, split: Splitter = tokenize
+) -> Iterator[Document]:
     """Return the checked documents of whichever source was given."""
     if (iterable is None) == (corpus_file is None):
         given = "neither" if iterable is None else "both"
         raise TypeError(f"Give either an iterable of documents or corpus_file; received {given}.")
     if corpus_file is None:
-        return tagged_documents(iterable)
+        return tagged_documents(iterable, split)
     if not isinstance(corpus_file, str | os.PathLike):
         raise TypeError(
             f"corpus_file must be a path, received {type(corpus_file).__name__}. "
@@ -33,15 +36,15 @@ def choose_source(iterable: Any, corpus_file: Any) -> Iterator[Document]:
     return _lines(os.fspath(corpus_file))
 
 
-def tagged_documents(documents: Any) -> Iterator[Document]:
+def tagged_documents(documents: Any, split: Splitter = tokenize) -> Iterator[Document]:
     """Yield (words, tags) for each TaggedDocument or string.
 
-    Strings are tokenised, and tagged with their key in a dict if they come in one.
+    Strings are `split`, and tagged with their key in a dict if they come in one.
     """
     if isinstance(documents, Mapping):
-        return (_keyed(tag, text, n) for n, (tag, text) in enumerate(documents.items()))
+        return (_keyed(tag, text, n, split) for n, (tag, text) in enumerate(documents.items()))
     found = _iterate(_text_column(documents), "strings or TaggedDocuments")
-    return (_tagged(document, n) for n, document in enumerate(found))
+    return (_tagged(document, n, split) for n, document in enumerate(found))
 
 
 def _text_column(documents: Any) -> Any:
@@ -59,18 +62,18 @@ def _text_column(documents: Any) -> Any:
     return documents[names[found[0]]] if names else documents[:, 0]
 
 
-def _keyed(tag: Any, text: Any, position: int) -> Document:
+def _keyed(tag: Any, text: Any, position: int, split: Splitter) -> Document:
     if not isinstance(text, str):
         raise TypeError(
             f"Document {position}: expected a dict from tags to strings, but its value is "
             f"{type(text).__name__}. Pass the texts or the TaggedDocuments themselves."
         )
-    return tokenize(text), _tags([tag], position)
+    return split(text), _tags([tag], position)
 
 
-def _tagged(document: Any, position: int) -> Document:
+def _tagged(document: Any, position: int, split: Splitter) -> Document:
     if isinstance(document, str):
-        return tokenize(document), None
+        return split(document), None
     if not (hasattr(document, "words") and hasattr(document, "tags")):
         fix = "Replace missing texts with '', as fillna('') does"
         if isinstance(document, Iterable):

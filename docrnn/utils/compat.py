@@ -35,6 +35,7 @@ SAVE_OPTIONS = ("separately", "sep_limit", "ignore", "pickle_protocol")
 # sentence-transformers'. The vectors have length 1 anyway, and batches change nothing.
 _ENCODE_IGNORED = {"batch_size", "show_progress_bar", "normalize_embeddings", "convert_to_numpy"}
 _ENCODE_IGNORED |= {"device", "prompt", "prompt_name", "task", "verbose", "pool", "chunk_size"}
+_ENCODE_IGNORED |= {"task_metadata", "task_name", "hf_split", "hf_subset", "prompt_type"}  # MTEB's
 _ENCODE_FIXED = {"output_value": "sentence_embedding", "precision": "float32", "truncate_dim": None}
 _OLD_NAMES = {
     "size": "vector_size",
@@ -71,8 +72,14 @@ def old_names(
     return renamed
 
 
-def encode_options(args: tuple[Any, ...], given: Mapping[str, Any]) -> Callable[[Any], Any]:
-    """Check the further arguments of `encode`, and return what converts its result as they ask."""
+def encode_arguments(
+    texts: Any, args: tuple[Any, ...], given: dict[str, Any]
+) -> tuple[Any, Callable[[Any], Any]]:
+    """Check the arguments of `encode`. Return the texts, and what converts the result as asked."""
+    texts = given.pop("inputs", None) if texts is None else texts
+    if "task_metadata" in given and not isinstance(texts, str):  # MTEB passes batches
+        batches = (each["text"] if isinstance(each, Mapping) else [each] for each in texts)
+        texts = (text for batch in batches for text in batch)
     if any(map(callable, args)):
         raise TypeError("encode takes a tokeniser by name: encode(texts, tokenizer=...).")
     old_names(
@@ -84,8 +91,8 @@ def encode_options(args: tuple[Any, ...], given: Mapping[str, Any]) -> Callable[
                 f"encode gives one whole float32 vector for each text. Leave {name} out."
             )
     if given.get("convert_to_tensor"):
-        return importlib.import_module("torch").from_numpy  # type: ignore[no-any-return]
-    return lambda vectors: vectors
+        return texts, importlib.import_module("torch").from_numpy
+    return texts, lambda vectors: vectors
 
 
 def log_ignored(settings: Mapping[str, Any]) -> None:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from docrnn.errors import warn_of_empty
-from docrnn.inference.encoder import infer_stream
-from docrnn.state import State
+from docrnn.inference.encoder import Encoder
 from docrnn.text.documents import Tag, tagged_documents
 from docrnn.utils.files import Folder
 from docrnn.utils.rows import Rows
@@ -17,19 +16,20 @@ from docrnn.utils.scratch import ScratchArray
 
 @contextlib.contextmanager
 def inferred(
-    state: State, documents: Any, workers: int, folder: Folder
+    encoder: Encoder, documents: Any, folder: Folder
 ) -> Iterator[tuple[list[list[Tag] | None], Rows]]:
     """Yield their tags and vectors. These wait in a file, so a late fault leaves `dv` alone."""
     tags: list[list[Tag] | None] = []
+    size = encoder.state.config.vector_size
 
     def texts() -> Iterator[Sequence[str]]:
-        for words, own in tagged_documents(documents):
+        for words, own in tagged_documents(documents, encoder.tokens):
             tags.append(own)
             yield words
 
-    with contextlib.closing(ScratchArray(np.float32, state.config.vector_size, folder)) as rows:
+    with contextlib.closing(ScratchArray(np.float32, size, folder)) as rows:
         empty = 0
-        for vectors, _ in infer_stream(state, texts(), workers):
+        for vectors, _ in encoder.blocks(texts()):
             rows.append(vectors)
             empty += int((~vectors.any(1)).sum())
         warn_of_empty(empty, len(rows), stacklevel=5)

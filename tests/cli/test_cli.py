@@ -188,8 +188,8 @@ def test_similar_takes_a_numeric_tag_and_leaves_it_out(run):
     np.testing.assert_allclose(np.loadtxt(out.splitlines()), expected, atol=1e-4)
 
 
-def test_a_model_with_the_users_own_tokens_warns_unless_pretokenized(run):
-    assert "--pretokenized" in run("similar", "own.h5", "t0w1")[2]
+def test_a_query_is_tokenised_if_that_fits_the_models_words_unless_pretokenized(run):
+    assert run("similar", "own.h5", "T0W1!")[::2] == (0, "")
     assert run("similar", "own.h5", "t0w1", "--pretokenized")[::2] == (0, "")
     assert run("similar", "own.h5", "T0W1", "--pretokenized")[0] == 1
 
