@@ -1,11 +1,11 @@
 """Read the container, and say what is wrong with one that cannot be trusted."""
 
+import contextlib
+import io
 import json
-import math
 import os
 import zlib
-from collections.abc import Container
-from pathlib import Path
+from collections.abc import Container, Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -41,10 +41,10 @@ def read(
     if mmap and (local_path(source) is None or is_compressed(source)):
         raise ValueError("mmap needs the path of a local, uncompressed file. Leave mmap out.")
     try:
-        with local_copy(source) as path, path.open("rb") as file:
+        with _opened(source) as file:
             version, header = _read_header(file)
             if not _is_as_written(file, header):
-                return File(version, header["content"], _read_rewritten(path, header["arrays"]))
+                return File(version, header["content"], _read_rewritten(file, header["arrays"]))
             arrays = {
                 name: _read_array(file, name, entry, mmap if name in large else None, verify)
                 for name, entry in header["arrays"].items()
@@ -62,7 +62,21 @@ def read(
         raise
 
 
+@contextlib.contextmanager
+def _opened(source: Location) -> Iterator[IO[bytes]]:
+    if isinstance(source, io.BytesIO) and not source.tell():  # needs no room on the disk
+        yield source
+    else:
+        with local_copy(source) as path, path.open("rb") as file:
+            yield file
+
+
 def _foreign(start: bytes) -> ModelFileError:
+    if start.startswith(b"SQLite format 3"):
+        return ModelFileError(
+            "This is not a docrnn model file: it is an index, or another SQLite database. Open an "
+            "index with Index.open, or `docrnn search`."
+        )
     if start[:1] in (b"\x80", b"c") and b"gensim" in start:
         return ModelFileError(
             "This is a gensim pickle, not a docrnn model, and it cannot be converted. "
@@ -79,8 +93,7 @@ def _foreign(start: bytes) -> ModelFileError:
 
 
 def _read_header(file: IO[bytes]) -> tuple[int, dict[str, Any]]:
-    size = os.fstat(file.fileno()).st_size
-    start = file.read(256)
+    start, size = file.read(256), file.seek(0, os.SEEK_END)
     if not MODEL_MAGIC.startswith(start[: len(MODEL_MAGIC)]):
         raise _foreign(start)
     if size < PREFIX.size:
@@ -109,7 +122,7 @@ def _read_header(file: IO[bytes]) -> tuple[int, dict[str, Any]]:
 
 def _is_as_written(file: IO[bytes], header: dict[str, Any]) -> bool:
     """False for a whole HDF5 file that another tool wrote again, as h5repack does."""
-    size = os.fstat(file.fileno()).st_size
+    size = file.seek(0, os.SEEK_END)
     if size == header["size"] and structure_checksum(file, header) == header["hdf5_crc32"]:
         return True
     if size != header["size"] and size == _stated_size(file, header["hdf5_offset"]):
@@ -129,13 +142,13 @@ def _stated_size(file: IO[bytes], offset: int) -> int | None:
     return int.from_bytes(block[place : place + 8], "little")
 
 
-def _read_rewritten(path: Path, entries: dict[str, Any]) -> Arrays:
+def _read_rewritten(stream: IO[bytes], entries: dict[str, Any]) -> Arrays:
     """Find the arrays by name. Only the file's own data is read, and all of it is checked."""
     import h5py
 
     arrays = {}
     try:
-        with h5py.File(path) as file:
+        with h5py.File(stream) as file:
             for name, entry in entries.items():
                 steps = (name.partition("/")[0], name)
                 if not all(isinstance(file.get(s, getlink=True), h5py.HardLink) for s in steps):
@@ -175,7 +188,8 @@ def _read_array(
             return array
     else:
         file.seek(entry["offset"])
-        array = np.fromfile(file, dtype, math.prod(shape)).reshape(shape)
+        array = np.empty(shape, dtype)
+        file.readinto(array.reshape(-1).view(np.uint8))  # type: ignore[attr-defined]
     return _verified(array, name, entry)
 
 

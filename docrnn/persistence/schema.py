@@ -23,7 +23,7 @@ from docrnn.persistence.arrays import (
     unpack_strings,
 )
 from docrnn.persistence.migrations import migrated
-from docrnn.persistence.storage import FORMAT_VERSION, File, corrupt
+from docrnn.persistence.storage import FORMAT_VERSION, File, check_kind, corrupt
 from docrnn.state import Block, Choice, Readout, Seen, State
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.rows import Arrays
@@ -77,10 +77,7 @@ def pack(saved: Saved) -> File:
 
 def unpack(file: File) -> Saved:
     """Rebuild a model's parts, from any version, checking that they fit one another."""
-    if file.content.get("kind") == "checkpoint":
-        raise ModelFileError(
-            "This is a training checkpoint, not a model. Run the same training again to finish it."
-        )
+    check_kind(file.content, "model")
     try:
         _, content, arrays = migrated(file)
         config = Config(**{f.name: content["config"][f.name] for f in dataclasses.fields(Config)})

@@ -30,6 +30,11 @@ MAX_HEADER_BYTES = 1 << 24
 
 PREFIX = struct.Struct("<8sIII")  # magic, format version, header bytes, CRC-32
 _ROOM_PER_ARRAY = 256  # header bytes kept for each array's entry
+_KINDS = {
+    "model": ("a model", "Open it with DocRNN.load, or `docrnn infer`"),
+    "classifier": ("a classifier", "Open it with DocRNNClassifier.load, or `docrnn classify`"),
+    "checkpoint": ("a training checkpoint", "Run the same training again to finish it"),
+}
 
 
 class File(NamedTuple):
@@ -107,6 +112,14 @@ def check_version(version: int) -> None:
             f"The model has format version {version}, from a newer docrnn; this one reads up "
             f"to version {FORMAT_VERSION}. Upgrade docrnn."
         )
+
+
+def check_kind(content: Mapping[str, Any], expected: str) -> None:
+    """Refuse a sound file that holds something else, and say what to do with it."""
+    if (kind := content.get("kind", "model")) != expected:
+        unknown = f"a docrnn file of the kind {kind!r}", "A newer docrnn wrote it: upgrade"
+        what, fix = _KINDS.get(str(kind), unknown)
+        raise ModelFileError(f"This is {what}, not a {expected}. {fix}.")
 
 
 def length_of(entry: dict[str, Any]) -> int:

@@ -324,3 +324,13 @@ def test_a_large_table_is_saved_in_half_precision_and_loses_nothing(
     for each in (model, loaded):
         each.train(topic_documents)
     np.testing.assert_array_equal(loaded.dv.vectors, model.dv.vectors)
+
+
+@pytest.mark.parametrize(
+    ("kind", "said"), [("classifier", "DocRNNClassifier.load"), ("atlas", "'atlas'.*upgrade")]
+)
+def test_a_sound_file_of_another_kind_is_named_and_not_called_corrupt(kind, said, tmp_path):
+    storage.write(tmp_path / "a.h5", {"kind": kind}, {"rows": np.zeros(3)})
+    with pytest.raises(ModelFileError, match=said) as caught:
+        DocRNN.load(tmp_path / "a.h5")
+    assert "corrupt" not in str(caught.value)
