@@ -1,11 +1,14 @@
 """The `docrnn` command: its arguments and exit codes."""
 
 import argparse
+import contextlib
 import io
 import os
+import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from threading import current_thread, main_thread
 from typing import Any, NoReturn
 
 import docrnn
@@ -32,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # tags may not fit the locale
     try:
-        with logging_to_stderr(args.verbose):
+        with logging_to_stderr(args.verbose), _stopping_cleanly():
             args.run(args)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -48,6 +51,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         say(f"error: {_describe(error)}")
         return 1
     return 0
+
+
+@contextlib.contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Treat `kill` and a closed terminal as Ctrl-C, so that no half-written file stays behind."""
+    with contextlib.ExitStack() as stack:
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            # Under nohup it is ignored; and only the main thread may set a handler.
+            if signal.getsignal(number) == signal.SIG_DFL and current_thread() is main_thread():
+                signal.signal(number, signal.default_int_handler)
+                stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield
 
 
 class _Parser(argparse.ArgumentParser):

@@ -127,6 +127,36 @@ def replacing(destination: Location, temp_dir: Folder = None) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
+def replacing_set(destination: Any) -> Iterator[Any]:
+    """As `replacing`, for a writer that puts more files beside the first, and packs them itself."""
+    target = local_path(destination)
+    if target is None or _is_stream(target) or (target.is_file() and not target.stat().st_size):
+        yield destination
+        return
+    _check_place(target)
+    with (
+        explaining_full_disk(target.parent, "write somewhere else"),
+        tempfile.TemporaryDirectory(prefix=_partial_prefix(target), dir=target.parent) as folder,
+    ):
+        yield os.path.join(folder, target.name)
+        for staged in sorted(Path(folder).iterdir(), reverse=True):
+            _replace(staged, target.with_name(staged.name).resolve())
+
+
+@contextlib.contextmanager
+def appending(destination: Any) -> Iterator[Any]:
+    """Yield `destination` to append to. A failure takes back what was added to a local file."""
+    target = local_path(destination)
+    size = target.stat().st_size if target and target.is_file() else 0
+    try:
+        yield destination
+    except BaseException:
+        if target and target.is_file():
+            os.truncate(target, size)
+        raise
+
+
+@contextlib.contextmanager
 def local_copy(source: Location) -> Iterator[Path]:
     """Yield `source` as an uncompressed local file, copying it only if it is not one."""
     _check_location(source, "read")
@@ -199,14 +229,14 @@ def _swapping(target: Path) -> Iterator[Path]:
             yield partial
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
-        if target.exists():
-            partial.chmod(stat.S_IMODE(target.stat().st_mode))
         _replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
 
 
 def _replace(source: Path, target: Path) -> None:
+    if target.exists():
+        source.chmod(stat.S_IMODE(target.stat().st_mode))
     try:
         os.replace(source, target)
     except PermissionError as error:

@@ -1,6 +1,8 @@
 """The questions that `dv` and `wv` answer, asked of rows that hold still."""
 
+import contextlib
 import itertools
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from docrnn.text.documents import Tag
+from docrnn.utils.files import appending, replacing, replacing_set
 from docrnn.utils.rows import lengths
 
 
@@ -70,12 +73,13 @@ class Snapshot(KeyedVectors):
     def relative_cosine_similarity(self, wa: Any, wb: Any, topn: int = 10) -> float:
         return super().relative_cosine_similarity(wa, wb, topn) if self[wa].any() else 0.0
 
-    def save(self, *args: Any, **kwargs: Any) -> None:
+    def save(self, fname_or_handle: Any, *args: Any, **kwargs: Any) -> None:
         """As gensim's. The file holds plain `KeyedVectors`, so it loads without docrnn."""
         plain = self._plain(self.index_to_key[: len(self)])
         plain.expandos = {name: values[: len(self)] for name, values in self.expandos.items()}
         plain.lifecycle_events = getattr(self, "lifecycle_events", [])
-        plain.save(*args, **kwargs)
+        with replacing_set(fname_or_handle) as staged:
+            plain.save(staged, *args, **kwargs)
 
     def save_word2vec_format(
         self,
@@ -88,12 +92,15 @@ class Snapshot(KeyedVectors):
         append: bool = False,
         sort_attr: str = "count",
     ) -> None:
-        """As gensim's, but an int key is written once."""
+        """As gensim's, but an int key is written once, and a failure keeps the old files."""
         named = self._plain(_word2vec_names(self.index_to_key[: len(self)], prefix))
         named.expandos = {sort_attr: self.expandos.get(sort_attr, np.ones(len(self), int))}
-        named.save_word2vec_format(
-            fname, fvocab, binary, total_vec, write_header, "", append, sort_attr
-        )
+        writing = appending if append else replacing
+        with contextlib.ExitStack() as stack:
+            paths = [n and os.fspath(stack.enter_context(writing(n))) for n in (fname, fvocab)]
+            named.save_word2vec_format(
+                *paths, binary, total_vec, write_header, "", append, sort_attr
+            )
 
     def _plain(self, keys: list[Any]) -> KeyedVectors:
         plain = KeyedVectors(self.vector_size)
