@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
-from docrnn.text.clauses import RUN, WORD, Clause, clauses, folded, patterns, runs
+from docrnn.text.clauses import RUN, WORD, Clause, clauses, folded, patterns, runs, shapes
 from docrnn.text.quotes import Span, joined, layout
 
 _VERSION = 1
-_LONGEST_TAIL = 6  # words
+_LEAST_PHRASE, _LONGEST_TAIL = 4, 12  # words
 _LONGEST_SIGNATURE = 12  # clauses
 
 
@@ -74,21 +74,21 @@ class Boilerplate:
 
     def marked(self, text: str) -> list[tuple[Clause, Kind]]:
         """Cut a text into clauses, and say what each is. Their texts add up to the text."""
-        parts = clauses(text)
+        parts = [part for clause in clauses(text) for part in self._tail_apart(clause)]
         found, signature = [], 0
         for at, clause in enumerate(parts):
-            fits = [key for key, _ in patterns(parts, at) if _digest(key) in self.digests]
+            fits = self._fits(parts, at)
             if signature and (clause.may_be_name or fits or not clause.words):
                 signature -= 1
                 found.append((clause, Kind.SIGNATURE))
-            elif any(key.endswith("\n*") for key in fits) and _ends_line(parts[at - 1], clause):
+            elif any(key.endswith("\n*") for key in fits) and not parts[at - 1].is_label:
                 signature = _LONGEST_SIGNATURE
                 found.append((clause, Kind.SIGNATURE))
             elif fits:
                 found.append((clause, Kind.STOCK))
             else:
                 signature = 0
-                found += self._within(clause)
+                found += self._runs_apart(clause)
         return found
 
     def pieces(self, texts: Iterable[str]) -> list[tuple[str, int]]:
@@ -133,35 +133,39 @@ class Boilerplate:
             start = end
         return spans
 
-    def _within(self, clause: Clause) -> list[tuple[Clause, Kind]]:
-        """Find the boilerplate that no punctuation sets off."""
-        words, stock = clause.words, set[int]()
-        if self.run_digests and clause.size >= RUN - 1:
-            for start, run in enumerate(runs(words)):
+    def _fits(self, parts: list[Clause], at: int) -> list[str]:
+        return [key for key, _ in patterns(parts, at) if _digest(key) in self.digests]
+
+    def _tail_apart(self, clause: Clause) -> list[Clause]:
+        """Cut off a closing phrase that follows the sender's words with no punctuation."""
+        words = clause.words
+        for start in range(max(2, len(words) - _LONGEST_TAIL), len(words) - 1):
+            if words[start][0].islower():
+                continue
+            tail = words[start:]
+            keys = (folded(tail), *(key for key, _ in shapes(tail) if key[0] != "*"))
+            if any(_digest(key) in self.digests for key in keys) and not self._fits([clause], 0):
+                return clause.cut([start])
+        return [clause]
+
+    def _runs_apart(self, clause: Clause) -> list[tuple[Clause, Kind]]:
+        """Find the long phrases that no punctuation sets off."""
+        stock = set[int]()
+        if self.run_digests and clause.size >= _LEAST_PHRASE:
+            for start, run in enumerate(runs(clause.words)):
                 if _digest(run) in self.run_digests:
                     stock.update(range(start, start + RUN))
-        for start in range(max(1, len(words) - _LONGEST_TAIL), len(words) - 1):
-            if words[start][0].isupper() and _digest(folded(words[start:])) in self.digests:
-                stock.update(range(start, len(words)))
         if not stock:
             return [(clause, Kind.OWN)]
-        edges = [0, *(word.start() for word in WORD.finditer(clause.text)), len(clause.text)]
-        del edges[1]
-        found = []
-        for is_stock, group in itertools.groupby(range(len(words)), stock.__contains__):
-            span = list(group)
-            for part in clauses(clause.text[edges[span[0]] : edges[span[-1] + 1]]):
-                found.append((part, Kind.STOCK if is_stock else Kind.OWN))
-        return found
+        edges = [n for n in range(1, len(clause.words)) if (n in stock) != (n - 1 in stock)]
+        return [
+            (part, Kind.STOCK if start in stock and part.size >= _LEAST_PHRASE else Kind.OWN)
+            for start, part in zip([0, *edges], clause.cut(edges), strict=True)
+        ]
 
 
 def _is_own(marked: tuple[Clause, Kind]) -> bool:
     return marked[1] is Kind.OWN
-
-
-def _ends_line(before: Clause, clause: Clause) -> bool:
-    """Whether a name stands as in a signature, and not as the value of a form's field."""
-    return not before.text.rstrip(" ").endswith((":", "："))
 
 
 def _digest(key: str) -> str:

@@ -3,6 +3,7 @@
 A saved `Boilerplate` relies on these rules: a change needs a new version there.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -41,6 +42,17 @@ class Clause(NamedTuple):
     size: float
 
     @property
+    def is_label(self) -> bool:
+        """Whether it names a field whose value follows on its line."""
+        return self.text.rstrip(" ").endswith((":", "："))
+
+    def cut(self, before: list[int]) -> list["Clause"]:
+        """Cut it before the words at these positions."""
+        starts = [word.start() for word in WORD.finditer(self.text)]
+        edges = [0, *(starts[n] for n in before), len(self.text)]
+        return [_clause(self.text[a:b]) for a, b in itertools.pairwise(edges)]
+
+    @property
     def may_be_name(self) -> bool:
         """Whether it is like a line of a signature: a name, a title, a firm or a number."""
         if self.size <= 2 or self.size > 7:
@@ -50,14 +62,19 @@ class Clause(NamedTuple):
 
 def clauses(text: str) -> list[Clause]:
     """Cut at line ends and punctuation. The clauses' texts add up to the text."""
-    found, start = [], 0
-    for end in _END.finditer(text):
-        if part := text[start : end.end()]:
-            words = WORD.findall(part)
-            size = len(words) if part.isascii() else len(words) - len(_CHARACTER.findall(part)) / 2
-            found.append(Clause(part, words, folded(words) or part.strip(), size))
-            start = end.end()
-    return found
+    ends = [end.end() for end in _END.finditer(text)]
+    return [_clause(text[a:b]) for a, b in itertools.pairwise([0, *ends]) if a < b]
+
+
+def _clause(text: str) -> Clause:
+    words = WORD.findall(text)
+    size = len(words) if text.isascii() else len(words) - len(_CHARACTER.findall(text)) / 2
+    return Clause(text, words, folded(words) or text.strip(), size)
+
+
+def is_character(word: str) -> bool:
+    """Whether it is of a script without spaces."""
+    return _CHARACTER.match(word) is not None
 
 
 def folded(words: list[str]) -> str:
@@ -75,11 +92,10 @@ def patterns(parts: list[Clause], at: int) -> Iterator[tuple[str, list[str]]]:
     words, before = clause.words, parts[at - 1] if at else None
     if not clause.key:
         return
-    is_value = before and before.text.rstrip(" ").endswith((":", "：")) and clause.may_be_name
-    if not is_value or clause.key == "0":
+    if not (before and before.is_label and clause.may_be_name):
         yield clause.key, []
     if 1 < len(words) <= _LONGEST_SHAPED:
-        yield from _shapes(words)
+        yield from shapes(words)
     if 1 < clause.size <= 3 and len(words) > (step := 1 if clause.size == len(words) else 2):
         yield folded(words[:step]) + " *", words[step:]
         yield "* " + folded(words[-step:]), words[:-step]
@@ -98,7 +114,7 @@ def runs(words: list[str], length: int = RUN) -> Iterator[str]:
     return map(" ".join, zip(*(plain[n:] for n in range(length)), strict=False))
 
 
-def _shapes(words: list[str]) -> Iterator[tuple[str, list[str]]]:
+def shapes(words: list[str]) -> Iterator[tuple[str, list[str]]]:
     """Capitals mark the names, but the first word has one anyway: it is tried both ways."""
     named = [word[0].isupper() and len(word) > 1 and word[1] not in "'’" for word in words]
     for first in {False, named[0] and len(words) > 3}:

@@ -7,11 +7,15 @@ import re
 from typing import NamedTuple
 
 _WROTE = (
-    r"wrote|writes|schrieb|a[ \xa0]écrit|escribió|escreveu|ha[ ]scritto|schreef|skrev|kirjoitti"
+    r"wrote|schrieb|a[ \xa0]écrit|escribió|escreveu|ha[ ]scritto|schreef|skrev|kirjoitti"
     r"|napisał|napsal|pisze|írta|a[ ]scris|yazdı|menulis|đã[ ]viết|έγραψε|написал|написав|пишет"
     r"|كتب|כתב|लिखा|เขียนว่า|写道|寫道|書きました|のメール|작성"
 )
 _FROM = r"From|Von|De|Da|Van|Från|Fra|Od|Lähettäjä|Kimden|От|发件人|寄件者|差出人|보낸[ ]사람"
+_SUBJECT = (
+    r"Subject|Betreff|Objet|Asunto|Assunto|Oggetto|Onderwerp|Ämne|Emne|Temat|Předmět|Aihe|Konu"
+    r"|Тема|主题|主旨|件名|제목"
+)
 _ORIGINAL = (
     r"original|origine|ursprüngl|oorspronkelijk|ursprunglig|opprinnelig|oprindelig|oryginaln"
     r"|исходное|原始邮件|原始郵件|元のメッセージ|원본|reply[ ]above"
@@ -24,17 +28,18 @@ _ATTRIBUTION = re.compile(
     rf"[:：][ \t\r]*$|\bOn[ ](?=.{{0,30}}\d).{{0,120}}?[ ]wrote:)",
     re.MULTILINE,
 )
+_FIELD = r"[^\n:：]{2,15}[:：].*"
 _HEADER = re.compile(
-    rf"(?i:--[ ]?(?:[^\W\d][\w' ]{{0,20}}?)?(?:{_ORIGINAL})[\w ]{{0,20}}--+)"
-    rf"(?:\s*^[^\n:：]{{2,15}}[:：].*)*"
-    rf"|^\*?(?:{_FROM})[ \xa0]?[:：].*(?:\n[^\n:：]{{2,15}}[:：].*){{2,}}",
+    rf"(?i:--[ ]?(?:[^\W\d][\w' ]{{0,20}}?)?(?:{_ORIGINAL})[\w ]{{0,20}}--+)(?:\s*^{_FIELD})*"
+    rf"|^\*?(?:{_FROM})[ \xa0]?[:：].*(?:\n{_FIELD}){{1,4}}\n\*?(?:{_SUBJECT})[ \xa0]?[:：].*",
     re.MULTILINE,
 )
+_ONLY_FIELDS = re.compile(rf"(?:.{{0,12}}+\n|{_FIELD}\n)*+\Z")
 _MAY_BE_MARKED = re.compile(rf"{_WROTE}|--|\n\*?(?:{_FROM})[ \xa0]?[:：]")
 _MARKED = re.compile(r"(?:^[ \t]{0,8}[>＞].*\n?)+", re.MULTILINE)
 _MARK = re.compile(r"^[ \t]*[>＞][>＞ ]*", re.MULTILINE)
 # In any language, a line that ends in a colon and names a time or an address leads into a quote.
-_LEAD = re.compile(rf"^(?=.*(?:{_SENT}|{_WROTE})).{{0,200}}[:：]\s*\Z", re.MULTILINE)
+_LEAD = re.compile(rf"^(?=.*(?:{_SENT}|{_WROTE}|writes)).{{0,200}}[:：]\s*\Z", re.MULTILINE)
 _LONGEST_MESSAGE = 100_000  # characters; a book may print a letter, and goes on after it
 _LONGEST_LEAD = 220
 
@@ -81,9 +86,12 @@ def _history(text: str) -> Span | None:
         return None
     leads = []
     if _MAY_BE_MARKED.search(text):
-        for lead in (_ATTRIBUTION.search(text), _HEADER.search(text)):
-            if lead and not text[lead.end() :].lstrip().startswith((">", "＞", "|", ":")):
-                leads.append(lead.span())
+        header, lead = _HEADER.search(text), _ATTRIBUTION.search(text)
+        # Under a title or other fields, a header is the message's own.
+        if header and (header[0][0] == "-" or not _ONLY_FIELDS.match(text, 0, header.start())):
+            leads.append(header.span())
+        if lead and not _MARKED.search(text, lead.end()):
+            leads.append(lead.span())
     if _MARK.match(text.rstrip().rpartition("\n")[2]):
         quote = _start_of_last_quote(text)
         if (start := _start_of_lead(text, 0, quote)) < quote:

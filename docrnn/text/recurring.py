@@ -7,19 +7,22 @@ one test or the other.
 
 import heapq
 import itertools
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from docrnn.text.clauses import RUN, Clause, clauses, patterns, runs
+from docrnn.text.clauses import RUN, Clause, clauses, is_character, patterns, runs
 from docrnn.text.quotes import joined, layout
 from docrnn.tokenizer import tokenize
 
-_MOST_TEXTS, _MOST_CHARACTERS, _EDGE = 4000, 1_200_000, 1200  # of the sample; of a text's two ends
+_MOST_TEXTS, _MOST_CHARACTERS = 4000, 1_000_000
+_HEAD, _TAIL = 800, 2400  # the characters read of a long text
 _FEWEST_TEXTS = 5
 _LEAST_SHARES = (0.005, 0.015, 0.045, 0.135)  # of the texts: the first that leaves most a body
 _LEAST_BODY = 3  # words in a row
@@ -27,16 +30,27 @@ _FIXED = 0.7  # how often a run's first or last words come with the rest of it
 _MORE_ALONE = 0.1
 _ALIKE = 0.01
 _NAMES_IN_BODIES = 0.3
-_IN_PLACE = 0.9
-_DRESSED = 0.04  # the mean share of a text that is boilerplate
+_BESIDE, _ONE_SIDE = 0.7, 0.9
+_DRESSED, _WORTH_STRIPPING = 0.04, 0.003  # the mean share of a text that is boilerplate
 _LEAST_SENTENCE = 4  # words
 _ON_SUBJECT = 0.05
+_LOG_LINE = re.compile(
+    r"^.{0,60}?(?:\d:\d\d:\d\d|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b).*", re.MULTILINE
+)
+_DIVIDERS = ("--", "-", "—")
 
 
 class Recurring(NamedTuple):
     patterns: list[str]
     runs: list[str]
     keeps_quotes: bool
+
+
+@dataclass
+class _Sampled:
+    own: str
+    quoted: str
+    repeats: int = 1
 
 
 class _Use(NamedTuple):
@@ -50,10 +64,9 @@ _Uses = dict[str, list[_Use]]
 
 def find(texts: Iterable[str]) -> Recurring:
     sample = _sample(texts)
-    messages = [[joined(text, spans) for spans in layout(text)[:2]] for text in sample]
-    keeps_quotes = _quotes_are_on_subject(messages)
-    parts = [clauses(own) for own, _ in messages]
-    repeats = np.array(list(sample.values()))
+    keeps_quotes = _quotes_are_on_subject([(s.own, s.quoted) for s in sample if s.quoted])
+    parts = [clauses(each.own) for each in sample]
+    repeats = np.array([each.repeats for each in sample])
     all_patterns, all_runs = _pattern_uses(parts), _run_uses(parts)
     for share in _LEAST_SHARES if len(parts) >= _FEWEST_TEXTS else ():
         least = max(_FEWEST_TEXTS, share * len(parts))
@@ -67,33 +80,46 @@ def find(texts: Iterable[str]) -> Recurring:
         if bodies.present.mean() < 0.5:  # logs, or few things said many times
             continue
         idle, idle_runs = bodies.idle(common), bodies.idle(common_runs)
+        idle = {key: uses for key, uses in idle.items() if not bodies.values_tell(uses)}
+        # "However," recurs in any prose, and the lines of a log stand anywhere.
+        beside = {key for key, uses in idle.items() if bodies.beside(uses) >= _BESIDE}
+        sentences = {key for key in idle if _length(key) >= _LEAST_SENTENCE}
         if share > _LEAST_SHARES[0]:
-            idle, idle_runs = bodies.in_place(idle), {}
-        if bodies.share(idle, idle_runs) < _DRESSED:  # "However," and "Avoid." recur in any prose
-            idle, idle_runs = {k: v for k, v in idle.items() if _is_sentence(k, v, parts)}, {}
-        return Recurring(list(idle), list(idle_runs), keeps_quotes)
+            found, idle_runs = {key for key in idle if bodies.keeps_side(idle[key])}, {}
+        else:
+            found = beside | sentences
+        if bodies.share({key: idle[key] for key in found}, idle_runs) < _DRESSED:
+            found, idle_runs = found & beside & sentences, {}
+            if bodies.share({key: idle[key] for key in found}, {}) < _WORTH_STRIPPING:
+                break
+        return Recurring(sorted(found), sorted(idle_runs), keeps_quotes)
     return Recurring([], [], keeps_quotes)
 
 
-def _sample(texts: Iterable[str]) -> dict[str, int]:
-    """The ends of some distinct texts, with how often each came. Their order plays no part."""
-    counts: dict[str, int] = {}
-    heap: list[tuple[int, str]] = []
+def _sample(texts: Iterable[str]) -> list[_Sampled]:
+    """Some distinct texts, chosen by a hash, so that their order plays no part."""
+    chosen: dict[int, _Sampled] = {}
+    heap: list[int] = []
     characters, limit = 0, 2**32
     for text in texts:
-        if len(text) > 2 * _EDGE:
-            text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
-        if text in counts:
-            counts[text] += 1
-        elif (rank := zlib.crc32(text.encode(errors="surrogatepass"))) < limit and text.strip():
-            heapq.heappush(heap, (-rank, text))
-            counts[text] = 1
-            characters += len(text)
+        rank = zlib.crc32(text.encode(errors="surrogatepass"))
+        if rank in chosen:
+            chosen[rank].repeats += 1
+        elif rank < limit and text.strip():
+            own, quoted = (_ends(joined(text, spans)) for spans in layout(text)[:2])
+            own = _LOG_LINE.sub("", own)
+            chosen[rank] = _Sampled(own, quoted)
+            heapq.heappush(heap, -rank)
+            characters += len(own) + len(quoted)
             while len(heap) > _MOST_TEXTS or characters > _MOST_CHARACTERS:
-                rank, dropped = heapq.heappop(heap)
-                del counts[dropped]
-                characters, limit = characters - len(dropped), -rank
-    return dict(sorted(counts.items()))
+                limit = -heapq.heappop(heap)
+                dropped = chosen.pop(limit)
+                characters -= len(dropped.own) + len(dropped.quoted)
+    return [chosen[rank] for rank in sorted(chosen)]
+
+
+def _ends(text: str) -> str:
+    return f"{text[:_HEAD]}\n{text[-_TAIL:]}" if len(text) > _HEAD + _TAIL else text
 
 
 def _pattern_uses(parts: list[list[Clause]]) -> _Uses:
@@ -102,13 +128,16 @@ def _pattern_uses(parts: list[list[Clause]]) -> _Uses:
         for at in range(len(each)):
             for pattern, name in patterns(each, at):
                 uses[pattern].append(_Use(text, at, name))
-    # A "*" stands for one of many names. A few words in its place are a choice, and mean something.
-    return {
-        pattern: each
-        for pattern, each in uses.items()
-        if len(each) >= _FEWEST_TEXTS
-        and (not each[0].name or len({tuple(use.name) for use in each}) >= _FEWEST_TEXTS)
-    }
+
+    def is_likely(pattern: str, each: list[_Use]) -> bool:
+        # A "*" stands for one of many names. A few words in its place are a choice, and mean much.
+        if each[0].name and len({tuple(use.name) for use in each}) < _FEWEST_TEXTS:
+            return False
+        neighbour = pattern.removeprefix("*\n").removesuffix("\n*")
+        is_usual = 2 * len(each) >= len(uses.get(neighbour, ()))
+        return is_usual and (_length(pattern) > 0 or neighbour in _DIVIDERS)
+
+    return {k: v for k, v in uses.items() if len(v) >= _FEWEST_TEXTS and is_likely(k, v)}
 
 
 def _run_uses(parts: list[list[Clause]]) -> _Uses:
@@ -127,7 +156,7 @@ def _run_uses(parts: list[list[Clause]]) -> _Uses:
     return {
         f"{first} {last.rpartition(' ')[2]}": uses
         for (first, last), uses in pairs.items()
-        if len(uses) >= _FIXED * max(shorter[first], shorter[last])
+        if len(uses) >= _FIXED * max(shorter[first], shorter[last]) and _length(first) > 1
     }
 
 
@@ -135,8 +164,11 @@ def _holders(uses: list[_Use]) -> list[int]:
     return list({use.text for use in uses})
 
 
-def _is_sentence(pattern: str, uses: list[_Use], parts: list[list[Clause]]) -> bool:
-    return "*" not in pattern and parts[uses[0].text][uses[0].clause].size >= _LEAST_SENTENCE
+def _length(key: str) -> float:
+    """Its words, but for numbers, names and the single letters that sequences are made of."""
+    return sum(
+        0.5 if is_character(word) else len(word) > 1 and word[0].isalpha() for word in key.split()
+    )
 
 
 class _Bodies:
@@ -155,8 +187,15 @@ class _Bodies:
                 left = _outside(clause, common_runs) if (text, at) in partly else clause.words
                 if len(left) * clause.size >= _LEAST_BODY * len(clause.words):
                     self.bodies[text][at] = _joined(left)
+        self.phrases = "\n".join(
+            parts[n][at].key for n, body in enumerate(self.bodies) for at in body
+        )
         self.present = np.array([bool(body) for body in self.bodies])
         self.rows, self.holding = _weighted(" ".join(body.values()) for body in self.bodies)
+        names = {(use.text, _joined(use.name)) for uses in common.values() for use in uses}
+        self.naming = Counter(
+            word for _, word in {(t, w) for t, name in names for w in tokenize(name)}
+        )
         self.mean = np.asarray(self.rows.sum(axis=0)) / max(1, self.present.sum())
         self.toward_mean = self.rows @ self.mean
 
@@ -171,23 +210,31 @@ class _Bodies:
                 break
             for key in [key for key in left if alone[key] >= max(_MORE_ALONE, most / 2)]:
                 has_body[_holders(left.pop(key))] = True
-        return {key: uses for key, uses in left.items() if not self._tells(uses)}
+        return {key: uses for key, uses in left.items() if not self._tells(key, _holders(uses))}
 
-    def in_place(self, idle: _Uses) -> _Uses:
-        """Those that keep to one side of the body, as the lines of a log do not."""
+    def beside(self, uses: list[_Use]) -> float:
+        """How often it stands before or after the whole body."""
+        return sum(self._sides(uses))
 
-        def keeps_side(uses: list[_Use]) -> bool:
-            beside = [(use.clause, body) for use in uses if (body := self.bodies[use.text])]
-            before = sum(at < min(body) for at, body in beside)
-            after = sum(at > max(body) for at, body in beside)
-            return max(before, after) >= _IN_PLACE * len(beside)
+    def keeps_side(self, uses: list[_Use]) -> bool:
+        return max(self._sides(uses)) >= _ONE_SIDE
 
-        return {key: uses for key, uses in idle.items() if keeps_side(uses)}
-
-    def share(self, *idle: _Uses) -> float:
-        places = set().union(*map(_places, idle))
+    def share(self, idle: _Uses, idle_runs: _Uses) -> float:
+        """The mean share of a text's words that these cover."""
+        covered = {place: self.parts[place[0]][place[1]].size for place in _places(idle)}
+        for text, at in _places(idle_runs) - covered.keys():
+            clause = self.parts[text][at]
+            covered[text, at] = clause.size * (
+                1 - len(_outside(clause, idle_runs)) / len(clause.words)
+            )
         sizes = [sum(clause.size for clause in each) or 1 for each in self.parts]
-        return sum(self.parts[text][at].size / sizes[text] for text, at in places) / len(sizes)
+        return sum(size / sizes[text] for (text, _), size in covered.items()) / len(sizes)
+
+    def _sides(self, uses: list[_Use]) -> tuple[float, float]:
+        places = [(use.clause, body) for use in uses if (body := self.bodies[use.text])]
+        count = len(places) or 1
+        before = sum(at < min(body) for at, body in places)
+        return before / count, sum(at > max(body) for at, body in places) / count
 
     def _more_alone(self, uses: list[_Use], has_body: np.ndarray) -> float:
         """How much more often its texts lack a body than the other texts do."""
@@ -197,13 +244,20 @@ class _Bodies:
         others = alone[~holds].sum() / self.repeats[~holds].sum() if not holds.all() else 1
         return alone[holds].sum() / self.repeats[holds].sum() - others
 
-    def _tells(self, uses: list[_Use]) -> bool:
-        if self._alike([_holders(uses)]):
-            return True
+    def _tells(self, key: str, holders: list[int]) -> bool:
+        """Whether bodies use all its words freely, or those that it stands beside are alike."""
+        words = tokenize(_joined([word for word in key.split() if word not in "0*"]))
+        elsewhere = min((self.holding[word] for word in words), default=0)
+        if elsewhere >= len(holders) and " " in key:  # not counting itself, run into a body
+            elsewhere -= self.phrases.count(key)
+        return elsewhere >= len(holders) or self._alike([holders])
+
+    def values_tell(self, uses: list[_Use]) -> bool:
+        """Whether its names or numbers are the subject: "Trouble with Outlook", "Error 404"."""
         names = [word for use in uses for word in tokenize(_joined(use.name))]
-        if sum(self.holding[word] > 1 for word in names) > _NAMES_IN_BODIES * len(names):
+        in_bodies = sum(2 * self.holding[word] > self.naming[word] + 1 for word in names)
+        if in_bodies > _NAMES_IN_BODIES * len(names):
             return True
-        # "Trouble with Outlook" and "Error 404" tell nothing as patterns, but their values do.
         by_value = defaultdict(set)
         for text, at, _ in uses:
             by_value[" ".join(self.parts[text][at].words).lower()].add(text)
@@ -232,7 +286,7 @@ def _outside(clause: Clause, common_runs: _Uses) -> list[str]:
 
 
 def _joined(words: list[str]) -> str:
-    return "".join(word if len(word) == 1 and word >= "\u0e00" else f" {word} " for word in words)
+    return "".join(word if is_character(word) else f" {word} " for word in words)
 
 
 def _weighted(texts: Iterable[str]) -> tuple[sparse.csr_array, Counter[str]]:
@@ -247,9 +301,8 @@ def _weighted(texts: Iterable[str]) -> tuple[sparse.csr_array, Counter[str]]:
     return sparse.csr_array((weights, (rows, columns)), (len(held), len(column))), holding
 
 
-def _quotes_are_on_subject(messages: list[list[str]]) -> bool:
+def _quotes_are_on_subject(pairs: list[tuple[str, str]]) -> bool:
     """Whether texts are more like what they quote than like what the others quote."""
-    pairs = [pair for pair in messages if pair[1]]
     if len(pairs) < _FEWEST_TEXTS:
         return False
     rows, _ = _weighted(itertools.chain.from_iterable(pairs))
