@@ -1,49 +1,69 @@
-"""Answer a query from one moment of an index."""
+"""Answer a query from one moment of an index: filter documents, score passages, keep the best."""
 
 import sqlite3
 
 import numpy as np
 
-from docrnn.search import keywords, query, ranking
-from docrnn.search.embedding import embed_one, known_words
+from docrnn.readers.markup import readable
+from docrnn.search import documents, keywords, query, ranking
+from docrnn.search.documents import Hit
+from docrnn.search.space import Space
 from docrnn.search.terms import STOP_WORDS
 from docrnn.search.vector_blocks import Cache
 
 MODES = ("hybrid", "vector", "keyword")
 
-_ENOUGH_MATCHES = 100
 
-
-def scores(
+def search(
     sql: sqlite3.Connection,
     cache: Cache,
+    space: Space,
     text: str,
     mode: str,
     allowed: np.ndarray,
-    count: int,
-) -> np.ndarray:
-    """Return (slots,), above 0 for the allowed documents that match."""
+    page: slice,
+) -> list[Hit]:
+    """`allowed` is (slots,) of bool, true for the documents that may be found."""
     if not allowed.any():
-        return np.zeros(len(allowed), np.float32)
-    parsed = query.parse(sql, text, lambda word: bool(known_words(cache.model(sql), word)))
+        return []
+    layout, lengths, text = cache.layout(sql), cache.lengths.read(sql), readable(text)
+    allowed = layout.searched(allowed)
+    own = space.boilerplate.strip(text)
+    parsed = query.parse(sql, own, lambda word: bool(space.encoder.known_words(word)))
     if mode == "vector":
-        vector = _vector(sql, cache, parsed)
-        return ranking.cosines(cache.vectors_for_query(sql), vector, allowed)
-    lengths, enough = cache.lengths.read(sql), max(count, _ENOUGH_MATCHES)
-    result = keywords.bm25(sql, parsed.weights, parsed.leading, lengths, allowed, enough)
-    if mode == "hybrid":
-        vector = _vector(sql, cache, parsed)
-        result = ranking.fused(result, vector, cache.vectors_for_query(sql), allowed, count)
+        scores = ranking.cosines(cache.vectors_for_query(sql), _vector(space, parsed), allowed)
     else:
-        result /= result.max() or 1
-    for slots in query.rare_codes(sql, text, int(np.count_nonzero(lengths >= 0))):
-        result[slots] += 2 * allowed[slots]  # clear of every score without it
-    return result
+        enough = max(page.stop, ranking.CANDIDATES)
+        scores = keywords.bm25(sql, parsed.weights, parsed.leading, lengths, allowed, enough)
+        if mode == "hybrid":
+            vector, vectors = _vector(space, parsed), cache.vectors_for_query(sql)
+            scores = ranking.fused(scores, vector, vectors, allowed, layout, page.stop)
+        else:
+            scores /= scores.max() or 1
+        for slots in query.rare_codes(sql, own, int(np.count_nonzero(lengths >= 0))):
+            scores[slots] += 2 * allowed[slots]  # clear of every score without it
+    slots, best = ranking.best(ranking.by_best_passage(scores, layout), page.stop)
+    return documents.hits(sql, slots[page], best[page])
 
 
-def _vector(sql: sqlite3.Connection, cache: Cache, parsed: query.Query) -> np.ndarray:
+def similar(
+    sql: sqlite3.Connection, cache: Cache, slot: int, allowed: np.ndarray, page: slice
+) -> list[Hit]:
+    """Compare whole documents. A long one's hit shows its nearest passage."""
+    vectors, allowed = cache.vectors_for_query(sql), allowed.copy()
+    vector, allowed[slot] = vectors[np.array([slot])][0], False
+    slots, cosines = ranking.best(ranking.cosines(vectors, vector, allowed), page.stop)
+    shown = []
+    for document in slots[page].tolist():
+        passages = np.array(documents.passages_of(sql, document) or [document])
+        shown.append(passages[(vectors[passages] @ vector).argmax()])
+    return documents.hits(sql, np.array(shown), cosines[page])
+
+
+def _vector(space: Space, parsed: query.Query) -> np.ndarray:
     """Zero for a query of strange words. A guess from their spelling would find noise."""
-    model = cache.model(sql)
-    if parsed.is_found or set(map(str.lower, known_words(model, parsed.text))) - STOP_WORDS:
-        return embed_one(model, parsed.text)
-    return np.zeros(cache.vector_size, np.float32)
+    space.check_tokenizer()
+    encoder = space.encoder
+    if parsed.is_found or set(map(str.lower, encoder.known_words(parsed.text))) - STOP_WORDS:
+        return encoder.encode([parsed.text], warn=False)[0]
+    return np.zeros(encoder.state.config.vector_size, np.float32)

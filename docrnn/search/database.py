@@ -1,47 +1,54 @@
-"""The SQLite file behind an index: its tables, its version and its transactions."""
+"""The SQLite file behind an index: its connections, its transactions and its errors."""
 
 import contextlib
 import errno
 import os
 import sqlite3
+import tempfile
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from docrnn.utils.files import is_compressed, local_path
+from docrnn.search import sharing
+from docrnn.utils.files import is_compressed, local_path, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"DRNN")
+OLDEST_SQLITE = (3, 27, 0)
 WAIT_SECONDS = 60  # for another process's write to end
 
-# A document's `slot` is its row among the vectors. Columns without a type keep 7 and "7" apart.
-SCHEMA = f"""
-PRAGMA page_size = 16384;
-PRAGMA journal_mode = WAL;
-BEGIN;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE state (space TEXT, revision INTEGER, vector_size INTEGER, fingerprint TEXT, stale);
-CREATE TABLE model (part INTEGER PRIMARY KEY, bytes BLOB);
-CREATE TABLE documents (slot INTEGER PRIMARY KEY, id UNIQUE NOT NULL, metadata TEXT, text);
-CREATE TABLE free_slots (slot INTEGER PRIMARY KEY);
-CREATE TABLE fields (key, value, slot INTEGER, PRIMARY KEY (key, value, slot)) WITHOUT ROWID;
-CREATE TABLE blocks (block INTEGER PRIMARY KEY, revision INTEGER, lengths BLOB, vectors BLOB);
-CREATE INDEX blocks_by_revision ON blocks (revision);
-CREATE TABLE terms (term TEXT PRIMARY KEY, documents INTEGER) WITHOUT ROWID;
-CREATE VIRTUAL TABLE keywords USING fts5 (terms, tokenize = ascii, columnsize = 0);
-CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance);
-INSERT INTO state VALUES ('', 0, 0, '', 0);
-COMMIT;
-"""
+_PATIENCE_MS = 2000  # for searches to finish, so that the log can be emptied
+_vacuuming = threading.Lock()  # SQLite has one folder for temporary files in a process
+
+Change = Callable[[sqlite3.Connection], None]
 
 
 class IndexFileError(ValueError):
     """An index file is damaged, foreign or from a newer release."""
+
+
+class Damage(Exception):
+    """What was read cannot be what was written. `Database` names the file."""
+
+
+def check_sqlite() -> None:
+    """Fail before any long work if Python's SQLite cannot hold an index."""
+    try:
+        with contextlib.closing(sqlite3.connect(":memory:")) as sql:
+            sql.executescript("CREATE VIRTUAL TABLE t USING fts5 (a); SELECT json('1')")
+        if sqlite3.sqlite_version_info >= OLDEST_SQLITE:
+            return
+    except sqlite3.OperationalError:
+        pass
+    raise RuntimeError(
+        f"An index needs SQLite {'.'.join(map(str, OLDEST_SQLITE[:2]))} or later, with FTS5 and "
+        f"JSON, and this Python has {sqlite3.sqlite_version}. Use a newer Python, such as one "
+        "from conda-forge or uv."
+    )
 
 
 def index_path(location: Any) -> Path:
@@ -58,18 +65,11 @@ def is_sqlite(location: Any) -> bool:
         return False
     # Not by open(): closing any handle on a file drops every lock that this process holds on it.
     try:
-        uri = f"{path.resolve().as_uri()}?immutable=1"
-        with contextlib.closing(sqlite3.connect(uri, uri=True)) as sql:
+        with contextlib.closing(_connect(path.resolve(), "immutable=1")) as sql:
             sql.execute("PRAGMA application_id")
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorname != "SQLITE_NOTADB"
     return True
-
-
-def remove_logs(path: Path) -> None:
-    """Make way for a new index: a deleted one's log would be replayed on it."""
-    for suffix in ("-wal", "-shm"):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
 
 
 def storable(value: Any) -> Any:
@@ -92,56 +92,61 @@ def integers(sql: sqlite3.Connection, query: str, *parameters: Any) -> np.ndarra
     return np.fromstring(joined or "", np.int64, sep=",")
 
 
-class Database:
-    """One connection, which threads take in turn."""
+def unnamed(folder: Path | None) -> sqlite3.Connection:
+    """An empty database on disk with no name, so that not even a kill can leave it behind."""
+    with tempfile.NamedTemporaryFile(prefix=".docrnn-", dir=folder) as file:
+        sql = _connect(Path(file.name), "mode=rw")
+        sql.executescript(
+            "PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF;"
+            "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"
+        )
+    return sql
 
-    def __init__(self, path: Path, *, new: bool = False) -> None:
-        if not path.is_file():
-            raise FileNotFoundError(errno.ENOENT, "No such index file", str(path))
-        self.path = path
-        self._lock = threading.RLock()
+
+def publish(source: sqlite3.Connection, path: Path) -> None:
+    """Copy a finished index to `path`, where there is none."""
+    with replacing(path) as staged:
+        staged.touch()
+        with contextlib.closing(_connect(staged, "mode=rw")) as sql:
+            sql.execute("PRAGMA journal_mode = OFF")
+            source.backup(sql)
+            sql.execute("PRAGMA journal_mode = WAL")
+        sharing.remove_logs(path)
+
+
+def _connect(path: Path, mode: str) -> sqlite3.Connection:
+    uri = f"{path.as_uri()}?{mode}"
+    return sqlite3.connect(uri, WAIT_SECONDS, 0, None, check_same_thread=False, uri=True)
+
+
+class Database:
+    """Whatever index lies at `path` now, with a connection for each thread that is at work.
+
+    `migrate` brings an older format up to date: in the file, or if that cannot be written, in a
+    private copy. With None, an older format is left as it is.
+    """
+
+    def __init__(self, path: Path, migrate: Change | None) -> None:
+        self.path, self._migrate = path, migrate
         self._process = os.getpid()
-        # Readers of a write-ahead log share a file beside it, which a read-only folder can't take.
-        frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-        with self._explaining():
-            self._sql: sqlite3.Connection | None = sqlite3.connect(
-                f"{path.as_uri()}?{'immutable=1' if frozen else 'mode=rw'}",
-                uri=True,
-                timeout=WAIT_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
-        try:
-            with self._connection() as sql:
-                if new:
-                    sql.executescript(SCHEMA)
-                self._check_version(sql)
-                sql.executescript(
-                    "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-                    "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 0;"
-                )
-        except BaseException:
-            self.close()
-            raise
+        self._pool = threading.Condition()
+        self._idle: list[sqlite3.Connection] = []
+        self._opening: object = None  # changes whenever the file is opened again
+        self._stamp: sharing.Stamp | None = None
+        self._mode = ""  # how the file is open, as in its URI; empty for the private copy
+        self._is_closed = False
+        with self._connection():
+            pass
 
     @contextlib.contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """Readers see one moment of the file. A write happens whole or not at all."""
-        with self._connection() as sql:
-            if sql.in_transaction:  # a generator given to `add` may itself read the index
-                yield sql
-                return
-            try:
-                sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield sql
-                sql.commit()
-            finally:
-                sql.rollback()
-            if write:
-                # So that a copy of the one file is complete, even while it is open. The change is
-                # safe in the log already, so a failure here is no failure of the call.
-                with contextlib.suppress(sqlite3.OperationalError):
-                    sql.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        with self._writer() if write else self._connection() as sql, atomically(sql, write):
+            yield sql
+
+    def check_writable(self) -> None:
+        with self._connection(write=True):
+            pass
 
     def erase_stale_bytes(self) -> None:
         """Rewrite the file if `state.stale` says that deleted data may linger in it.
@@ -149,77 +154,213 @@ class Database:
         `secure_delete` is not enough: FTS5 keeps deleted terms until it merges its segments, and
         SQLite leaves copies of the rows that it moves between pages.
         """
-        with self._connection() as sql:
-            stale, revision = sql.execute("SELECT stale, revision FROM state").fetchone()
-            if not stale:
+        with self._writer() as sql:
+            if not sql.execute("SELECT stale FROM state").fetchone()[0]:
                 return
             sql.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
-            sql.execute("VACUUM")
-            if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                warnings.warn(
-                    f"Another process is in a long read of {self.path}, so deleted text is still "
-                    "in the file. Call remove([]) when it has finished.",
-                    stacklevel=3,
-                )
-                return
-            sql.execute("UPDATE state SET stale = 0 WHERE revision = ?", (revision,))
-            sql.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            with _vacuuming:  # its copy goes beside the index, not to a small or shared /tmp
+                folder = storable(str(self.path.parent).replace("'", "''"))
+                if isinstance(folder, str):
+                    sql.execute(f"PRAGMA temp_store_directory = '{folder}'")
+                try:
+                    sql.execute("VACUUM")
+                finally:
+                    sql.execute("PRAGMA temp_store_directory = ''")
+            self._empty_log(sql, then="UPDATE state SET stale = 0")
 
-    def copy_into(self, other: "Database") -> None:
-        """Replace all that `other` holds in one transaction, which is safe beside its readers."""
-        with self._connection() as source, other._connection() as target:
-            source.backup(target)
-            target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    def take(self, source: sqlite3.Connection) -> None:
+        """Replace all that the file holds in one transaction, which is safe beside its readers."""
+
+        def give_up(status: int, *_: int) -> None:  # Python would try again for ever
+            if status == sqlite3.SQLITE_BUSY:
+                raise sharing.busy(self.path)
+
+        with self._writer() as sql:
+            source.backup(sql, pages=4096, progress=give_up)
+            sql.execute("UPDATE state SET stale = 1")
+            self._empty_log(sql, then="UPDATE state SET stale = 0")
 
     def close(self) -> None:
-        with self._lock:
-            if self._sql is not None:
-                self._sql.close()
-            self._sql = None
+        with self._pool:
+            self._is_closed = True
+            self._disconnect()
+
+    def _empty_log(self, sql: sqlite3.Connection, then: str) -> None:
+        if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            warnings.warn(
+                f"Another process is in a long read of {self.path}, so deleted text is still in "
+                "the file. When it has finished, remove again, even with no ids.",
+                stacklevel=5,
+            )
+        else:
+            sql.execute(then)
 
     @contextlib.contextmanager
-    def _connection(self) -> Iterator[sqlite3.Connection]:
+    def _writer(self) -> Iterator[sqlite3.Connection]:
+        with self._connection(write=True) as sql, self._turn(sql):
+            yield sql
+
+    @contextlib.contextmanager
+    def _turn(self, sql: sqlite3.Connection) -> Iterator[None]:
+        with sharing.turn_to_write(self.path, WAIT_SECONDS):
+            try:
+                yield
+            finally:
+                # An empty log makes the one file complete, to be copied or replaced. The change
+                # is safe in the log already, so a failure here is no failure of the call.
+                with contextlib.suppress(sqlite3.DatabaseError):
+                    sql.execute(f"PRAGMA busy_timeout = {min(_PATIENCE_MS, WAIT_SECONDS * 1000)}")
+                    sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                sql.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+
+    @contextlib.contextmanager
+    def _connection(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         if os.getpid() != self._process:
             raise RuntimeError("An open index cannot cross a fork. Open it in each process.")
-        with self._lock, self._explaining():
-            if self._sql is None:
-                raise ValueError("The index is closed. Open it again with Index.open(path).")
-            yield self._sql
+        with explaining(self.path):
+            with self._pool:
+                # Threads take turns at a private copy, which has one connection.
+                self._pool.wait_for(lambda: self._mode or self._idle or not self._opening)
+                if self._is_closed:
+                    raise ValueError("The index is closed. Open it again with Index.open(path).")
+                if sharing.stamp(self.path) != self._stamp or (write and self._mode != "mode=rw"):
+                    self._open()
+                if write and self._mode != "mode=rw":
+                    raise _forbidden(self.path)
+                opening, mode, stamp = self._opening, self._mode, self._stamp
+                sql = self._idle.pop() if self._idle else self._connect()
+            try:
+                yield sql
+            finally:
+                with self._pool:
+                    if opening is self._opening:
+                        self._idle.append(sql)
+                        self._pool.notify_all()
+                    else:
+                        sql.close()
+                if mode == "immutable=1" and stamp and stamp.file != sharing.stamp(self.path).file:
+                    raise OSError(errno.EAGAIN, "The index changed as it was read. Try again")
 
-    def _check_version(self, sql: sqlite3.Connection) -> None:
+    def _open(self) -> None:
+        """Open the file afresh, since another may have taken its name."""
+        self._disconnect()
+        stamp = sharing.stamp(self.path)
+        self._mode = stamp.mode
+        if self._mode == "mode=rw":
+            sharing.remove_foreign_logs(self.path)
+        try:
+            sql = self._connect()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_IOERR or sharing.has_log(self.path):
+                raise
+            self._mode = "immutable=1"  # a full disk has no room for the files that readers share
+            sql = self._connect()
+        try:
+            if self._version(sql) < FORMAT_VERSION and self._migrate:
+                sql = self._migrated(sql, self._migrate)
+        except BaseException:
+            sql.close()
+            raise
+        self._idle, self._opening, self._stamp = [sql], object(), stamp
+
+    def _migrated(self, sql: sqlite3.Connection, migrate: Change) -> sqlite3.Connection:
+        if self._mode == "mode=rw":
+            # A full disk or a busy file is no reason not to answer.
+            with contextlib.suppress(OSError), explaining(self.path):
+                with self._turn(sql), atomically(sql, True):
+                    migrate(sql)
+                return sql
+        copy = unnamed(None)
+        try:
+            sql.backup(copy)
+            with atomically(copy, True):
+                migrate(copy)
+        except BaseException:
+            copy.close()
+            raise
+        sql.close()
+        self._mode = ""
+        return copy
+
+    def _connect(self) -> sqlite3.Connection:
+        sql = _connect(self.path, self._mode)
+        try:
+            sql.executescript(
+                "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"
+                "PRAGMA wal_autocheckpoint = 0; SELECT count(*) FROM sqlite_master;"
+            )
+        except BaseException:
+            sql.close()
+            raise
+        return sql
+
+    def _disconnect(self) -> None:
+        for sql in self._idle:
+            sql.close()
+        self._idle, self._opening, self._stamp = [], None, None
+        self._pool.notify_all()
+
+    def _version(self, sql: sqlite3.Connection) -> int:
         if sql.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise self._foreign()
+            raise _foreign(self.path)
         (version,) = sql.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise IndexFileError(
                 f"{self.path} has index format {version}, from a newer docrnn; this one reads up "
                 f"to format {FORMAT_VERSION}. Upgrade docrnn."
             )
+        return version
 
-    def _foreign(self) -> IndexFileError:
-        return IndexFileError(
-            f"{self.path} is not a docrnn index. Make one with `docrnn index` or Index.create."
+
+@contextlib.contextmanager
+def atomically(sql: sqlite3.Connection, write: bool) -> Iterator[None]:
+    try:
+        sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        yield
+        sql.commit()
+    finally:
+        sql.rollback()
+
+
+@contextlib.contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into ones that name the file, the cause and the fix."""
+    try:
+        yield
+    except Damage as error:
+        raise _damaged(path) from error
+    except sqlite3.DatabaseError as error:
+        code, name = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(path)
+        if code == sqlite3.SQLITE_NOTADB:
+            raise _foreign(path) from error
+        if code == sqlite3.SQLITE_CORRUPT or "Could not decode" in str(error):
+            raise _damaged(path) from error
+        if code == sqlite3.SQLITE_BUSY:
+            raise sharing.busy(path) from error
+        if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            raise _forbidden(path) from error
+        if code == sqlite3.SQLITE_FULL:
+            raise OSError(errno.ENOSPC, "The disk is full. Free some space", name) from error
+        if code == sqlite3.SQLITE_IOERR:
+            raise OSError(errno.EIO, "The disk failed, or is full", name) from error
+        raise
+
+
+def _foreign(path: Path) -> IndexFileError:
+    return IndexFileError(
+        f"{path} is not a docrnn index. Make one with `docrnn index` or Index.create."
+    )
+
+
+def _damaged(path: Path) -> IndexFileError:
+    message = f"{path} is damaged or cut short. Restore it from a copy."
+    if sharing.has_log(path):
+        message += (
+            f" Or it was moved over an index that was in use, whose log is {path.name}-wal: then "
+            "stop the programs that had it open, and delete that log."
         )
+    return IndexFileError(message)
 
-    @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            code, name = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(self.path)
-            if code == sqlite3.SQLITE_NOTADB:
-                raise self._foreign() from error
-            if code == sqlite3.SQLITE_CORRUPT:
-                message = f"{name} is damaged or cut short. Restore it from a copy."
-                raise IndexFileError(message) from error
-            if code == sqlite3.SQLITE_BUSY:
-                message = f"Another process is writing to {name}. Try again when it has finished."
-                raise TimeoutError(message) from error
-            if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-                message = "No permission for the index, or for its folder"
-                raise PermissionError(errno.EACCES, message, name) from error
-            if code == sqlite3.SQLITE_FULL:
-                raise OSError(errno.ENOSPC, "The disk is full. Free some space", name) from error
-            if code == sqlite3.SQLITE_IOERR:
-                raise OSError(errno.EIO, "The disk failed, or is full", name) from error
-            raise
+
+def _forbidden(path: Path) -> PermissionError:
+    return PermissionError(errno.EACCES, "No permission for the index, or its folder", str(path))

@@ -1,4 +1,4 @@
-"""Documents going into an index and coming out of it, and the tables that hold them."""
+"""Documents going into an index and coming out of it."""
 
 import itertools
 import json
@@ -8,10 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search import keywords
-from docrnn.search.database import restored, storable
-from docrnn.search.metadata import field_rows, plain
+from docrnn.search.database import Damage, integers, restored, storable
+from docrnn.search.metadata import plain
 from docrnn.text.documents import as_tag
+from docrnn.text.passages import Span
+
+# Columns without a type keep 7 and "7" apart. Only a long document has rows in `passages`.
+SCHEMA = """
+    CREATE TABLE IF NOT EXISTS documents (
+        slot INTEGER PRIMARY KEY, id UNIQUE NOT NULL, metadata TEXT, text
+    );
+    CREATE TABLE IF NOT EXISTS free_slots (slot INTEGER PRIMARY KEY);
+    CREATE TABLE passages (slot INTEGER PRIMARY KEY, document INTEGER, start, stop);
+    CREATE INDEX passages_by_document ON passages (document)
+"""
 
 Id = str | int
 
@@ -28,13 +38,39 @@ class Document(NamedTuple):
     metadata: dict[str, Any]
 
 
-class Hit(NamedTuple):
-    """A document that was found. A higher score is better, among the hits of one query."""
-
+class _HitFields(NamedTuple):
     id: Id
     score: float
     text: str
     metadata: dict[str, Any]
+
+
+class Hit(_HitFields):
+    """A document that was found. A higher score is better, among the hits of one query.
+
+    It unpacks into `id`, `score`, `text` and `metadata`.
+    """
+
+    _span: Span | None = None
+    _words: frozenset[str] = frozenset()
+
+    @property
+    def span(self) -> Span:
+        """The (start, end) in `text` of the passage that matched best. A short text is one."""
+        return self._span or (0, len(self.text))
+
+    @property
+    def snippet(self) -> str:
+        """A few lines of that passage, around the words that matched."""
+        return self.text[slice(*self.span)][:200]
+
+    @property
+    def page(self) -> int | None:
+        """That passage's page in a PDF, from 1. None for a text without pages."""
+        if "\f" not in self.text and not str(self.id).lower().endswith(".pdf"):
+            return None
+        start, end = self.span
+        return 1 + self.text.count("\f", 0, end - len(self.text[start:end].lstrip()))
 
 
 def checked_id(id: Any) -> Id:
@@ -46,9 +82,9 @@ def checked_id(id: Any) -> Id:
     return tag
 
 
-def check_count(name: str, count: Any) -> None:
-    if not isinstance(count, int | np.integer) or count < 1:
-        raise ValueError(f"{name} must be a whole number from 1, not {count!r}.")
+def check_count(name: str, count: Any, least: int = 1) -> None:
+    if not isinstance(count, int | np.integer) or count < least:
+        raise ValueError(f"{name} must be a whole number from {least}, not {count!r}.")
 
 
 def checked(ids: Any, texts: Any, metadata: Any) -> Iterator[Document]:
@@ -103,52 +139,51 @@ def slot_of(sql: sqlite3.Connection, id: Id) -> int | None:
     return row and row[0]
 
 
+def known_slot(sql: sqlite3.Connection, id: Any) -> int:
+    if (slot := slot_of(sql, checked_id(id))) is None:
+        raise KeyError(f"The index has no document with the id {id!r}.")
+    return slot
+
+
+def slots(sql: sqlite3.Connection) -> np.ndarray:
+    """Every document's slot, in order."""
+    return np.sort(integers(sql, "SELECT group_concat(slot) FROM documents"))
+
+
+def among(sql: sqlite3.Connection, slots: np.ndarray) -> list[int]:
+    """Those of `slots` that hold a document."""
+    query = "SELECT slot FROM documents WHERE slot IN (SELECT value FROM json_each(?)) ORDER BY 1"
+    return [slot for (slot,) in sql.execute(query, (json.dumps(slots.tolist()),))]
+
+
+def passages_of(sql: sqlite3.Connection, slot: int) -> list[int]:
+    """The slots of a long document's passages; none for a short one."""
+    return [each for (each,) in sql.execute("SELECT slot FROM passages WHERE document=?", (slot,))]
+
+
 def read(sql: sqlite3.Connection, slots: Iterable[int]) -> Iterator[Document]:
     for slot in slots:
         query = "SELECT id, text, metadata FROM documents WHERE slot = ?"
-        id, text, metadata = sql.execute(query, (int(slot),)).fetchone()
-        yield Document(restored(id), restored(text), json.loads(metadata))
+        row = sql.execute(query, (int(slot),)).fetchone()
+        try:
+            document = Document(restored(row[0]), restored(row[1]), json.loads(row[2]))
+        except (TypeError, ValueError) as error:
+            raise Damage from error
+        yield document
 
 
-def hits(sql: sqlite3.Connection, slots: np.ndarray, scores: np.ndarray) -> list[Hit]:
-    found = zip(read(sql, slots), scores.tolist(), strict=True)
-    return [Hit(id, score, text, metadata) for (id, text, metadata), score in found]
-
-
-def write(sql: sqlite3.Connection, batch: list[Document]) -> tuple[list[int], list[int]]:
-    """Add or replace documents. Returns their slots, and their lengths in terms."""
-    known = [slot_of(sql, document.id) for document in batch]
-    unused = _take_slots(sql, known.count(None))
-    _delete(sql, [slot for slot in known if slot is not None])
-    slots = [next(unused) if slot is None else slot for slot in known]
-    rows = [
-        (slot, storable(id), json.dumps(metadata), storable(text))
-        for slot, (id, text, metadata) in zip(slots, batch, strict=True)
-    ]
-    sql.executemany("INSERT INTO documents VALUES (?, ?, ?, ?)", rows)
-    fields = (field for slot, _, metadata, _ in rows for field in field_rows(slot, metadata))
-    sql.executemany("INSERT OR IGNORE INTO fields VALUES (?, ?, ?)", fields)
-    return slots, keywords.insert(sql, slots, [document.text for document in batch])
-
-
-def remove(sql: sqlite3.Connection, slots: list[int]) -> None:
-    _delete(sql, slots)
-    sql.executemany("INSERT INTO free_slots VALUES (?)", zip(slots))
-
-
-def _delete(sql: sqlite3.Connection, slots: list[int]) -> None:
-    for slot in slots:
-        (metadata,) = sql.execute("SELECT metadata FROM documents WHERE slot=?", (slot,)).fetchone()
-        query = "DELETE FROM fields WHERE key = ? AND value = ? AND slot = ?"
-        sql.executemany(query, field_rows(slot, metadata))
-    sql.executemany("DELETE FROM documents WHERE slot = ?", zip(slots))
-    keywords.delete(sql, slots)
-
-
-def _take_slots(sql: sqlite3.Connection, count: int) -> Iterator[int]:
-    """Removed documents' slots are used again, so that memory does not grow with turnover."""
-    (last,) = sql.execute("SELECT coalesce(max(slot), -1) FROM documents").fetchone()
-    sql.execute("DELETE FROM free_slots WHERE slot > ?", (last,))
-    free = sql.execute("SELECT slot FROM free_slots ORDER BY slot LIMIT ?", (count,)).fetchall()
-    sql.executemany("DELETE FROM free_slots WHERE slot = ?", free)
-    return itertools.chain((slot for (slot,) in free), itertools.count(last + 1))
+def hits(
+    sql: sqlite3.Connection,
+    slots: np.ndarray,
+    scores: np.ndarray,
+    words: frozenset[str] = frozenset(),
+) -> list[Hit]:
+    """`slots` are documents or passages, and `words` those to show in a snippet."""
+    found = []
+    for slot, score in zip(slots.tolist(), scores.tolist(), strict=True):
+        query = "SELECT document, start, stop FROM passages WHERE slot = ?"
+        passage = sql.execute(query, (slot,)).fetchone()
+        id, text, metadata = next(read(sql, [passage[0] if passage else slot]))
+        found.append(hit := Hit(id, score, text, metadata))
+        hit._span, hit._words = passage and passage[1:], words
+    return found

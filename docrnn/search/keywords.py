@@ -16,6 +16,12 @@ import numpy as np
 from docrnn.search.database import integers
 from docrnn.search.terms import terms_of
 
+SCHEMA = """
+    CREATE TABLE terms (term TEXT PRIMARY KEY, documents INTEGER) WITHOUT ROWID;
+    CREATE VIRTUAL TABLE keywords USING fts5 (terms, tokenize = ascii, columnsize = 0);
+    CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance)
+"""
+
 _K1, _B = 1.2, 0.75
 _LEAD_TERMS, _LEAD_WEIGHT = 15, 0.5  # a text opens with its title or subject
 _NEAR_TERMS, _NEAR_WEIGHT = 5, 0.5  # neighbours in the query that are close in the text

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from docrnn.search.vector_blocks import Vectors
+from docrnn.search.vector_blocks import Layout, Vectors
 
 Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 
 _VECTOR_WEIGHT = 0.4
-_CANDIDATES = 500  # from each method
+CANDIDATES = 500  # documents from each method
 _FEEDBACK_DOCUMENTS = 3
 _NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 1.5
 
@@ -23,40 +23,68 @@ def best(scores: np.ndarray, count: int) -> Ranking:
     return slots, scores[slots]
 
 
+def by_best_passage(scores: np.ndarray, layout: Layout) -> np.ndarray:
+    """Return (slots,), in which each long document keeps only the score of its best passage."""
+    passages = layout.passages[scores[layout.passages] > 0]
+    if not len(passages):
+        return scores
+    owners, own, top = layout.owners[passages], scores[passages], np.zeros_like(scores)
+    np.maximum.at(top, owners, own)
+    leading = np.flatnonzero(own == top[owners])
+    first = leading[np.unique(owners[leading], return_index=True)[1]]
+    result = scores.copy()
+    result[passages], result[passages[first]] = 0, own[first]
+    return result
+
+
 def fused(
-    keyword: np.ndarray, query: np.ndarray, vectors: Vectors, allowed: np.ndarray, count: int
+    keyword: np.ndarray,
+    query: np.ndarray,
+    vectors: Vectors,
+    allowed: np.ndarray,
+    layout: Layout,
+    count: int,
 ) -> np.ndarray:
-    """Return (slots,): from 0 to 1, and 0 for a document that does not match.
+    """Return (slots,): from 0 to 1, and 0 for a passage that does not match.
 
     Args:
         keyword: (slots,), BM25.
         query: (vector_size,), of length 1 or 0.
         vectors: (slots, vector_size).
         allowed: (slots,) of bool.
-        count: How many results are wanted.
+        count: How many documents are wanted. It does not change their order, so that pages fit.
     """
     # Two random directions rarely come closer than this.
     chance = np.clip(2 / np.sqrt(len(query)), 0.2, 0.6)
     cosine = cosines(vectors, query, allowed)
-    depth = max(count, _CANDIDATES)
-    slots = np.union1d(best(keyword, depth)[0], best(cosine * (cosine >= chance), depth)[0])
+    cosine *= cosine >= chance
+    methods = [keyword, cosine]
+    if len(layout.passages):  # one book must not fill every place
+        methods += [by_best_passage(each, layout) for each in methods]
+    slots = np.unique(np.concatenate([best(each, CANDIDATES)[0] for each in methods]))
     scores = np.zeros(len(vectors), np.float32)
     if not len(slots):
         return scores
-    rows, by_keyword = vectors[slots], keyword[slots] / (keyword.max() or 1)
+    rows, top_keyword = vectors[slots], keyword.max() or 1
 
-    def joined(direction: np.ndarray) -> np.ndarray:
-        # einsum, since for so small a product BLAS only waits for its threads on a busy machine.
-        closeness = np.einsum("ij,j->i", rows, direction).clip(0)
-        closeness /= max(closeness.max(), chance)
-        return (1 - _VECTOR_WEIGHT) * by_keyword + _VECTOR_WEIGHT * closeness
+    def joined(among: np.ndarray, closeness: np.ndarray) -> np.ndarray:
+        by_vector = closeness.clip(0) / max(closeness.max(), chance)
+        return (1 - _VECTOR_WEIGHT) * keyword[among] / top_keyword + _VECTOR_WEIGHT * by_vector
 
+    # einsum, since for so small a product BLAS only waits for its threads on a busy machine.
+    leaders, _ = best(joined(slots, np.einsum("ij,j->i", rows, query)), _FEEDBACK_DOCUMENTS)
     # The best documents say more about the subject than the query's few words do.
-    leaders, _ = best(joined(query), _FEEDBACK_DOCUMENTS)
-    own = joined(query + rows[leaders].mean(axis=0))
+    direction = query + rows[leaders].mean(axis=0)
+    own = joined(slots, np.einsum("ij,j->i", rows, direction))
     top, _ = best(own, _NEIGHBOURHOOD)
     own[top] = _pulled_up(own[top], rows[top])
     scores[slots] = own
+    if count > CANDIDATES:  # every other match follows the candidates
+        is_other = ((keyword > 0) | (cosine > 0)) & (scores == 0)
+        is_other &= ~np.isin(layout.owners, layout.owners[slots])
+        if len(others := np.flatnonzero(is_other)):
+            lowest = own[own > 0].min(initial=1)
+            scores[others] = 0.99 * lowest * joined(others, (vectors @ direction)[others])
     return scores
 
 

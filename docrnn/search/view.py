@@ -7,37 +7,69 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search import documents
-from docrnn.search.documents import Document, Hit
+from docrnn.inference.encoder import Encoder
+from docrnn.readers.markup import readable
+from docrnn.search import documents, space
+from docrnn.search.database import restored
+from docrnn.search.documents import Document, Hit, Id
+from docrnn.search.metadata import Where, passing
 from docrnn.search.index import Index
+from docrnn.search.store import Store
 from docrnn.search.vector_blocks import Cache
+from docrnn.text.boilerplate import Boilerplate
 
 
 class View(NamedTuple):
-    """`slots` lists the documents that hold any word."""
+    """`slots` lists the documents that pass the filter and hold any word. No passage is seen."""
 
     sql: sqlite3.Connection
     cache: Cache
     slots: np.ndarray
+    store: Store
 
     @property
     def vectors(self) -> np.ndarray:
         """(slots of the index, vector_size): not a copy, so leave it unchanged."""
         return self.cache.vectors.read(self.sql)
 
+    @property
+    def boilerplate(self) -> Boilerplate:
+        return space.read_boilerplate(self.sql)
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.store.space(self.sql).encoder
+
     def read(self, slots: Any) -> Iterator[Document]:
         return documents.read(self.sql, slots)
+
+    def ids(self, slots: Any) -> list[Id]:
+        query = "SELECT id FROM documents WHERE slot = ?"
+        return [restored(self.sql.execute(query, (int(s),)).fetchone()[0]) for s in slots]
+
+    def readable(self, slots: Any) -> Iterator[str]:
+        return (readable(document.text) for document in self.read(slots))
+
+    def cleaned(self, slots: Any) -> Iterator[str]:
+        """The texts as the model saw them: without boilerplate and quoted history."""
+        return map(self.boilerplate.strip, self.readable(slots))
 
     def hits(self, slots: np.ndarray, scores: np.ndarray) -> list[Hit]:
         return documents.hits(self.sql, slots, scores)
 
 
 @contextlib.contextmanager
-def view(index: Index) -> Iterator[View]:
+def view(index: Index, where: Where | None = None, write: bool = False) -> Iterator[View]:
+    """With `write`, it is one transaction that keeps other writers out."""
     if not isinstance(index, Index):
         raise TypeError(
             f"Expected an Index, received {type(index).__name__}. Make one with "
-            "Index.create(path, model), and add the texts to it."
+            "Index.build(path, ids, texts)."
         )
-    with index._transaction() as (sql, cache):
-        yield View(sql, cache, np.flatnonzero(cache.lengths.read(sql) > 0))
+    store = index._store
+    with (
+        store.changing() if write else contextlib.nullcontext(),
+        store.writing() if write else store.reading() as (sql, cache),
+    ):
+        allowed = passing(sql, where, cache.layout(sql).is_document)
+        yield View(sql, cache, np.flatnonzero(allowed & (cache.lengths.read(sql) != 0)), store)

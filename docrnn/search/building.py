@@ -1,0 +1,258 @@
+"""Make a whole index from documents: learn their boilerplate, train, stage it and put it in place."""
+
+import contextlib
+import errno
+import functools
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from docrnn.readers.markup import readable
+from docrnn.search import database, documents, migrations, settings, space, writing
+from docrnn.search.cutting import Cut, cut
+from docrnn.search.database import Change, Database, IndexFileError
+from docrnn.search.documents import Document
+from docrnn.search.space import Tokenizer
+from docrnn.search.store import Store
+from docrnn.text.boilerplate import Boilerplate
+from docrnn.tokenizer import tokenize
+from docrnn.utils.files import check_writable, remove_partial_files
+from docrnn.utils.progress import progress_bar
+from docrnn.utils.shelf import Shelf
+
+if TYPE_CHECKING:
+    from docrnn.model import DocRNN
+
+_WIDE, _NARROW = 300, 100  # dimensions
+_MOST_WIDE_BYTES = 360 << 20  # of vectors, which each query reads; and at most a share of memory
+_MEMORY_SHARE = 1 / 8
+_REMEMBERED = ("vector_size", "min_count", "ngrams", "order", "passes", "seed", "pretrained")
+
+
+class Recipe(NamedTuple):
+    """How to get a vector space: from `model`, or else by training with these arguments."""
+
+    model: "DocRNN | None" = None
+    training: Mapping[str, Any] = {}
+    tokenizer: Tokenizer | None = None
+    keep_boilerplate: bool = False
+
+
+class Summary(NamedTuple):
+    """`set_aside` is the share of the text that is boilerplate or quoted history."""
+
+    documents: int
+    long_documents: int
+    passages: int
+    set_aside: float
+
+
+class _Tagged(NamedTuple):
+    words: Sequence[str]
+    tags: list[int]
+
+
+def check_new(path: Path) -> None:
+    if _is_taken(path):
+        message = "The file exists. Open it with Index.open, or choose another name"
+        raise FileExistsError(errno.EEXIST, message, str(path))
+
+
+def check_replaceable(path: Path) -> dict[str, int] | None:
+    """Count what replacing the index would lose, by table. None if there is no index."""
+    if not _is_taken(path):
+        return None
+    try:
+        with contextlib.closing(Database(path, None)) as old, old.transaction() as sql:
+            old.check_writable()
+            tables = "SELECT name FROM sqlite_master WHERE name IN ('documents', 'themes')"
+            names = [name for (name,) in sql.execute(tables)]
+            return {n: sql.execute(f"SELECT count(*) FROM {n}").fetchone()[0] for n in names}
+    except IndexFileError as error:
+        message = f"{path} exists, and is no index that can be replaced. Move it away."
+        raise IndexFileError(message) from error
+
+
+def create(path: Path, model: "DocRNN", tokenizer: Tokenizer | None) -> None:
+    """Make an empty index."""
+    check_new(path)
+    _check_place(path)
+    with _staged(path, replace=False) as sql:
+        space.write(sql, model, Boilerplate.none(), tokenizer)
+
+
+def build(
+    path: Path,
+    incoming: Iterable[Document],
+    recipe: Recipe,
+    *,
+    replace: bool = False,
+    first: Change | None = None,
+) -> Summary:
+    """`first` writes to the new index before its documents do. Nothing shows until the end."""
+    if not replace:
+        check_new(path)
+    _check_place(path)
+    with (
+        _learned(incoming, recipe, recipe.training.get("temp_dir") or path.parent) as learned,
+        _staged(path, replace) as sql,
+    ):
+        model, boilerplate, cuts, summary = learned
+        new = space.write(sql, model, boilerplate, recipe.tokenizer)
+        _remember(sql, recipe, summary)
+        if first:
+            first(sql)
+        with progress_bar(desc="indexing", unit=" documents", total=summary.documents) as bar:
+            for batch in cuts:
+                writing.write(sql, batch, new.embed(batch))
+                bar.update(len(batch))
+        (count,) = sql.execute("SELECT count(*) FROM documents").fetchone()
+    return summary._replace(documents=count)
+
+
+def rebuild(
+    store: Store,
+    model: "DocRNN | None",
+    training: Mapping[str, Any],
+    keep_boilerplate: bool | None = None,
+    first: Change | None = None,
+) -> Summary:
+    """Learn the boilerplate again, and the model unless it is given, as they were learned before."""
+    with store.changing():
+        with store.reading() as (sql, _):
+            tokenizer = _tokenizer(store, sql)
+            if keep_boilerplate is None:
+                keep_boilerplate = settings.get(sql, "keep_boilerplate", False)
+            if model is None:
+                training = _as_before(store, sql) | dict(training)
+                tokenizer = store.space(sql).encoder.split
+        recipe = Recipe(model, training, tokenizer, keep_boilerplate)
+        folder = training.get("temp_dir") or store.database.path.parent
+        with _learned(store.documents(), recipe, folder) as (model, boilerplate, _, summary):
+            pass
+        with store.writing() as (sql, _):
+            if first:
+                first(sql)
+            writing.rebuild(sql, model, boilerplate, tokenizer)
+            _remember(sql, recipe, summary)
+        store.database.erase_stale_bytes()
+    return summary
+
+
+def change_model(store: Store, model: "DocRNN") -> None:
+    """Embed again with a given model, and the boilerplate that the index has."""
+    with store.changing():
+        with store.writing() as (sql, _):
+            boilerplate, tokenizer = space.read_boilerplate(sql), _tokenizer(store, sql)
+            writing.rebuild(sql, model, boilerplate, tokenizer)
+            settings.put(sql, "training", None)
+        store.database.erase_stale_bytes()
+
+
+def _tokenizer(store: Store, sql: sqlite3.Connection) -> Tokenizer | None:
+    tokenizer, lacks = space.tokenizer_of(sql, store.tokenizer)
+    if lacks:
+        raise space.lacking(lacks)
+    return tokenizer
+
+
+@contextlib.contextmanager
+def _learned(
+    incoming: Iterable[Document], recipe: Recipe, folder: Path
+) -> Iterator[tuple["DocRNN", Boilerplate, Shelf[list[Cut]], Summary]]:
+    if recipe.model is None:
+        from docrnn.model import DocRNN
+
+        model = DocRNN(**recipe.training)  # which checks its arguments before anything is read
+    else:
+        if recipe.training:
+            raise TypeError(f"A given model is not trained, so leave out {min(recipe.training)}.")
+        space.check_model(model := recipe.model)
+    with Shelf[list[Cut]](folder) as cuts:
+        with Shelf[list[Document]](folder) as whole:
+            whole.extend(documents.batches(incoming))
+            texts = (readable(document.text) for batch in whole for document in batch)
+            boilerplate = Boilerplate.none() if recipe.keep_boilerplate else Boilerplate.learn(texts)
+            cuts.extend([cut(document, boilerplate) for document in batch] for batch in whole)
+        summary = _summary(each for batch in cuts for each in batch)
+        if recipe.model is None:
+            if not summary.documents:
+                raise ValueError("There are no documents to learn from, so nothing was written.")
+            model = _trained(cuts, recipe, summary.documents + summary.passages)
+        yield model, boilerplate, cuts, summary
+
+
+def _trained(cuts: Iterable[list[Cut]], recipe: Recipe, slots: int) -> "DocRNN":
+    from docrnn.model import DocRNN
+
+    split, arguments = recipe.tokenizer or tokenize, dict(recipe.training)
+    if isinstance(start := arguments.get("pretrained"), DocRNN):
+        split = start._encoder(recipe.tokenizer).split
+    else:
+        arguments.setdefault("vector_size", _WIDE if 4 * _WIDE * slots <= _room() else _NARROW)
+    parts = (part for batch in cuts for each in batch for part in each.passages or [each])
+    return DocRNN((_Tagged(split(part.cleaned), [n]) for n, part in enumerate(parts)), **arguments)
+
+
+@functools.cache
+def _room() -> float:
+    with contextlib.suppress(AttributeError, ValueError):
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        return min(_MOST_WIDE_BYTES, _MEMORY_SHARE * memory)
+    return _MOST_WIDE_BYTES
+
+
+def _summary(cuts: Iterable[Cut]) -> Summary:
+    count = long = passages = whole = kept = 0
+    for each in cuts:
+        count, long, passages = count + 1, long + bool(each.passages), passages + len(each.passages)
+        whole, kept = whole + len(each.readable.strip()), kept + len(each.cleaned.strip())
+    return Summary(count, long, passages, max(0.0, 1 - kept / whole) if whole else 0.0)
+
+
+def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None:
+    """Keep what `rebuild` needs in order to do the same again."""
+    given = {name: recipe.training[name] for name in _REMEMBERED if name in recipe.training}
+    if isinstance(source := given.get("pretrained"), str | os.PathLike):
+        given["pretrained"] = os.path.abspath(source) if os.path.exists(source) else str(source)
+    plain = {name: value for name, value in given.items() if isinstance(value, str | int | float)}
+    settings.put(sql, "training", None if recipe.model else plain)
+    settings.put(sql, "keep_boilerplate", recipe.keep_boilerplate)
+    settings.put(sql, "set_aside", summary.set_aside)
+
+
+def _as_before(store: Store, sql: sqlite3.Connection) -> dict[str, Any]:
+    """The arguments that the index was trained with; or those that its given model shows."""
+    if (training := settings.get(sql, "training")) is not None:
+        return training
+    state = store.space(sql).encoder.state
+    shown = {name: getattr(state.config, name) for name in ("min_count", "ngrams", "seed")}
+    return shown | ({"pretrained": state.teacher["name"]} if state.teacher else {})
+
+
+def _is_taken(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _check_place(path: Path) -> None:
+    database.check_sqlite()
+    check_writable(path)
+
+
+@contextlib.contextmanager
+def _staged(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
+    """Yield an empty index, which on success takes the place of whatever is at `path`."""
+    with database.explaining(path), contextlib.closing(database.unnamed(path.parent)) as sql:
+        sql.execute("BEGIN")
+        migrations.create(sql)
+        yield sql
+        sql.commit()
+        remove_partial_files(path)
+        if replace and _is_taken(path):
+            with contextlib.closing(Database(path, None)) as old:
+                old.take(sql)  # renaming a file is unsafe beside its readers
+        else:
+            check_new(path)
+            database.publish(sql, path)
