@@ -1,31 +1,24 @@
-"""`docrnn index`: from a corpus to an index."""
+"""The commands that write an index: index, rebuild and remove."""
 
-import contextlib
-import itertools
-import json
-import logging
-import tempfile
-from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
-from typing import IO, Any
 
 from docrnn.cli.arguments import (
     Command,
     corpus_arguments,
+    index_argument,
     load_model,
     training_arguments,
     training_settings,
 )
 from docrnn.cli.checks import check_output
 from docrnn.cli.reading import given_options, open_corpus
-from docrnn.model import DocRNN
-from docrnn.readers import FileCorpus
-from docrnn.search import Document, Index, IndexFileError
-from docrnn.search.database import index_path, remove_logs
-from docrnn.utils.progress import progress_bar
+from docrnn.cli.stderr import say
+from docrnn.search import Index, building, ids, importing, updating
+from docrnn.search.database import check_sqlite, index_path
 
-logger = logging.getLogger(__name__)
+_KEEP_HELP = "let the model see greetings, signatures, footers and quoted history"
 
 
 def _index_arguments(parser: ArgumentParser) -> None:
@@ -34,97 +27,132 @@ def _index_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output", required=True, metavar="INDEX", help="the index file to write")
     add("--model", metavar="MODEL", help="use this saved model, and train none")
     add("--update", action="store_true", help="add to the index, and replace known ids")
-    training_arguments(parser)
+    add("--replace", action="store_true", help="do not ask before replacing an index")
+    add("--keep-boilerplate", action="store_true", help=_KEEP_HELP)
+    training_arguments(parser, vector_size="300, or 100 if memory is short")
 
 
 def index(args: Namespace) -> None:
-    settings, target = training_settings(args), index_path(args.output)
-    if sum(map(bool, (args.update, args.model, settings))) > 1:
+    training, target = training_settings(args), index_path(args.output)
+    if sum(map(bool, (args.update, args.model, training))) > 1:
         args.parser.error("give only one of --update, --model and the training options")
+    if args.update and (args.replace or args.keep_boilerplate):
+        args.parser.error("--update takes neither --replace nor --keep-boilerplate")
+    check_sqlite()
     inputs = [file.location for file in open_corpus(args).files]
     check_output(args.output, [args.model, args.pretrained, *inputs])
-    with contextlib.ExitStack() as stack:
-        old = stack.enter_context(_existing(target, args.update))
-        model = old.model if old is not None and args.update else None
-        model = load_model(args.model) if args.model else model
-        corpus = open_corpus(args, model._read_with if model else None)
-        spool = stack.enter_context(tempfile.TemporaryFile("w+", dir=target.parent))
-        documents = _spooled(corpus, spool, args.update)
-        if old is not None and args.update:
-            total = _fill(old, documents())
-        else:
-            model = model or _trained(documents(), corpus.options.tokenizer, settings)
-            model._read_with = model._read_with | given_options(args)
-            total = _write(target, old, model, documents())
-    print(f"Saved {args.output}: {total:,} documents.")
+    if args.update:
+        return _update(args, target)
+    if (lost := _in_words(building.check_replaceable(target))) and not args.replace:
+        _ask(f"Replace {args.output}, with its {lost}? To add to it, use --update. [y/N] ")
+    model = load_model(args.model) if args.model else None
+    start = model or training.get("pretrained")
+    earlier = dict(getattr(start, "_read_with", {}))
+    tags = earlier.pop("tag", [])  # those that trained a model may well be categories
+    args.pretokenized |= earlier.get("pretokenized", False)
+    corpus = open_corpus(args, earlier if model else None)
+    tokenizer = str.split if args.pretokenized else None
+    recipe = building.Recipe(model, training, tokenizer, args.keep_boilerplate)
+    options = (earlier if model else {}) | given_options(args)
+    with importing.rows(corpus, options, args.temp_dir or target.parent, tags) as rows:
+        hint = ". Updates will need --tag" * rows.reading.has_numbers
+        say(f"{rows.reading}{hint}")
+        summary = building.build(target, rows, recipe, replace=True, first=rows.reading.save)
+    _report(summary)
+    replaced = f" It replaced an index of {lost}; --update would have added to it." if lost else ""
+    print(f"Saved {args.output}: {summary.documents:,} documents.{replaced}")
 
 
-def _existing(path: Path, needed: bool) -> contextlib.AbstractContextManager[Index | None]:
-    if needed:
-        return Index.open(path)
-    try:
-        return (
-            Index.open(path) if path.is_file() and path.stat().st_size else contextlib.nullcontext()
+def _update(args: Namespace, target: Path) -> None:
+    with Index.open(target) as opened:
+        old, given = updating.remembered(opened._store), given_options(args)
+        fields = {"text": old.text, "tag": [] if old.id_field is None else [old.id_field]}
+        layout = {name: value for name, value in old.options.items() if name not in fields}
+        files = open_corpus(args).files
+        forced = {name: list(map(str, names)) for name, names in fields.items() if names}
+        forced |= layout if files[0].format == old.format else {}
+        try:
+            corpus = open_corpus(Namespace(**vars(args) | forced | given), layout)
+            with importing.rows(corpus, layout | given, target.parent) as rows:
+                changes = updating.update(opened._store, corpus, rows, old)
+        except ValueError as error:
+            if forced and any(str(error).startswith(file.location) for file in files):
+                raise ValueError(f"The index has its {old}. {error}") from error
+            raise
+        unchanged = f", {changes.unchanged:,} unchanged" if changes.unchanged else ""
+        print(
+            f"Saved {args.output}: {len(opened):,} documents ({changes.added:,} added, "
+            f"{changes.replaced:,} replaced{unchanged})."
         )
-    except IndexFileError as error:
-        message = f"{path} exists, and is no index that can be replaced. Move it away."
-        raise IndexFileError(message) from error
 
 
-def _write(target: Path, old: Index | None, model: DocRNN, documents: Iterable[Document]) -> int:
-    with tempfile.TemporaryDirectory(prefix=".docrnn-", dir=target.parent) as folder:
-        staged = Path(folder, "index")
-        with Index.create(staged, model) as new:
-            total = _fill(new, documents)
-            if old is not None:
-                old._replace_with(new)
-        if old is None:
-            remove_logs(target)
-            staged.replace(target)
-    return total
+def _in_words(counts: dict[str, int] | None) -> str | None:
+    if counts is None:
+        return None
+    themes = f" and {counts['themes']:,} saved themes" if counts.get("themes") else ""
+    return f"{counts['documents']:,} documents{themes}"
 
 
-def _spooled(
-    corpus: FileCorpus, spool: IO[str], updating: bool
-) -> Callable[[], Iterator[Document]]:
-    """Read the corpus once, and settle its ids: the tags, else a column "id", else numbers."""
-    ids, count, column, tagged = set(), 0, None, bool(corpus.options.tag)
-    for count, record in enumerate(corpus.records(), 1):
-        if count == 1 and not tagged:
-            column = next((key for key in record.fields if key.strip().lower() == "id"), None)
-        id = record.id if tagged else record.fields.get(column or "")
-        ids.add(id if type(id) in (str, int) else "")
-        spool.write(json.dumps(record) + "\n")
-    if not count:
-        raise ValueError("The corpus holds no documents, so nothing was written.")
-    if tagged and len(ids) < count:
-        logger.warning("%d rows repeat an id. The last of each is kept.", count - len(ids))
-    if column and len(ids - {""}) < count:
-        logger.warning("The field %r has gaps or repeats, so rows are numbered instead.", column)
-        column = None
-    if updating and not tagged and not column:
-        raise ValueError("Row numbers would replace other documents. Name the ids with --tag.")
-
-    def documents() -> Iterator[Document]:
-        spool.seek(0)
-        for id, text, fields in map(json.loads, spool):
-            yield Document(fields.pop(column) if column else id, text, fields)
-
-    return documents
+def _ask(question: str) -> None:
+    """Only a person is asked: scripts rely on replacing."""
+    if sys.stdin and sys.stdin.isatty():
+        print(question, end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise ValueError("Nothing was changed. Pass --update to add, or --replace to replace.")
 
 
-def _trained(documents: Iterable[Document], split: Any, settings: dict[str, Any]) -> DocRNN:
-    from gensim.models.doc2vec import TaggedDocument
-
-    tagged = (TaggedDocument(split(d.text), [n]) for n, d in enumerate(documents))
-    return DocRNN(tagged, **settings)
-
-
-def _fill(index: Index, documents: Iterable[Document]) -> int:
-    with progress_bar(documents, desc="indexing", unit=" documents") as bar:
-        a, b, c = itertools.tee(bar, 3)
-        index.add((d.id for d in a), (d.text for d in b), (d.metadata for d in c))
-    return len(index)
+def _report(summary: building.Summary) -> None:
+    if summary.set_aside >= 0.0005:
+        say(
+            f"set aside {summary.set_aside:.1%} of the text as boilerplate and quoted history; "
+            "`docrnn info` lists it, and --keep-boilerplate keeps it"
+        )
+    if summary.long_documents:
+        say(f"cut {summary.long_documents:,} long documents into {summary.passages:,} passages")
 
 
-COMMANDS = (Command("index", "make a corpus searchable", _index_arguments, index),)
+def _rebuild_arguments(parser: ArgumentParser) -> None:
+    index_argument(parser)
+    add = parser.add_argument
+    add("--model", metavar="MODEL", help="use this saved model, and train none")
+    add("--keep-boilerplate", action=BooleanOptionalAction, help=_KEEP_HELP)
+    training_arguments(parser, vector_size="as before")
+
+
+def rebuild(args: Namespace) -> None:
+    training = training_settings(args)
+    if args.model and training:
+        args.parser.error("give either --model or the training options")
+    model = load_model(args.model) if args.model else None
+    is_split = model and model._read_with.get("pretokenized")
+    with Index.open(args.index, tokenizer=str.split if is_split else None) as opened:
+        summary = building.rebuild(opened._store, model, training, args.keep_boilerplate)
+        _report(summary)
+        print(f"Rebuilt {args.index}: {len(opened):,} documents.")
+
+
+def _remove_arguments(parser: ArgumentParser) -> None:
+    index_argument(parser)
+    parser.add_argument("ids", nargs="*", metavar="ID", help="the documents to erase")
+
+
+def remove(args: Namespace) -> None:
+    with Index.open(args.index) as opened:
+        found = {typed: ids.stored(opened, typed) for typed in args.ids}
+        if unknown := [typed for typed in found if not found[typed]]:
+            opened.remove([])  # an earlier call may have been cut short before it had erased them
+            raise ValueError(
+                f"The index has no document with the id {unknown[0]!r}, so none was removed."
+            )
+        count = opened.remove(id for each in found.values() for id in each)
+        print(
+            f"Removed {count:,}; {len(opened):,} remain. The model may still know their words, "
+            "until `docrnn rebuild`."
+        )
+
+
+COMMANDS = (
+    Command("index", "make a corpus searchable", _index_arguments, index),
+    Command("rebuild", "train an index's model again on its documents", _rebuild_arguments, rebuild),
+    Command("remove", "erase documents from an index", _remove_arguments, remove),
+)

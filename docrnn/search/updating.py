@@ -1,0 +1,153 @@
+"""Bring an index up to date from files: read as before, and replace only the same documents."""
+
+import dataclasses
+import json
+import logging
+import os
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from docrnn.readers import FileCorpus
+from docrnn.readers.fields import loose, positions, usual_id
+from docrnn.search import documents, ids, writing
+from docrnn.search.documents import Document, Id
+from docrnn.search.drift import Drift
+from docrnn.search.importing import Reading, Rows
+from docrnn.search.store import Store
+
+logger = logging.getLogger(__name__)
+
+
+class Changes(NamedTuple):
+    added: int
+    replaced: int
+    unchanged: int
+
+
+def remembered(store: Store) -> Reading:
+    """How the index was read, as far as that is known."""
+    with store.reading() as (sql, _):
+        old = Reading.of(sql)
+        if old is None or old.ids:
+            return old or Reading()
+        # Format 1 kept the options alone.
+        old.text, old.id_field = old.options.get("text", []), [*old.options.get("tag", []), None][0]
+        first = next(documents.read(sql, documents.slots(sql)[:1]), None)
+        if old.id_field:
+            old.ids = "field"
+        elif first and isinstance(first.id, int) and usual_id(first.metadata):
+            old.ids, old.has_numbers = "numbers", True  # else that field would have given the ids
+        elif first and first.id == 0:
+            old.ids = "numbers"  # or ids from 0: only the user knows
+        return old
+
+
+def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Changes:
+    new, counts, drift = rows.reading, Counter[str](), Drift()
+    _check_alike(old, rows)
+    spelling = {loose(name): name for name in old.metadata}
+    renamed = {name: spelling.get(loose(name), name) for name in new.metadata}
+    renamed = {a: b for a, b in renamed.items() if a in old.metadata or b not in new.metadata}
+    paths = _paths(corpus, old.folder)
+    superseded: set[Id] = set()
+
+    def changed() -> Iterator[Document]:
+        with store.reading() as (sql, _):
+            space = store.space(sql)
+            numbered = _numbered_rows(sql, new) if old.has_numbers else {}
+            for id, text, fields in rows:
+                fields = {renamed.get(n, n) if n not in old.metadata else n: v for n, v in fields.items()}
+                id = paths.get(id, id)
+                if old.has_numbers:  # text, so that it cannot be taken for a row's number
+                    id = str(id)
+                    held = [id] if documents.slot_of(sql, id) is not None else []
+                else:
+                    held = ids.held(sql, id)
+                document = Document(held[0] if held else id, text, fields)
+                if held and document.id not in seen and document == _stored(sql, document.id):
+                    counts["unchanged"] += 1
+                    continue
+                if len(row := numbered.pop(str(id), [])) == 1:
+                    superseded.update(row)
+                if document.id not in seen:
+                    counts["replaced" if held or len(row) == 1 else "added"] += 1
+                seen.add(document.id)
+                drift.see(space, text)
+                yield document
+        _check_folder(old, new, counts, bool(paths))
+
+    def finish(sql: sqlite3.Connection) -> None:
+        slots = (documents.slot_of(sql, id) for id in superseded)
+        writing.delete(sql, [slot for slot in slots if slot is not None])
+        first = new if old.ids in (None, "numbers") else old
+        metadata = list(dict.fromkeys([*old.metadata, *(renamed.get(n, n) for n in new.metadata)]))
+        dataclasses.replace(first, metadata=metadata, has_numbers=old.has_numbers).save(sql)
+
+    seen: set[Id] = set()
+    writing.add(store, changed(), finish)
+    absent = [name for name in old.metadata if name not in {*renamed.values(), *new.metadata}]
+    if absent and seen and new.ids != "paths":
+        message = "These documents lack fields that others have, so filters on them will miss: %s."
+        logger.warning(message, ", ".join(map(repr, absent[:10])))
+    if warning := drift.warning():
+        logger.warning("%s Run `docrnn rebuild` on the index.", warning)
+    return Changes(counts["added"], counts["replaced"], counts["unchanged"])
+
+
+def _check_alike(old: Reading, rows: Rows) -> None:
+    """Another field will do only in place of one that the file lacks, as after a renaming."""
+    new = rows.reading
+    if new.ids == "numbers":
+        raise ValueError("Row numbers would replace other documents. Name the ids with --tag.")
+    if old.ids == "numbers" and new.ids == "field" and "tag" not in new.options:
+        raise ValueError(
+            "The index's ids seem to be only the numbers of its rows, so it cannot tell which "
+            f"documents these replace. Name their ids with --tag {new.id_field!r}."
+        )
+    pairs = [("--text", old.text, new.text), ("--tag", [old.id_field], [new.id_field])]
+    for option, before, now in pairs:
+        same = [loose(str(name)) for name in before] == [loose(str(name)) for name in now]
+        is_there = all(name is not None and positions(name, rows.names) for name in before)
+        if before and is_there and not same:
+            raise ValueError(
+                f"The index has its {old}, and an update must be read the same way. Leave out "
+                f"{option}, or make the index again without --update."
+            )
+
+
+def _check_folder(old: Reading, new: Reading, counts: Counter[str], is_inside: bool) -> None:
+    """A folder that has moved still holds some file as it was. Another only shares names."""
+    is_other = old.folder and new.folder and old.folder != new.folder and not is_inside
+    if is_other and counts["replaced"] and not counts["unchanged"]:
+        raise ValueError(
+            f"{counts['replaced']:,} files have the names of others in {old.folder}, from which "
+            "the index was made, and would replace them. Move them there, or into a subfolder of "
+            "it, and update from that folder."
+        )
+
+
+def _paths(corpus: FileCorpus, folder: str | None) -> dict[Id, Id]:
+    """The ids of files inside the index's folder, however the command named them."""
+    found: dict[Id, Id] = {}
+    for location, _, name in corpus.files if folder else ():
+        parent = os.path.relpath(os.path.realpath(os.path.dirname(location)), folder)
+        if parent.split(os.sep)[0] != os.pardir:
+            own = os.path.normpath(os.path.join(parent, name.rpartition("/")[2]))
+            found[name] = own.replace(os.sep, "/")
+    return found
+
+
+def _numbered_rows(sql: sqlite3.Connection, new: Reading) -> dict[str, list[Id]]:
+    """For each value of the field that now gives the ids, the numbered rows that have it."""
+    found, wanted = defaultdict(list), loose(str(new.id_field))
+    for id, metadata in sql.execute("SELECT id, metadata FROM documents WHERE typeof(id) = 'integer'"):
+        for name, value in json.loads(metadata).items():
+            if loose(name) == wanted:
+                found[str(value)].append(id)
+    return found
+
+
+def _stored(sql: sqlite3.Connection, id: Id) -> Document:
+    return next(documents.read(sql, [documents.known_slot(sql, id)]))
