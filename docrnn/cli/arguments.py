@@ -13,7 +13,7 @@ from docrnn.utils.files import MODEL_MAGIC, is_compressed, local_path
 
 # The arguments of DocRNN that commands offer: type, placeholder and help.
 TRAINING_OPTIONS: dict[str, tuple[type, str, str]] = {
-    "vector_size": (int, "N", "dimensions of each vector (default: 100)"),
+    "vector_size": (int, "N", "dimensions of each vector (default: {})"),
     "min_count": (int, "N", "ignore words rarer than this (default: 2)"),
     "ngrams": (int, "N", "also learn frequent phrases of up to N words (default: 1)"),
     "order": (float, "WEIGHT", "how much word order counts; 0 for none (default: by the corpus)"),
@@ -94,10 +94,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def training_arguments(parser: ArgumentParser, files: bool = False) -> None:
+def training_arguments(
+    parser: ArgumentParser, files: bool = False, vector_size: str = "100"
+) -> None:
     group = parser.add_argument_group("training")
     offered = TRAINING_OPTIONS | (MODEL_FILE_OPTIONS if files else {})
     for name, (kind, metavar, text) in offered.items():
+        text = text.replace("{}", vector_size)
         group.add_argument("--" + name.replace("_", "-"), type=kind, metavar=metavar, help=text)
 
 

@@ -153,6 +153,8 @@ def remove(args: Namespace) -> None:
 
 COMMANDS = (
     Command("index", "make a corpus searchable", _index_arguments, index),
-    Command("rebuild", "train an index's model again on its documents", _rebuild_arguments, rebuild),
+    Command(
+        "rebuild", "train an index's model again on its documents", _rebuild_arguments, rebuild
+    ),
     Command("remove", "erase documents from an index", _remove_arguments, remove),
 )

@@ -1,4 +1,4 @@
-"""The commands that look into a model: similar and info. They start fast, without gensim."""
+"""The commands that look into a file: similar and info. They start fast, without gensim."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -15,6 +15,10 @@ from docrnn.cli.arguments import (
     pretokenized_argument,
 )
 from docrnn.cli.stderr import printable
+from docrnn.search import Index
+from docrnn.search.database import is_sqlite
+from docrnn.search.facts import facts_of
+from docrnn.search.importing import Reading
 from docrnn.utils.rows import lengths
 
 
@@ -56,11 +60,13 @@ def _row_of(name: str, tags: list[Any]) -> int:
 
 
 def _info_arguments(parser: ArgumentParser) -> None:
-    model_argument(parser)
+    parser.add_argument("model", metavar="FILE", help="a saved model, or an index")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def info(args: Namespace) -> None:
+    if is_sqlite(args.model):
+        return _index_info(args)
     model = load_model(args.model)
     with model._holdings.snapshot() as contents:
         state, tags = contents.state, len(contents.vectors)
@@ -89,6 +95,26 @@ def info(args: Namespace) -> None:
         "read_with": ", ".join(f"{k}={v!r}" for k, v in model._read_with.items()) or None,
         **choices,
     }
+    _print(facts)
+
+
+def _index_info(args: Namespace) -> None:
+    with Index.open(args.model) as index:
+        facts = facts_of(index)
+    if args.json:
+        print(json.dumps(facts))
+        return
+    pieces, reading, share = facts.pop("boilerplate"), facts["read_with"], facts["set_aside"]
+    facts["read_with"] = reading and str(Reading(**reading))
+    facts["set_aside"] = None if share is None else f"{share:.1%} of the text"
+    _print(facts)
+    if pieces:
+        print("\nBoilerplate, and the share of the documents that hold it:")
+    for piece in pieces:
+        print(f"{piece['share']:6.1%}  {printable(piece['text'])}")
+
+
+def _print(facts: dict[str, Any]) -> None:
     width = max(map(len, facts))
     for name, value in facts.items():
         text = f"{value:.6g}" if isinstance(value, float) else "-" if value is None else str(value)
@@ -99,5 +125,5 @@ COMMANDS = (
     Command(
         "similar", "list the documents nearest to a text or a tag", _similar_arguments, similar
     ),
-    Command("info", "describe a model", _info_arguments, info),
+    Command("info", "describe a model or an index", _info_arguments, info),
 )

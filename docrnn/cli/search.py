@@ -1,4 +1,4 @@
-"""The commands that use an index: search and remove."""
+"""`docrnn search`."""
 
 import contextlib
 import json
@@ -10,7 +10,7 @@ from typing import Any
 
 from docrnn.cli.arguments import Command, index_argument, positive
 from docrnn.cli.reports import check_report, line, report, report_arguments
-from docrnn.search import Index
+from docrnn.search import Index, ids
 from docrnn.search.answers import MODES
 from docrnn.search.metadata import check_keys
 
@@ -37,7 +37,7 @@ def search(args: Namespace) -> None:
     check_report(args, args.index)
     where = _where(args.where)
     with Index.open(args.index) as index:
-        with index._transaction() as (sql, _):
+        with index._store.reading() as (sql, _):
             check_keys(sql, where)
         if args.like is None:
             hits = index.search(args.query, args.topn, where=where, mode=args.mode)
@@ -80,25 +80,9 @@ def _meanings(text: str) -> list[Any]:
 
 
 def _find_id(index: Index, name: str) -> str | int:
-    if name in index:
-        return name
-    if re.fullmatch(r"-?[0-9]{1,18}", name) and int(name) in index:
-        return int(name)
-    raise ValueError(f"The index has no document with the id {name!r}.")
+    if not (found := ids.stored(index, name)):
+        raise ValueError(f"The index has no document with the id {name!r}.")
+    return found[0]
 
 
-def _remove_arguments(parser: ArgumentParser) -> None:
-    index_argument(parser)
-    parser.add_argument("ids", nargs="+", metavar="ID", help="the documents to erase")
-
-
-def remove(args: Namespace) -> None:
-    with Index.open(args.index) as index:
-        count = index.remove([_find_id(index, name) for name in args.ids])
-        print(f"Removed {count:,}; {len(index):,} remain. The model may still know their words.")
-
-
-COMMANDS = (
-    Command("search", "find documents in an index", _search_arguments, search),
-    Command("remove", "erase documents from an index", _remove_arguments, remove),
-)
+COMMANDS = (Command("search", "find documents in an index", _search_arguments, search),)

@@ -1,4 +1,4 @@
-"""Make a whole index from documents: learn their boilerplate, train, stage it and put it in place."""
+"""Make a whole index: learn the boilerplate, train, stage the file and put it in place."""
 
 import contextlib
 import errno
@@ -119,18 +119,18 @@ def rebuild(
     keep_boilerplate: bool | None = None,
     first: Change | None = None,
 ) -> Summary:
-    """Learn the boilerplate again, and the model unless it is given, as they were learned before."""
+    """Learn the boilerplate again, and the model unless it is given, in the same way as before."""
     with store.changing():
         with store.reading() as (sql, _):
-            tokenizer = _tokenizer(store, sql)
+            tokenizer, split = _tokenizer(store, sql, model), None
             if keep_boilerplate is None:
                 keep_boilerplate = settings.get(sql, "keep_boilerplate", False)
             if model is None:
                 training = _as_before(store, sql) | dict(training)
-                tokenizer = store.space(sql).encoder.split
+                split = store.space(sql).encoder.split
         recipe = Recipe(model, training, tokenizer, keep_boilerplate)
         folder = training.get("temp_dir") or store.database.path.parent
-        with _learned(store.documents(), recipe, folder) as (model, boilerplate, _, summary):
+        with _learned(store.documents(), recipe, folder, split) as (model, boilerplate, _, summary):
             pass
         with store.writing() as (sql, _):
             if first:
@@ -145,13 +145,15 @@ def change_model(store: Store, model: "DocRNN") -> None:
     """Embed again with a given model, and the boilerplate that the index has."""
     with store.changing():
         with store.writing() as (sql, _):
-            boilerplate, tokenizer = space.read_boilerplate(sql), _tokenizer(store, sql)
+            boilerplate, tokenizer = space.read_boilerplate(sql), _tokenizer(store, sql, model)
             writing.rebuild(sql, model, boilerplate, tokenizer)
             settings.put(sql, "training", None)
         store.database.erase_stale_bytes()
 
 
-def _tokenizer(store: Store, sql: sqlite3.Connection) -> Tokenizer | None:
+def _tokenizer(store: Store, sql: sqlite3.Connection, model: Any) -> Tokenizer | None:
+    if getattr(model, "tokenizer", None):  # the new model's words are docrnn's own
+        return store.tokenizer
     tokenizer, lacks = space.tokenizer_of(sql, store.tokenizer)
     if lacks:
         raise space.lacking(lacks)
@@ -160,7 +162,7 @@ def _tokenizer(store: Store, sql: sqlite3.Connection) -> Tokenizer | None:
 
 @contextlib.contextmanager
 def _learned(
-    incoming: Iterable[Document], recipe: Recipe, folder: Path
+    incoming: Iterable[Document], recipe: Recipe, folder: Path, split: Tokenizer | None = None
 ) -> Iterator[tuple["DocRNN", Boilerplate, Shelf[list[Cut]], Summary]]:
     if recipe.model is None:
         from docrnn.model import DocRNN
@@ -174,20 +176,24 @@ def _learned(
         with Shelf[list[Document]](folder) as whole:
             whole.extend(documents.batches(incoming))
             texts = (readable(document.text) for batch in whole for document in batch)
-            boilerplate = Boilerplate.none() if recipe.keep_boilerplate else Boilerplate.learn(texts)
+            boilerplate = (
+                Boilerplate.none() if recipe.keep_boilerplate else Boilerplate.learn(texts)
+            )
             cuts.extend([cut(document, boilerplate) for document in batch] for batch in whole)
         summary = _summary(each for batch in cuts for each in batch)
         if recipe.model is None:
             if not summary.documents:
                 raise ValueError("There are no documents to learn from, so nothing was written.")
-            model = _trained(cuts, recipe, summary.documents + summary.passages)
+            model = _trained(cuts, recipe, split, summary.documents + summary.passages)
         yield model, boilerplate, cuts, summary
 
 
-def _trained(cuts: Iterable[list[Cut]], recipe: Recipe, slots: int) -> "DocRNN":
+def _trained(
+    cuts: Iterable[list[Cut]], recipe: Recipe, split: Tokenizer | None, slots: int
+) -> "DocRNN":
     from docrnn.model import DocRNN
 
-    split, arguments = recipe.tokenizer or tokenize, dict(recipe.training)
+    split, arguments = split or recipe.tokenizer or tokenize, dict(recipe.training)
     if isinstance(start := arguments.get("pretrained"), DocRNN):
         split = start._encoder(recipe.tokenizer).split
     else:

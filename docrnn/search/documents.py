@@ -120,18 +120,23 @@ def _document(id: Any, text: Any, metadata: Any = None) -> Document:
     return Document(checked_id(id), text, plain(metadata or {}))
 
 
-def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    """Cut a stream into lists of bounded size. Of two with one id, the later stays."""
-    batch: dict[Id, Document] = {}
+def in_lists(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Cut a stream into lists of bounded size."""
+    batch: list[Document] = []
     characters = 0
     for document in documents:
-        batch[document.id] = document
+        batch.append(document)
         characters += len(document.text)
         if len(batch) == _BATCH_DOCUMENTS or characters >= _BATCH_CHARACTERS:
-            yield list(batch.values())
-            batch, characters = {}, 0
+            yield batch
+            batch, characters = [], 0
     if batch:
-        yield list(batch.values())
+        yield batch
+
+
+def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """As `in_lists`, but of two in one list with one id, the later stays."""
+    return (list({each.id: each for each in batch}.values()) for batch in in_lists(documents))
 
 
 def slot_of(sql: sqlite3.Connection, id: Id) -> int | None:

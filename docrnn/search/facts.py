@@ -15,7 +15,7 @@ from docrnn.utils.rows import sample
 _SAMPLE = 2000  # documents, in which to look for boilerplate
 
 
-def facts(index: Index) -> dict[str, Any]:
+def facts_of(index: Index) -> dict[str, Any]:
     with view(index) as now:
         layout, state = now.cache.layout(now.sql), now.encoder.state
         slots, reading = sample(now.slots, _SAMPLE), Reading.of(now.sql)

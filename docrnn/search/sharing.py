@@ -1,7 +1,7 @@
 """What processes that share an index must agree on: its logs, its swapping, and whose turn it is.
 
-SQLite finds an index's `-wal` and `-shm` files by its name, but locks the index itself. No code here
-may open the index or its `-shm` file: closing them would drop every lock that SQLite holds on them.
+SQLite finds an index's `-wal` and `-shm` files by its name, but locks the index itself. Never
+open the index or its `-shm` file: closing them would drop every lock that SQLite holds on them.
 """
 
 import contextlib

@@ -40,7 +40,17 @@ class Space(NamedTuple):
         """Return a row for each document, each followed by the rows of its passages."""
         self.check_tokenizer()
         texts = [part.cleaned for cut in batch for part in (cut, *cut.passages)]
-        return self.encoder.encode(texts, warn=False)  # keywords find what the model does not know
+        vectors = self.encoder.encode(texts, warn=False)
+        filled = np.array([bool(text.strip()) for text in texts])
+        # A few such texts are normal, and keywords find them.
+        if (lost := np.count_nonzero(filled & ~vectors.any(axis=1))) > filled.sum() / 5:
+            warnings.warn(
+                f"{lost:,} of {filled.sum():,} texts have no word that the model knows, and so a "
+                "zero vector: only keywords will find them. Check that they are tokenised as in "
+                "training, or rebuild the index.",
+                stacklevel=2,
+            )
+        return vectors
 
     def check_tokenizer(self) -> None:
         if self.lacks:
@@ -67,6 +77,7 @@ def write(
     """Store a new space, and drop every vector: they belong to the old one."""
     check_model(model)
     name = secrets.token_hex(8)
+    tokenizer = tokenizer or (str.split if model._read_with.get("pretokenized") else None)
     sql.execute(
         "UPDATE state SET space = ?, vector_size = ?, fingerprint = ?",
         (name, model.vector_size, model.fingerprint),

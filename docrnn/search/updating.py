@@ -58,7 +58,9 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
             space = store.space(sql)
             numbered = _numbered_rows(sql, new) if old.has_numbers else {}
             for id, text, fields in rows:
-                fields = {renamed.get(n, n) if n not in old.metadata else n: v for n, v in fields.items()}
+                fields = {
+                    renamed.get(n, n) if n not in old.metadata else n: v for n, v in fields.items()
+                }
                 id = paths.get(id, id)
                 if old.has_numbers:  # text, so that it cannot be taken for a row's number
                     id = str(id)
@@ -142,7 +144,9 @@ def _paths(corpus: FileCorpus, folder: str | None) -> dict[Id, Id]:
 def _numbered_rows(sql: sqlite3.Connection, new: Reading) -> dict[str, list[Id]]:
     """For each value of the field that now gives the ids, the numbered rows that have it."""
     found, wanted = defaultdict(list), loose(str(new.id_field))
-    for id, metadata in sql.execute("SELECT id, metadata FROM documents WHERE typeof(id) = 'integer'"):
+    for id, metadata in sql.execute(
+        "SELECT id, metadata FROM documents WHERE typeof(id) = 'integer'"
+    ):
         for name, value in json.loads(metadata).items():
             if loose(name) == wanted:
                 found[str(value)].append(id)

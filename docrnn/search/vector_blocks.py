@@ -16,7 +16,7 @@ import numpy as np
 from docrnn.search.database import Damage, integers
 
 SCHEMA = """
-    CREATE TABLE blocks (block INTEGER PRIMARY KEY, revision, lengths BLOB, owners BLOB, vectors BLOB);
+    CREATE TABLE blocks (block INTEGER PRIMARY KEY, revision INTEGER, lengths, owners, vectors);
     CREATE INDEX blocks_by_revision ON blocks (block, revision)
 """
 

@@ -12,8 +12,8 @@ from docrnn.readers.markup import readable
 from docrnn.search import documents, space
 from docrnn.search.database import restored
 from docrnn.search.documents import Document, Hit, Id
-from docrnn.search.metadata import Where, passing
 from docrnn.search.index import Index
+from docrnn.search.metadata import Where, passing
 from docrnn.search.store import Store
 from docrnn.search.vector_blocks import Cache
 from docrnn.text.boilerplate import Boilerplate
@@ -64,7 +64,7 @@ def view(index: Index, where: Where | None = None, write: bool = False) -> Itera
     if not isinstance(index, Index):
         raise TypeError(
             f"Expected an Index, received {type(index).__name__}. Make one with "
-            "Index.build(path, ids, texts)."
+            "Index.build(path, ids, texts), or Index.create."
         )
     store = index._store
     with (

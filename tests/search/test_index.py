@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from docrnn import DocRNN, Index, TaggedDocument
-from docrnn.search import IndexFileError, database, documents
+from docrnn.search import IndexFileError, database, documents, store
 
 
 def ids(hits):
@@ -87,18 +87,40 @@ def test_a_failed_add_changes_nothing(index, monkeypatch, arguments, message):
     assert len(index) == 120 and "a" not in index and not index.search("x")
 
 
-def test_what_was_read_during_a_failed_add_is_forgotten(index, monkeypatch):
-    monkeypatch.setattr(documents, "_BATCH_DOCUMENTS", 1)
+@pytest.mark.parametrize("inner", ["add", "remove", "rebuild"])
+def test_a_write_inside_a_write_is_refused(index, trained_model, inner):
+    arguments = {"add": (["b"], ["t0w1"]), "remove": ([1],), "rebuild": (trained_model,)}[inner]
 
+    def ids():
+        yield 0 if len(index) == 120 else None  # reading is allowed
+        getattr(index, inner)(*arguments)
+
+    before = list(index)
+    for outer in (lambda: index.add(ids(), ["t0w1", "t0w2"]), lambda: index.remove(ids())):
+        with pytest.raises(RuntimeError, match="inside another"):
+            outer()
+    assert list(index) == before
+
+
+def test_others_may_write_and_even_rebuild_while_add_embeds(index, path, other_model):
     def texts():
-        yield "walrus"
-        assert len(index) == 121
-        raise KeyboardInterrupt
+        with Index.open(path) as other:
+            other.rebuild(other_model)
+        yield index[4].text
 
-    with pytest.raises(KeyboardInterrupt):
-        index.add(list("abc"), texts())
-    index.add([3], ["t0w1"])
-    assert len(index) == 120
+    index.add(["copy"], texts())
+    assert index.similar("copy")[0][:2] == (4, pytest.approx(1, abs=1e-5))
+
+
+def test_a_loop_is_not_given_what_it_adds_or_removes(index, monkeypatch):
+    monkeypatch.setattr(store, "_PAGE", 60)
+    seen = []
+    for document in index:
+        seen.append(document.id)
+        if document.id == 0:
+            index.add(["new"], ["t0w1"])
+            index.remove([119])
+    assert seen == list(range(119))
 
 
 def test_remove_leaves_no_trace_and_frees_its_room(index, path, trained_model):
@@ -112,18 +134,18 @@ def test_remove_leaves_no_trace_and_frees_its_room(index, path, trained_model):
     index.add(secrets[:50], ["t1w1 t2w2 t0w3"] * 50)
     vector = trained_model.encode("t1w1 t2w2 t0w3")
     gone = secrets[:50] + rng.sample(secrets[50:], 550)
-    stored = index._cache.vectors
     assert all(s.encode() in all_bytes(path) for s in gone[::50])
 
     assert index.remove([*gone, "unknown"]) == 600
     data = all_bytes(path)
     assert [s for s in secrets if s[6:].encode() not in data] == sorted(gone, key=secrets.index)
     assert len(index) == 420 and not index.search(gone[0])
-    with index._transaction() as (sql, _):
+    with index._store.reading() as (sql, cache):
+        stored = cache.vectors
         assert (stored.read(sql) @ vector).max() < 0.999
         size = len(stored.read(sql))
     index.add(range(1000, 1600), ["t0w1"] * 600)
-    with index._transaction() as (sql, _):
+    with index._store.reading() as (sql, _):
         assert len(stored.read(sql)) == size
     check_integrity(path)
 
@@ -165,7 +187,7 @@ def test_a_failed_rebuild_keeps_the_old_space(index, other_model, monkeypatch):
     before = index.fingerprint, index.search("t0w1")
     answers = iter([np.zeros((60, 16), np.float32)])
     monkeypatch.setattr(documents, "_BATCH_DOCUMENTS", 60)
-    monkeypatch.setattr("docrnn.search.index.embed", lambda *_: next(answers))
+    monkeypatch.setattr("docrnn.search.space.Space.embed", lambda *_: next(answers))
     with pytest.raises((StopIteration, RuntimeError)):
         index.rebuild(other_model)
     assert (index.fingerprint, index.search("t0w1")) == before
@@ -180,19 +202,18 @@ def test_the_index_keeps_its_own_model_without_document_vectors(tmp_path, model)
 WRITER = """
     import sys, time
     from docrnn import Index
-    from docrnn.search import documents
+    from docrnn.search import Document, writing
 
-    def texts():
-        yield from ["uncommitted t0w1 " * 3000] * 400  # more than SQLite's cache holds
+    def stall(sql):
         assert "tensorflow" not in sys.modules
         print("writing", flush=True)
         time.sleep(100)
 
-    documents._BATCH_DOCUMENTS = 50
     index = Index.open(sys.argv[1])
-    index._database._sql.execute("PRAGMA cache_size = 10")
     index.add(["kept"], ["committed walrus"])
-    index.add(range(1000, 2000), texts())
+    large = {"note": "x" * 2**20}  # in all, more than SQLite's cache holds
+    documents = [Document(n, "uncommitted t0w1", large) for n in range(200, 220)]
+    writing.add(index._store, documents, then=stall)
 """
 
 
@@ -257,7 +278,7 @@ def test_files_that_cannot_be_read_are_refused_and_left_alone(path, tmp_path):
         Index.open(tmp_path / "absent.db")
     (tmp_path / "cut.db").write_bytes(path.read_bytes()[:20_000])
     (tmp_path / "text.db").write_text("id,text\n" * 100)
-    for file, statement in ((path, "PRAGMA user_version = 2"), ("own.db", "CREATE TABLE t (a)")):
+    for file, statement in ((path, "PRAGMA user_version = 99"), ("own.db", "CREATE TABLE t (a)")):
         with contextlib.closing(sqlite3.connect(tmp_path / file)) as sql:
             sql.execute(statement)
     before = all_bytes(path)

@@ -159,9 +159,9 @@ def test_a_large_index_answers_its_first_query_without_loading(index, monkeypatc
     monkeypatch.setattr(vector_blocks, "_MOST_LOADED_AT_FIRST", 0)
     index.add(range(200, 340), [f"t1w{n % 30} t2w{n % 29} c{n % 7}" for n in range(140)])
     first = {hit.id: hit.score for hit in ask(index)}
-    assert first and not len(index._cache.vectors._rows)
+    assert first and not len(index._store._cache.vectors._rows)
     assert first == pytest.approx({hit.id: hit.score for hit in ask(index)}, abs=1e-5)
-    assert len(index._cache.vectors._rows)
+    assert len(index._store._cache.vectors._rows)
 
 
 ROWS = [

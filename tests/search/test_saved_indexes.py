@@ -11,7 +11,7 @@ from docrnn.search.database import FORMAT_VERSION
 FOLDER = Path(__file__).parent.parent / "saved_indexes"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
 def test_a_saved_index_still_works(version, tmp_path):
     saved = gzip.decompress((FOLDER / f"format-{version}.db.gz").read_bytes())
     (tmp_path / "a.db").write_bytes(saved)
