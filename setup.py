@@ -10,6 +10,7 @@ INFERENCE = re.findall(r"(?m)^\w.*", (HERE / "requirements-inference.txt").read_
 EXTRAS = {
     "gpu": ["tensorflow[and-cuda]>=2.21"],
     "s3": ["smart_open[s3]>=7.3.1"],
+    "documents": ["pypdfium2>=5", "python-docx>=1.2"],
     "excel": ["openpyxl>=3.1"],
     "parquet": ["pyarrow>=17"],
     "plot": ["matplotlib>=3.8", "plotly>=6"],
@@ -28,6 +29,7 @@ EXTRAS["benchmarks"] = [*EXTRAS["plot"], "filelock>=3.16", "psutil>=6"]
 EXTRAS["test"] = [
     *EXTRAS["benchmarks"],
     *EXTRAS["dask"],
+    *EXTRAS["documents"],
     *EXTRAS["excel"],
     *EXTRAS["parquet"],
     *EXTRAS["langchain"],

@@ -45,7 +45,7 @@ def infer_files(model: DocRNN, corpus: FileCorpus, scheduler: str) -> Iterator[U
 
 
 def _parts(corpus: FileCorpus) -> Iterator[FileCorpus]:
-    whole_files = all(file.format == "files" for file in corpus.files)
+    whole_files = all(file.is_whole or file.unwanted for file in corpus.files)
     step = _WHOLE_FILES_PER_TASK if whole_files else 1
     for start in range(0, len(corpus.files), step):
         yield FileCorpus(corpus.files[start : start + step], corpus.options)

@@ -1,26 +1,63 @@
 """Turn Parquet into objects and a workbook into CSV, so that each follows the same rules."""
 
+import logging
+import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import IO, Any
+from urllib.parse import unquote
 
 from docrnn.errors import missing_extra
 from docrnn.readers.fields import Entry
 from docrnn.readers.options import Options, option
+from docrnn.readers.sources import File
 from docrnn.readers.table import read_table
 
+logger = logging.getLogger(__name__)
 
-def parquet_rows(file: str, stream: IO[bytes]) -> Iterator[dict[str, Any]]:
+# A number format that pads with zeros, such as 00000, 000-0000 or "T-"0000.
+_PADDED = re.compile(r'(?:0|"[^"0]*"|\\[^0]|[-() ])+')
+_EMPTY_COLUMNS_KEPT = 256  # a formatted cell at the sheet's far edge must not widen every row
+
+
+def parquet_rows(file: File, stream: IO[bytes]) -> Iterator[dict[str, Any]]:
     try:
         from pyarrow.parquet import ParquetFile
     except ImportError as error:
         raise missing_extra("Reading Parquet", "parquet") from error
+    partition = _partition(file.name)
     try:
         for batch in ParquetFile(stream).iter_batches(1024):
-            yield from batch.to_pylist()
+            names = batch.schema.names
+            columns = [_values(file.location, batch, i) for i in range(len(names))]
+            beside = {name: value for name, value in partition.items() if name not in names}
+            yield from (
+                dict(zip(names, r, strict=True)) | beside for r in zip(*columns, strict=True)
+            )
     except ValueError as error:
-        raise ValueError(f"{file} is damaged or cut short ({error}).") from None
+        raise ValueError(f"{file.location} is damaged or cut short ({error}).") from None
+
+
+def _partition(path: str) -> dict[str, Any]:
+    """A partitioned table keeps some columns in the names of folders: year=2024/part-0.parquet."""
+    values: dict[str, Any] = {}
+    for name, value in re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", path):
+        value = int(value) if re.fullmatch("0|-?[1-9][0-9]{0,17}", value) else unquote(value)
+        values[unquote(name)] = None if value == "__HIVE_DEFAULT_PARTITION__" else value
+    return values
+
+
+def _values(file: str, batch: Any, at: int) -> list[Any]:
+    """Python has no type for some times: nanoseconds, or a year beyond 9999. They stay text."""
+    try:
+        return list(batch[at].to_pylist())
+    except (ValueError, OverflowError):
+        if not batch[at].type.num_fields:
+            return list(batch[at].cast("string").to_pylist())
+    logger.warning("%s: Python cannot hold the times in %r.", file, batch.schema.names[at])
+    return [None] * len(batch)
 
 
 def read_workbook(file: str, stream: IO[bytes], options: Options) -> Iterator[Entry]:
@@ -29,7 +66,18 @@ def read_workbook(file: str, stream: IO[bytes], options: Options) -> Iterator[En
         from openpyxl import load_workbook
     except ImportError as error:
         raise missing_extra("Reading Excel", "excel") from error
-    sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and the like
+            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
+        if not sheets:
+            fix = 'If it is "Strict Open XML", save it as an "Excel Workbook" or as CSV.'
+            raise ValueError(f"{file} has no sheet that can be read. {fix}")
+        yield from _chosen_sheet(file, sheets, options)
+    except (SyntaxError, KeyError) as error:  # in its XML; a part that is missing
+        raise ValueError(f"{file} is damaged or cut short ({error}).") from None
+
+
+def _chosen_sheet(file: str, sheets: list[Any], options: Options) -> Iterator[Entry]:
     as_csv, found, errors = replace(options, delimiter=",", quoted=True), [], []
     for sheet in sheets:
         if sheet.title == options.sheet if options.sheet else sheet.sheet_state == "visible":
@@ -47,12 +95,26 @@ def read_workbook(file: str, stream: IO[bytes], options: Options) -> Iterator[En
 
 
 def _as_lines(sheet: Any) -> Iterator[str]:
-    from openpyxl.utils.escape import unescape  # Excel writes a carriage return as _x000D_
-
     sheet.reset_dimensions()  # some programs state them wrongly
     width = 0
-    for row in sheet.values:
-        width = max(width, len(row))
-        cells = ["" if value is None else unescape(str(value)) for value in row]
-        cells += [""] * (width - len(row))
+    for row in sheet.rows:
+        cells = ["" if cell.value is None else _as_shown(cell) for cell in row]
+        while len(cells) > _EMPTY_COLUMNS_KEPT and not cells[-1]:
+            cells.pop()
+        width = max(width, len(cells))
+        cells += [""] * (width - len(cells)) * any(cells)
         yield ",".join(cell and '"' + cell.replace('"', '""') + '"' for cell in cells) + "\n"
+
+
+def _as_shown(cell: Any) -> str:
+    """The cell's value; but an id that is shown as 00007 keeps its zeros."""
+    value = cell.value
+    shape = cell.number_format if type(value) is int and value >= 0 else ""
+    if shape.count("0") > 1 and _PADDED.fullmatch(shape):
+        first, *others = re.sub(r'["\\]', "", shape).split("0")
+        digits = str(value).zfill(len(others))
+        extra = len(digits) - len(others)
+        filled = map("".join, zip(digits[extra:], others, strict=True))
+        return (first + digits[:extra] + "".join(filled)).strip()
+    # Excel writes a carriage return as _x000D_.
+    return re.sub("_x([0-9A-Fa-f]{4})_", lambda code: chr(int(code[1], 16)), str(value))

@@ -1,19 +1,21 @@
 """`read_corpus`: files in, tokenised and tagged documents out."""
 
+import io
 import json
 import logging
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docrnn.readers.binary import parquet_rows, read_workbook
+from docrnn.readers.documents import document_format, read_document
 from docrnn.readers.fields import Entry
 from docrnn.readers.lines import read_lines, unpacked
+from docrnn.readers.mail import count_messages, read_mailbox
 from docrnn.readers.objects import read_json, read_objects
-from docrnn.readers.options import Field, Options, as_fields, option, problem
+from docrnn.readers.options import RECORD_FORMATS, Field, Options, as_fields, option, problem
 from docrnn.readers.sources import File, Source, find_files, format_of
 from docrnn.readers.table import read_table
 from docrnn.tokenizer import tokenize
@@ -76,13 +78,17 @@ class FileCorpus:
             yield split(text) if isinstance(text, str) else text, tags
 
     def _entries(self) -> Iterator[Entry]:
+        skipped = 0
         for file in self.files:
-            warned = False
-            for entry in _read(file, self.options):
-                if entry.text_fields and not warned and (warned := entry.is_empty):
-                    message = "%s, line %d: a row without text is read as an empty document."
-                    logger.warning(message, file.location, entry.line)
-                yield entry
+            try:
+                yield from _checked(file, self.options)
+            except (ValueError, PermissionError, FileNotFoundError) as error:
+                if not (file.unwanted or (file.among_others and file.is_whole)):
+                    raise
+                logger.warning("Skipped: %s", error)
+                skipped += 1
+        if skipped:
+            logger.warning("%d of %d files were skipped.", skipped, len(self.files))
 
 
 FileCorpus.__module__ = "docrnn"  # the name in pickles
@@ -106,11 +112,13 @@ def read_corpus(
     Args:
         source: A path, URL, folder or pattern such as "logs/*.jsonl.gz", or a list of those.
         text: The field that holds the text: a name, a column's position from 0, or a list of
-            fields to join. By default "text", the only field, or one with a name like "body".
+            fields to join. By default "text", the only field, or one with a name like "body"
+            or "description".
         tag: The field, or fields, to tag documents by. By default documents are numbered from
-            0, and the text files of a folder are tagged with their paths inside it.
+            0, and files that are one document each are tagged with their paths.
         format: "lines" (a document a line), "files" (a document a file), "jsonl", "json",
-            "csv", "tsv", "xlsx" or "parquet". By default the extension decides.
+            "csv", "tsv", "xlsx", "parquet", "pdf", "docx", "html", "eml" or "mbox". By default
+            the extension decides.
         encoding: Needed only if it isn't UTF-8, UTF-16, UTF-32 or Windows-1252.
         delimiter: Needed only if it isn't a comma, tab, semicolon or bar.
         header_line: The line of a table's header, from 1; 0 if there is none.
@@ -121,7 +129,8 @@ def read_corpus(
 
     Raises:
         ValueError: While iterating, if a file is damaged or ambiguous. The message names the
-            file, the line and the option that settles it.
+            file, the line and the option that settles it. But among several files that are one
+            document each, one that cannot be read is skipped, with a logged warning.
 
     Example:
         model = DocRNN(read_corpus("reviews.csv", text=["title", "body"], tag="id"))
@@ -129,10 +138,11 @@ def read_corpus(
     fields = as_fields("text", text), as_fields("tag", tag)
     options = Options(*fields, format, encoding, delimiter, header_line, quoted, tokenizer, sheet)
     files = find_files(source, format)
-    plain = next((file for file in files if file.format in ("lines", "files")), None)
+    plain = next((file for file in files if file.format not in (None, *RECORD_FORMATS)), None)
     if plain and options.has_fields:
         fix = f"Drop the options for fields, or pass {option('format', 'csv')}."
-        raise ValueError(f"{plain.location} is read as plain text, which has no fields. {fix}")
+        kind = "plain text" if plain.format in ("lines", "files") else plain.format
+        raise ValueError(f"{plain.location} is read as {kind}, which has no fields. {fix}")
     return FileCorpus(files, options)
 
 
@@ -152,25 +162,45 @@ def _record(number: int, entry: Entry, combine: Callable[[list[str]], Any]) -> R
     return Record(entry.tags[0] if entry.tags else number, text, plain)
 
 
+def _checked(file: File, options: Options) -> Iterator[Entry]:
+    if file.unwanted:
+        raise ValueError(f"{file.location} {file.unwanted}.")
+    warned = False
+    for entry in _read(file, options):
+        if entry.text_fields and not warned and (warned := entry.is_empty):
+            message = "%s, line %d: a row without text is read as an empty document."
+            logger.warning(message, file.location, entry.line)
+        yield entry
+
+
 def _read(file: File, options: Options) -> Iterator[Entry]:
     """The format is that of the content if it is binary, or else that of the name."""
     name = file.location
     with unpacked(name) as (stream, inner_name):  # opened once a pass, so that a pipe works too
         format = options.format or format_of(inner_name) or file.format
         if stream.peek().startswith(b"PAR1\x15") or format == "parquet":
-            yield from read_objects(name, enumerate(parquet_rows(name, stream), 1), options)
+            yield from read_objects(name, enumerate(parquet_rows(file, stream), 1), options)
+        elif kind := document_format(stream, file.format if format == "files" else format):
+            yield read_document(file, stream, kind, options.encoding)
         elif stream.peek().startswith(b"PK\x03\x04"):
             yield from read_workbook(name, stream, options)
+        elif format == "mbox" or (format is None and count_messages(stream.peek())):
+            yield from read_mailbox(name, stream, options.encoding)
         else:
-            yield from _read_text(file, read_lines(name, stream, options.encoding), format, options)
+            yield from _read_text(file, stream, format, options)
 
 
-def _read_text(file: File, lines: Iterator[str], format: str | None, options: Options) -> Any:
+def _read_text(file: File, stream: io.BufferedReader, format: str | None, options: Options) -> Any:
+    lines = read_lines(file.location, stream, options.encoding)
     start = list(islice(lines, 1))
     lines = chain(start, lines)
     format = format or _guess_format(file.location, "".join(start)[:1000], options)
     if format == "files":
-        return [Entry(1, "".join(lines), [unicodedata.normalize("NFC", file.name)])]
+        if (text := "".join(lines)).startswith("{\\rtf"):
+            raise ValueError(f"{file.location} is Rich Text. Save it as .docx or plain text.")
+        if count_messages(text.encode()) > 1:
+            raise ValueError(f"{file.location} is a mailbox. Name it as a corpus, or add .mbox.")
+        return [Entry(1, text, [file.tag])]
     if format == "lines":
         return (Entry(number, line.rstrip("\r\n")) for number, line in enumerate(lines, 1))
     if format in ("json", "jsonl"):

@@ -32,6 +32,12 @@ class Entry(NamedTuple):
     names: Sequence[str] = ()  # of all the fields, in the file's order
     cells: Sequence[Any] = ()  # their values; a table's row may stop short
 
+    @classmethod
+    def whole(cls, line: int, text: str, tag: str, about: dict[str, str]) -> "Entry":
+        """A file or a message: its text is no field, and `about` holds its title and the like."""
+        about = {name: value for name, value in about.items() if value}
+        return cls(line, text, [tag], about.items(), names=list(about), cells=list(about.values()))
+
     @property
     def is_empty(self) -> bool:
         return not self.text or (isinstance(self.text, str) and self.text.isspace())

@@ -25,6 +25,7 @@ _COMPRESSED = {
     ".lz4": rb"\x04\x22\x4d\x18",
 }
 _NOT_UTF8 = re.compile(rb"[\x00\xfe\xff]|^%PDF-")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # also the wrapper of a .docx or .xlsx with a password
 _UNDECODED, _DECODED = re.compile("[\udc80-\udcff]"), re.compile("[^\x00-\x7f\udc80-\udcff]")
 _CODE_PAGES = ["cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp874", "koi8-r"]
 _CODE_PAGES += ["cp932", "euc-jp", "gb18030", "big5", "cp949"]
@@ -47,7 +48,7 @@ def unpacked(file: str) -> Iterator[tuple[io.BufferedReader, str]]:
             if stream.peek().startswith(b"PK\x03\x04"):
                 archive = stack.enter_context(zipfile.ZipFile(stream))
                 if name := _only_member(file, archive.namelist()):
-                    raw = archive.open(name)
+                    raw = _open_member(file, archive, name)
                     stream = stack.enter_context(io.BufferedReader(raw))
                 stream.seek(0)
             yield stream, name
@@ -59,14 +60,27 @@ def unpacked(file: str) -> Iterator[tuple[io.BufferedReader, str]]:
 
 
 def _only_member(file: str, names: list[str]) -> str:
-    """The one file in an archive; "" for a workbook, which is an archive too."""
-    if "xl/workbook.xml" in names:
+    """The one file in an archive; "" for a workbook or a Word file, which are archives too."""
+    if "xl/workbook.xml" in names or is_word(names):
         return ""
     names = [n for n in names if not n.endswith("/") and not any(map(is_hidden, n.split("/")))]
     if len(names) != 1:
         fix = f"Unpack it, and name the one to read, such as {names[:3]}."
         raise ValueError(f"{file} is a ZIP archive of {len(names)} files. {fix}")
     return names[0]
+
+
+def is_word(members: list[str]) -> bool:
+    return "[Content_Types].xml" in members and any(n.startswith("word/") for n in members)
+
+
+def _open_member(file: str, archive: zipfile.ZipFile, name: str) -> Any:
+    try:
+        return archive.open(name)
+    except RuntimeError as error:  # NotImplementedError is one
+        packed = isinstance(error, NotImplementedError)
+        cause = "uses a method that Python lacks, such as Deflate64" if packed else "has a password"
+        raise ValueError(f"{file} is a ZIP archive that {cause}. Unpack {name} first.") from None
 
 
 def read_lines(file: str, stream: io.BufferedReader, encoding: str | None) -> Iterator[str]:
@@ -77,6 +91,9 @@ def read_lines(file: str, stream: io.BufferedReader, encoding: str | None) -> It
     head = stream.peek()[:4096]
     if head.startswith(MODEL_MAGIC):
         raise ValueError(f"{file} is a model, not text. Open it with DocRNN.load.")
+    if head.startswith(_OLD_OFFICE):
+        cause = "is locked with a password, or in an old Office format (.doc, .xls, .msg)"
+        raise ValueError(f"{file} {cause}. Save it as .docx, .xlsx or .eml, without a password.")
     if not encoding and _NOT_UTF8.search(head):
         found = _detect(head)
         if not found["encoding"]:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from docrnn.tokenizer import tokenize
 
-FORMATS = ("lines", "files", "jsonl", "json", "csv", "tsv", "xlsx", "parquet")
+RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
+DOCUMENT_FORMATS = ("pdf", "docx", "html", "eml")
+FORMATS = ("lines", "files", *RECORD_FORMATS, *DOCUMENT_FORMATS, "mbox")
 
 Field = str | int
 
@@ -29,10 +31,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):
             raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {self.format!r}.")
-        try:
-            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
-        except LookupError:
-            raise ValueError(f"Unknown encoding {self.encoding!r}. Try utf-8 or cp1251.") from None
+        if not is_encoding(self.encoding or "utf-8"):
+            raise ValueError(f"Unknown encoding {self.encoding!r}. Try utf-8 or cp1251.")
         if self.delimiter is not None and not re.fullmatch('[^"\r\n]', self.delimiter):
             raise ValueError(f"delimiter must be one character, not {self.delimiter!r}.")
         if self.header_line is not None and not _is_count(self.header_line):
@@ -55,6 +55,14 @@ def as_fields(name: str, value: Field | Sequence[Field] | None) -> tuple[Field, 
     if not all(isinstance(field, str) or _is_count(field) for field in fields):
         raise TypeError(f"{name} must be a name, a position from 0 or a list of those: {value!r}.")
     return tuple(fields)  # type: ignore[arg-type]
+
+
+def is_encoding(name: str) -> bool:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError):
+        return False
+    return True
 
 
 def option(name: str, value: object = ...) -> str:

@@ -4,12 +4,14 @@ import errno
 import glob
 import logging
 import os
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from docrnn.readers.options import FORMATS, option
+from docrnn.readers.options import DOCUMENT_FORMATS, FORMATS, RECORD_FORMATS, option
 from docrnn.utils.files import is_compressed, local_path
 
 logger = logging.getLogger(__name__)
@@ -18,6 +20,9 @@ Source = str | os.PathLike[str]
 
 _FORMAT_OF_EXTENSION = {f".{format}": format for format in FORMATS[2:]}
 _FORMAT_OF_EXTENSION |= {".tab": "tsv", ".ndjson": "jsonl", ".xlsm": "xlsx", ".pq": "parquet"}
+_FORMAT_OF_EXTENSION |= {".htm": "html", ".xhtml": "html", ".mbx": "mbox"}
+_PAGE_PARTS = {".css", ".js", ".mjs", ".map", ".svg", ".download"}  # saved beside a web page
+_PARQUET_EXTRA = re.compile(r"(^|/)_(?!delta_log/)[^/=]*(/|$)(?<!\.parquet)")
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
 
 
@@ -25,6 +30,16 @@ class File(NamedTuple):
     location: str
     format: str | None  # None: the name doesn't tell
     name: str  # the tag, where the whole file is one document
+    among_others: bool = False  # then a document that cannot be read is skipped
+    unwanted: str = ""  # why it is skipped unread
+
+    @property
+    def tag(self) -> str:
+        return unicodedata.normalize("NFC", self.name)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.format in ("files", *DOCUMENT_FORMATS)
 
 
 def find_files(source: Source | Sequence[Source], format: str | None) -> tuple[File, ...]:
@@ -34,7 +49,12 @@ def find_files(source: Source | Sequence[Source], format: str | None) -> tuple[F
         raise ValueError("The list of files to read is empty.")
     if not all(isinstance(item, str | os.PathLike) for item in sources):
         raise TypeError("A corpus is read many times: give paths or URLs, not an open file.")
-    return tuple(f for s in sources for f in _expand(os.fsdecode(s), format, len(sources) > 1))
+    files = [f for s in sources for f in _expand(os.fsdecode(s), format, len(sources) > 1)]
+    if len(files) == 1:
+        return tuple(files)
+    # Beside PDFs and the like, a text file is a document too, as it is in a folder.
+    plain = "files" if any(file.format in DOCUMENT_FORMATS for file in files) else None
+    return tuple(file._replace(format=file.format or plain, among_others=True) for file in files)
 
 
 def extension(location: str) -> str:
@@ -73,13 +93,25 @@ def _folder(folder: Path, format: str | None, prefix: Path) -> list[File]:
     if not names:
         raise ValueError(f"The folder {folder} holds no files to read.")
     files = [_file(os.path.abspath(folder / n), (prefix / n).as_posix(), format) for n in names]
-    texts = [file for file in files if file.format is None]
-    if 0 < len(texts) < len(files):
-        table = next(file for file in files if file.format)
+    if any(file.format == "parquet" for file in files):  # _metadata and the like describe them
+        files = [f for f, n in zip(files, names, strict=True) if not _PARQUET_EXTRA.search(n)]
+    tables = [file for file in files if file.format in RECORD_FORMATS]
+    texts = [file for file in files if file.format not in RECORD_FORMATS]
+    formats = {format_of(file.location) for file in files}
+    if formats.intersection(DOCUMENT_FORMATS) and len(texts) >= len(tables):
+        files = [file._replace(unwanted=_why_unwanted(file, "html" in formats)) for file in files]
+    elif texts and tables:
+        table = tables[0]
         cause = f"The folder {folder} holds both text ({texts[0].name}) and records ({table.name})"
         fix = f"Choose with a pattern such as {folder / '*.txt'}, and {option('format', 'files')}"
         raise ValueError(f"{cause}. {fix} if each file is one document.")
     return [file._replace(format=file.format or "files") for file in files]
+
+
+def _why_unwanted(file: File, among_pages: bool) -> str:
+    if file.format in RECORD_FORMATS:
+        return "holds records, among documents. To read its rows, name it as a corpus"
+    return "is part of a web page" if among_pages and extension(file.name) in _PAGE_PARTS else ""
 
 
 def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
@@ -95,7 +127,9 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
 
 
 def _file(location: str, name: str, format: str | None) -> File:
-    return File(location, format or format_of(location), _without_compression(name))
+    named = format_of(location)
+    format = named if format == "files" and named in DOCUMENT_FORMATS else format or named
+    return File(location, format, _without_compression(name))
 
 
 def _without_compression(name: str) -> str:

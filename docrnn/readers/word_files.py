@@ -8,14 +8,18 @@ import io
 import itertools
 import os
 import re
+import shutil
+import struct
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from typing import IO
 
 import numpy as np
 
 from docrnn.readers.lines import unpacked
 from docrnn.readers.options import problem
-from docrnn.utils.files import MODEL_MAGIC
+from docrnn.utils.files import MODEL_MAGIC, is_compressed
 
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
@@ -28,7 +32,7 @@ _WIDEST = 1 << 16
 def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.ndarray]]:
     """Yield (word, vector) from a file, packed or not, with or without a header line."""
     name = os.fspath(path)
-    with unpacked(name) as (file, inner_name):
+    with unpacked(name) as (file, _):
         head = file.peek()[:4096]
         first, _, sample = head.partition(b"\n")
         header = _HEADER.fullmatch(first)
@@ -37,12 +41,7 @@ def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.nd
         if head.startswith(b"\x80"):
             raise ValueError(f"{name} is a pickle. If you trust it, pass KeyedVectors.load(path).")
         if head.startswith(_FASTTEXT_MAGIC):
-            from gensim.models.fasttext import load_facebook_vectors
-
-            if inner_name:
-                raise ValueError(f"{name} holds a fastText model. Unpack it, and name the .bin.")
-            table = load_facebook_vectors(name)
-            yield from zip(table.index_to_key, table.vectors, strict=True)
+            yield from _fasttext_rows(name, file)
         elif header and sample and (_CONTROL.search(sample) or not _TEXT_ROW.match(sample + b"\n")):
             file.readline()
             yield from _binary_rows(name, file, int(header[1]), int(header[2]))
@@ -50,6 +49,35 @@ def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.nd
             wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace") as lines:
                 yield from _text_rows(name, lines)
+
+
+def _fasttext_rows(name: str, file: io.BufferedReader) -> Iterator[tuple[str, np.ndarray]]:
+    from gensim.models.fasttext import load_facebook_vectors
+
+    with ExitStack() as stack:
+        # gensim reads its matrices past any unpacking, and judges the packing by the name.
+        path = name
+        if not _is_plain_fasttext(name):
+            copy = stack.enter_context(tempfile.NamedTemporaryFile())
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+            path = copy.name
+        try:
+            table = load_facebook_vectors(path)
+        except NotImplementedError:
+            fix = "Pass the .vec file that fastText wrote beside it."
+            raise ValueError(f"{name} is a supervised fastText model. {fix}") from None
+        except (AssertionError, ValueError, struct.error) as error:
+            cause = "is a fastText model that is quantised, damaged or cut short"
+            raise ValueError(f"{name} {cause} ({error}). Try its .vec file.") from None
+    return zip(table.index_to_key, table.vectors, strict=True)
+
+
+def _is_plain_fasttext(name: str) -> bool:
+    if is_compressed(name.lower()) or not os.path.isfile(name):
+        return False
+    with open(name, "rb") as file:
+        return file.read(4) == _FASTTEXT_MAGIC
 
 
 def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:

@@ -397,7 +397,7 @@ REFUSED = [
     ("a.zip", zipped({"a.csv": CSV, "b.csv": CSV}), {}, "ZIP archive of 2 files"),
     ("a.zip", zipped({"a.csv": CSV})[:-30], {}, "damaged or cut short"),
     ("a.parquet", saved("parquet")[:-30], {}, "damaged or cut short"),
-    ("a.txt", b"%PDF-1.4\n1 0 obj\n", {}, "application/pdf"),
+    ("a.txt", b"%PDF-1.4\n1 0 obj\n", {}, "damaged, or no PDF"),
 ]
 
 
