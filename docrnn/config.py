@@ -1,6 +1,7 @@
 """The model's settings, each with its default and its allowed values."""
 
 import dataclasses
+import enum
 import numbers
 from collections.abc import Mapping
 from typing import Any
@@ -24,6 +25,24 @@ RECIPE_1: dict[str, Any] = {
     "landmark_sharpness": 10.0,
     "landmark_words": 0,
 }
+
+
+@enum.unique
+class Stream(enum.IntEnum):
+    """Each use of random numbers. A seed's vectors rest on these values: add, never renumber."""
+
+    WEIGHTS = 1
+    SHUFFLE = 2
+    BATCHES = 3
+    READOUT = 4
+    UNTRAINED_ROWS = 5
+    LANGUAGE_WEIGHTS = 6
+    LANGUAGE_BATCHES = 7
+    SAMPLE = 8
+    SPECTRAL = 9
+    REGIONS = 10
+    LESSONS = 11
+    ORDER_TEST = 12
 
 
 def _setting(
@@ -157,9 +176,9 @@ class Config:
         own = {k: v for k, v in dataclasses.asdict(self).items() if v != getattr(usual, k)}
         return Config.of({**kind, **own, name: value})
 
-    def random(self, *stream: int) -> np.random.Generator:
+    def random(self, stream: Stream, *numbers: int) -> np.random.Generator:
         """Return the generator of one named use, so that no use disturbs another."""
-        return np.random.default_rng([self.seed % 2**64, *stream])
+        return np.random.default_rng([self.seed % 2**64, int(stream), *numbers])
 
 
 _KINDS = ("pooling", "vector_size", "recipe")

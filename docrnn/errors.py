@@ -7,8 +7,8 @@ class ModelFileError(ValueError):
     """A model file is truncated, corrupt, foreign or from a newer release."""
 
 
-class NothingToLearnError(RuntimeError, ValueError):
-    """An empty corpus or vocabulary. It is a RuntimeError because Doc2Vec's is."""
+class NothingToLearnError(RuntimeError, ValueError, AttributeError):
+    """An empty corpus or vocabulary: a RuntimeError as in Doc2Vec, and one that `hasattr` takes."""
 
 
 def missing_extra(feature: str, extra: str) -> ImportError:

@@ -3,7 +3,6 @@
 import contextlib
 import copy
 import inspect
-import time
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,23 +17,18 @@ from docrnn.network.weights import network_bytes
 from docrnn.persistence import models
 from docrnn.persistence.schema import Saved
 from docrnn.settings import DEFAULT_SIZE, Setting
-from docrnn.state import State
+from docrnn.state import State, check_has_words
 from docrnn.text import documents as reading
-from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.counting import TrimRule
-from docrnn.text.spool import Spool
-from docrnn.training import preparation, schedule
-from docrnn.training.callbacks import Callbacks
-from docrnn.training.checkpoints import config_to_resume
-from docrnn.training.tf import runtime
-from docrnn.training.trainer import Places, Trainer
 from docrnn.utils import compat
+from docrnn.utils.callbacks import Callbacks
 from docrnn.utils.files import Folder, Location
 from docrnn.vectors import additions, export
 from docrnn.vectors.owner import Contents, Holdings
 from docrnn.vectors.vector_file import checked_path
 
 if TYPE_CHECKING:
+    from docrnn.training.trainer import Trainer
     from docrnn.vectors.table import Vectors
 
 _COUNTERS = ("corpus_count", "corpus_total_words", "train_count", "total_train_time")
@@ -42,7 +36,7 @@ _SAVED = ("comment", "_read_with", *_COUNTERS, *(n for n in compat.IGNORED if n 
 # Not saved. A copy keeps them, and so does a pickle until the vocabulary is built.
 _ARGUMENTS = ("callbacks", "trim_rule", "pretrained", "temp_dir", "_device")
 # A second model must not write these files, and the rest cannot travel.
-_UNCOPIED = ("checkpoint", "vectors_path", "_config", "_holdings", "_chosen", "_trainer")
+_UNCOPIED = ("checkpoint", "vectors_path", "_config", "_holdings", "_chosen", "_between_calls")
 
 
 class DocRNN:
@@ -91,9 +85,9 @@ class DocRNN:
 
     __module__ = "docrnn"  # for pickles
 
-    _trainer: Trainer
     _chosen: dict[str, Any]  # the epochs and passes of the latest plan
     corpus_total_words: int
+    raw_vocab: dict[str, int]
 
     vector_size = Setting()
     min_count = Setting()
@@ -175,7 +169,7 @@ class DocRNN:
         self.vectors_path, self.temp_dir, self.strategy = vectors_path, temp_dir, strategy
         self.checkpoint, self.checkpoint_seconds = checkpoint, checkpoint_seconds
         if documents is not None or corpus_file is not None:
-            self._build_and_train(documents, corpus_file)
+            self._trainer().build_and_train(documents, corpus_file)
 
     @classmethod
     def as_published(
@@ -281,10 +275,8 @@ class DocRNN:
         """
         known = ("corpus_iterable", "corpus_file", "update", "keep_raw_vocab", "trim_rule")
         older = compat.old_names("build_vocab", older, known, ["sample"])
-        source, places = older.get("corpus_iterable", corpus_iterable), self._places()
-        start, joins = self._start(update, trim_rule), self._holdings if update else None
-        with self._trainer.reading(source, corpus_file, places, joins) as spool:
-            self._build(start, spool, update, keep_raw_vocab, places).close()
+        source = older.get("corpus_iterable", corpus_iterable)
+        self._trainer().build_vocab(source, corpus_file, update, keep_raw_vocab, trim_rule)
 
     def build_vocab_from_freq(
         self,
@@ -304,13 +296,9 @@ class DocRNN:
         ['cats', 'nap']
         """
         corpus_count = checked("corpus_count", corpus_count, int, optional=True)
-        with self._trainer.alone():
-            start, path = self._start(update, trim_rule), checked_path(self.vectors_path)
-            state = preparation.from_counts(self._config, start, word_freq)
-            self._holdings.swap_in_untrained(state, (), update, self.temp_dir, path)
-            self.corpus_count = corpus_count or 0
-            self.raw_vocab = dict(word_freq) if keep_raw_vocab else {}
-            self._chosen["epochs"] = self._config.epochs or 1
+        self._trainer().build_from_counts(word_freq, update, trim_rule)
+        self.corpus_count = corpus_count or 0
+        self.raw_vocab = dict(word_freq) if keep_raw_vocab else {}
 
     def reset_from(self, other_model: "DocRNN") -> None:
         """Take the words, tags and counts of `other_model`, with fresh weights.
@@ -322,13 +310,9 @@ class DocRNN:
         """
         if not isinstance(other_model, DocRNN):
             raise TypeError(f"Expected a DocRNN, received {type(other_model).__name__}.")
-        state = preparation.from_other(self._config, other_model._ready())
-        tags, path = [list(other_model.dv.index_to_key)], checked_path(self.vectors_path)
-        with self._trainer.alone():
-            self._holdings.swap_in_untrained(state, tags, False, self.temp_dir, path)
-            self.corpus_count = other_model.corpus_count
-            self.corpus_total_words = other_model.corpus_total_words
-            self._chosen = {"epochs": self._config.epochs or other_model.epochs}
+        self._trainer().reset_from(other_model)
+        self.corpus_count = other_model.corpus_count
+        self.corpus_total_words = other_model.corpus_total_words
 
     def train(
         self,
@@ -345,11 +329,17 @@ class DocRNN:
         callbacks: Iterable[Any] = (),
         **older: Any,
     ) -> None:
-        """Train on `corpus_iterable`, or `corpus_file`, and put its documents' vectors into `dv`.
+        """Train on a corpus, and put its documents' vectors into `dv`.
 
-        `epochs` is the number of rounds that `callbacks` and `history` see; the `passes` setting is
-        the amount of work. The totals and rates are Doc2Vec's, and have no effect. After Ctrl-C or
-        an exception in a callback, the model keeps its last finished epoch.
+        After Ctrl-C or an exception in a callback, the model keeps its last finished epoch.
+
+        Args:
+            corpus_iterable: Any iterable of TaggedDocuments or of strings. It is read once.
+            corpus_file: Instead, a UTF-8 file with a document on each line, split at whitespace.
+            epochs: The rounds that callbacks and `history` see. The `passes` setting is the work.
+            callbacks: gensim's `CallbackAny2Vec`s, in place of the constructor's.
+            total_examples, total_words, start_alpha, end_alpha, word_count, queue_factor,
+                report_delay: Doc2Vec's. They have no effect.
 
         >>> model.train(["cats sail", "ships nap"])
         >>> model.dv.index_to_key
@@ -359,13 +349,8 @@ class DocRNN:
         older = compat.old_names("train", older, known, ["compute_loss"])
         epochs = checked("epochs", older.get("epochs", epochs), int, 1, 100_000, optional=True)
         compat.log_ignored({"start_alpha": start_alpha, "end_alpha": end_alpha})
-        hooks, places = Callbacks(callbacks or self.callbacks, self), self._places()
         source = older.get("corpus_iterable", corpus_iterable)
-        runtime.check_can_start()
-        with self._trainer.reading(
-            source, corpus_file, places, self._holdings, self._ready
-        ) as spool:
-            self._train(EncodedCorpus(spool, self._ready().vocabulary), epochs, places, hooks, True)
+        self._trainer().train(source, corpus_file, epochs, callbacks)
 
     def add_documents(self, documents: Iterable[Any]) -> None:
         """Put the vectors of `documents` into `dv`, replacing known tags. Nothing is trained.
@@ -489,10 +474,8 @@ class DocRNN:
         ['ships', 'sail']
         """
         state = self._language_model("generate")
-        length, temperature = (
-            checked("length", length, int),
-            checked("temperature", temperature, float),
-        )
+        length = checked("length", length, int)
+        temperature = checked("temperature", temperature, float)
         random = np.random.default_rng(checked("seed", seed, int, optional=True))
         is_tag = reading.as_tag(vector_or_tag) is not None
         vector = self.dv[vector_or_tag] if is_tag else vector_or_tag
@@ -550,13 +533,12 @@ class DocRNN:
         """
         state = self._holdings.settled
         words = vocab_size or (len(state.vocabulary.words) if state else 0)
+        ngrams = len(state.vocabulary.keys) if state else 0
         parts = {
             **(report or {}),
             "vocab": 200 * words,
             "vectors": 4 * words * self.vector_size,
-            "network": network_bytes(
-                self._config, words, len(state.vocabulary.keys) if state else 0
-            ),
+            "network": network_bytes(self._config, words, ngrams),
             "doctag_lookup": 120 * len(self.dv),
             "doctag_syn0": 4 * len(self.dv) * self.vector_size,
         }
@@ -620,9 +602,7 @@ class DocRNN:
 
     def __getstate__(self) -> dict[str, Any]:
         # The file's form, so that a pickle too outlives changes to the classes.
-        others = self._others(
-            "strategy", "hashfxn"
-        )  # the last may be a lambda, and is never called
+        others = self._others("strategy", "hashfxn")  # perhaps a lambda; it is never called
         arguments = {name: others.pop(name) for name in _ARGUMENTS}
         with self._saved() as saved:
             others |= {} if saved.contents.state else models.picklable(self, arguments)
@@ -634,9 +614,8 @@ class DocRNN:
 
     def __copy__(self) -> Self:
         with self._saved() as saved:
-            twin = (
-                type(self).__new__(type(self))._take(saved._replace(contents=saved.contents.copy()))
-            )
+            twin = type(self).__new__(type(self))
+            twin._take(saved._replace(contents=saved.contents.copy()))
         vars(twin).update(self._others())
         return twin
 
@@ -647,26 +626,15 @@ class DocRNN:
 
     # For the package's other parts
 
-    def _build_and_train(self, documents: Any, corpus_file: Folder) -> None:
-        """`build_vocab` and then `train`, from one reading of the corpus."""
-        hooks, places = Callbacks(self.callbacks, self), self._places()
-        runtime.check_can_start()
-        start = self._start(False, None)
-        try:
-            with self._trainer.reading(documents, corpus_file, places, None) as spool:
-                corpus = self._build(start, spool, False, False, places)
-                # Only a callback can hold on to a model whose constructor has not returned.
-                self._train(corpus, None, places, hooks, is_seen=bool(hooks.each))
-        finally:
-            if not isinstance(documents, Iterator) or not self.train_count:
-                self._trainer.sources.forget()
+    def _trainer(self) -> "Trainer":
+        # Imported here, since loading and inferring need nothing of training.
+        from docrnn.training.trainer import BetweenCalls, Trainer
 
-    def _keeping_checkpoint(self) -> contextlib.AbstractContextManager[None]:
-        return self._trainer.keeping_checkpoint()
+        return Trainer(self, vars(self).setdefault("_between_calls", BetweenCalls()))
 
     def _ready(self) -> State:
         """The current state, which has words."""
-        return preparation.check_has_words(self._holdings.state, self._config)
+        return check_has_words(self._holdings.state, self._config)
 
     def _encoder(self, tokenizer: Any = None) -> Encoder:
         if tokenizer is None and self._read_with.get("pretokenized"):
@@ -683,7 +651,6 @@ class DocRNN:
     def _take(self, saved: Saved) -> Self:
         self._config, self._holdings = saved.config, Holdings(saved.contents)
         self._chosen = dict(saved.attributes["chosen"])
-        self._trainer = Trainer()
         self._device = None
         self._read_with: dict[str, Any] = {}  # how the command line read the corpus
         self.comment = self.trim_rule = self.pretrained = self.strategy = None
@@ -716,55 +683,3 @@ class DocRNN:
         if not self.lm_weight:
             raise ValueError(f"{call} needs the language model: train with lm_weight above 0.")
         return self._ready()
-
-    def _places(self) -> Places:
-        files = (self.temp_dir, self.vectors_path, self.checkpoint, self.checkpoint_seconds)
-        return Places.checked(*files, self.strategy, self._device)
-
-    def _start(self, update: bool, rule: TrimRule | None) -> preparation.Start:
-        old, other = self._holdings.state if update else None, self.pretrained
-        if old is None and isinstance(other, DocRNN):
-            old = preparation.borrowed(other._ready(), self._config)
-        return preparation.Start.of(old, other, rule or self.trim_rule, self.workers)
-
-    def _build(
-        self, start: preparation.Start, spool: Spool, update: bool, keep_raw: bool, places: Places
-    ) -> EncodedCorpus:
-        config = self._config if start.old else config_to_resume(self._config, places.checkpoint)
-        corpus, counts = self._trainer.build(self._holdings, config, start, spool, update, places)
-        self._config, self.raw_vocab = config, counts if keep_raw else {}
-        self.corpus_count, self.corpus_total_words = spool.documents, spool.tokens
-        if state := self._holdings.settled:
-            self._planned(schedule.plan(state, corpus))
-        return corpus
-
-    def _planned(self, plan: schedule.Schedule) -> None:
-        self._chosen = {"epochs": plan.epochs, "passes": plan.full_passes}
-
-    def _train(
-        self,
-        corpus: EncodedCorpus,
-        epochs: int | None,
-        places: Places,
-        hooks: Callbacks,
-        is_seen: bool,
-    ) -> None:
-        began, chosen, before = time.perf_counter(), self._chosen, self._holdings.settled
-        try:
-            state = self._ready().but(config=self._config)
-            self._trainer.train(
-                self._holdings,
-                state,
-                corpus,
-                epochs,
-                places,
-                hooks,
-                self._planned,
-                is_seen,
-            )
-        finally:
-            corpus.close()
-            self._chosen = chosen if self._holdings.settled is before else self._chosen
-        self.train_count += 1
-        self.total_train_time += time.perf_counter() - began
-        hooks.call("on_train_end")

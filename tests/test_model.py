@@ -9,6 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docrnn import DocRNN, TaggedDocument
+from docrnn.network.weights import fresh_weights
+from docrnn.training.loop import Run
 from tests.conftest import saved_parts
 
 TOKENS = st.sampled_from(["t0w1", "t0w2", "t1w1", "t2w7", "c1", "c2", "unheard of", ""])
@@ -176,3 +178,26 @@ def test_a_wrong_call_is_named_and_changes_nothing(model, call, error, message):
     with pytest.raises(error, match=message):
         call(model)
     assert saved_bytes(model) == before
+
+
+def test_a_model_without_words_has_no_fingerprint():
+    assert not hasattr(DocRNN(), "fingerprint")
+    with pytest.raises(RuntimeError, match="Call build_vocab first"):
+        _ = DocRNN().fingerprint
+
+
+def test_training_leaves_the_state_that_it_started_from_as_it_was(topic_documents, monkeypatch):
+    starts, init = [], Run.__init__
+    monkeypatch.setattr(Run, "__init__", lambda r, s, *a: (starts.append(s), init(r, s, *a))[1])
+    model = DocRNN(topic_documents, vector_size=4, passes=0.1, lm_weight=0)
+    fresh = fresh_weights(model._config, starts[0].vocabulary)
+    np.testing.assert_array_equal(starts[0].weights["G"], fresh["G"])
+
+
+def test_later_strings_are_split_as_the_models_words_were():
+    notes = DocRNN([TaggedDocument(["C#4", "E-2", "G"] * 2, [0])], None, 4, lm_weight=0, passes=1)
+    with pytest.warns(UserWarning, match="split at whitespace"):
+        notes.train({"new": "C#4 E-2"})
+    np.testing.assert_allclose(notes.dv["new"], notes.infer_vector(["C#4", "E-2"]), atol=1e-6)
+    with pytest.warns(UserWarning, match="split at whitespace"):
+        assert "F#2" in DocRNN(["F#2 F#2 G"], pretrained=notes).wv

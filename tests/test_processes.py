@@ -7,7 +7,7 @@ import pytest
 POOLS = """
     import multiprocessing, sys
     import numpy as np
-    from docrnn import DocRNN
+    from docrnn import DocRNN, Index
 
     DocRNN()
     model = DocRNN.load(sys.argv[1], mmap="r")
@@ -17,7 +17,8 @@ POOLS = """
     for method in {"fork", "spawn"} & set(multiprocessing.get_all_start_methods()):
         with multiprocessing.get_context(method).Pool(1) as pool:
             assert np.allclose(pool.map(model.infer_vector, texts), expected, atol=1e-5)
-    print(sorted({"tensorflow", "keras", "matplotlib", "dask"} & set(sys.modules)))
+    unwanted = {"tensorflow", "keras", "matplotlib", "dask", "docrnn.training"}
+    print(sorted(unwanted & set(sys.modules)))
 """
 
 TRAIN_THEN_FORK = """
@@ -45,7 +46,7 @@ TRAIN_THEN_FORK = """
 """
 
 
-def test_loading_and_inferring_need_no_tensorflow_and_work_in_pools(
+def test_loading_and_inferring_need_nothing_of_training_and_work_in_pools(
     python, trained_model, tmp_path
 ):
     trained_model.save(tmp_path / "model.h5")

@@ -33,8 +33,8 @@ def train(args: Namespace) -> None:
         corpus = open_corpus(args, split=encoder_of(start, args).split)
     model = DocRNN(**settings)
     model._read_with = given_options(args)
-    with model._keeping_checkpoint():  # until the model is safe
-        model._build_and_train(corpus, None)
+    with model._trainer().between.keeping_checkpoint():  # until the model is safe
+        model._trainer().build_and_train(corpus, None)
         model.save(args.output)
     print(
         f"Saved {args.output}: {model.corpus_count:,} documents, {len(model.wv):,} words, "

@@ -9,13 +9,12 @@ The last row of L starts a text. Vectors are rows, so each product is written th
 
 import numpy as np
 
-from docrnn.config import Config
+from docrnn.config import Config, Stream
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.rows import Arrays
 
 RARE, START = 0, -1
 MOST_WORDS = 1000
-_START_STREAM = 6
 
 
 def language_shapes(config: Config, words: int) -> dict[str, tuple[int, ...]]:
@@ -36,7 +35,7 @@ def language_model_for(config: Config, vocabulary: Vocabulary, old: Arrays) -> A
     counts = vocabulary.counts[: vocabulary.word_rows]
     words = 1 + np.argsort(-counts[1:], kind="stable")[:MOST_WORDS]
     words = words[counts[words] > 0].astype(np.int32)
-    shapes, random = language_shapes(config, len(words)), config.random(_START_STREAM)
+    shapes, random = language_shapes(config, len(words)), config.random(Stream.LANGUAGE_WEIGHTS)
     arrays = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
     for name, spread in (("L", 0.3), ("H", 0.5 * config.hidden_size**-0.5)):
         arrays[name] += random.standard_normal(shapes[name], np.float32) * np.float32(spread)

@@ -7,13 +7,12 @@ import math
 
 import numpy as np
 
-from docrnn.config import Config
+from docrnn.config import Config, Stream
 from docrnn.network.language_model import MOST_WORDS, language_shapes
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.rows import Arrays
 
 TABLES = ("G", "L", "U", "b")  # a row for each feature (G) or word; the others are small and dense
-_START_STREAM = 1
 _LARGE_TABLE = 8_000_000  # numbers
 _UNKNOWN_BIAS = -1e4  # the unknown token is read, never predicted
 
@@ -69,7 +68,7 @@ def fresh_weights(config: Config, vocabulary: Vocabulary) -> Arrays:
     # G starts small, with rows of length 0.1: a large start stays in the vectors as noise.
     spreads = {"G": 0.1 * config.vector_size**-0.5, "L": 0.1, "U": 0.01, "W": dense, "H": dense}
     spreads |= {"A": 0.5, "b": 0.0, "b_h": 0.0}
-    random = config.random(_START_STREAM, vocabulary.size)
+    random = config.random(Stream.WEIGHTS, vocabulary.size)
     weights = {}
     for name, shape in weight_shapes(config, vocabulary.word_rows, vocabulary.size).items():
         weights[name] = random.standard_normal(shape, np.float32)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from docrnn.config import Config
+from docrnn.errors import NothingToLearnError
 from docrnn.network.language_model import language_model_for
 from docrnn.network.negatives import NegativeSampler
 from docrnn.network.weights import carried_over, fresh_optimizer, fresh_weights, unigram_bias
@@ -173,3 +174,15 @@ class State:
             for _, rows in row_blocks(array):
                 digest.update(np.ascontiguousarray(rows, "<f4").reshape(-1).data)
         return digest.hexdigest()[:32]
+
+
+def check_has_words(state: State | None, config: Config) -> State:
+    if state is None:
+        raise NothingToLearnError("The model has no vocabulary yet. Call build_vocab first.")
+    if state.vocabulary.words:
+        return state
+    raise NothingToLearnError(
+        f"The vocabulary is empty: no word of the corpus passed min_count={config.min_count}, "
+        f"max_final_vocab={config.max_final_vocab} and any trim_rule. "
+        "Lower min_count, or give more text."
+    )

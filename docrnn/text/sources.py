@@ -7,7 +7,7 @@ from typing import Any
 
 from docrnn.errors import NothingToLearnError
 from docrnn.readers import FileCorpus
-from docrnn.text.documents import choose_source
+from docrnn.text.documents import Splitter, choose_source
 from docrnn.text.spool import Spool
 from docrnn.utils.files import Folder
 
@@ -21,14 +21,10 @@ class Sources:
         self._kept: tuple[Any, Spool] | None = None
 
     def read(
-        self,
-        iterable: Any,
-        corpus_file: Any,
-        folder: Folder,
-        check: Callable[[], Any],
+        self, iterable: Any, file: Any, folder: Folder, check: Callable[[], Any], split: Splitter
     ) -> Spool:
         """`check` may raise once the source is known to be one, and before any of it is spent."""
-        documents = choose_source(iterable, corpus_file)
+        documents = choose_source(iterable, file, split)
         check()
         spool = Spool(documents, folder)
         again = self._kept is not None and self._kept[0] is iterable

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docrnn.config import Stream
 from docrnn.state import State
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.schedule import Schedule, pieces_of
 from docrnn.utils.rows import spans
 
-BATCH_STREAM = 3
 TABLE_RATE = 0.3
-_SHUFFLE_STREAM = 2
 _FEWEST_FEATURES = 256  # a long document's bag is never split finer than this
 _NEVER = -1e4  # a logit for what must not be predicted
 
@@ -86,7 +85,7 @@ class TopicBatcher:
         self._bias[UNKNOWN] = _NEVER
 
     def batch(self, update: int) -> TopicBatch:
-        random = self._config.random(BATCH_STREAM, self._salt, update)
+        random = self._config.random(Stream.BATCHES, self._salt, update)
         batch = self._topic_batch(update, self._pieces(update), np.zeros(0, int), random)[0]
         # oneDNN keeps a megabyte for each shape that it meets, so the unknown token fills a few.
         step = 1 << max(0, len(batch.features).bit_length() - 5)
@@ -117,7 +116,7 @@ class TopicBatcher:
     def _pieces(self, update: int) -> Pieces:
         number, place = divmod(update, self._schedule.batches_a_pass)
         if self._order[0] != number:
-            random = self._config.random(_SHUFFLE_STREAM, self._salt, number)
+            random = self._config.random(Stream.SHUFFLE, self._salt, number)
             self._order = (number, random.permutation(self._piece_ends[-1]))
         pieces = np.sort(self._order[1][place :: self._schedule.batches_a_pass])
         documents = self._piece_ends.searchsorted(pieces, side="right")

@@ -1,44 +1,63 @@
-"""Fit the readout, and the order block's regions, to the documents of the first corpus."""
+"""Fit the readout to the documents of the first corpus, and stream a corpus's vectors."""
+
+from collections.abc import Callable, Generator
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.config import Config
-from docrnn.inference.encoder import Features
+from docrnn.config import Config, Stream
+from docrnn.inference.encoder import Features, feature_stream, infer_stream
 from docrnn.inference.readout import read_out, side_by_side
-from docrnn.network.language_model import states
 from docrnn.state import Block, Readout, State
-from docrnn.training.folding import joint_axes
-from docrnn.training.language_batches import LanguageBatcher
-from docrnn.utils.rows import Arrays, leading_axes, lengths, unit
+from docrnn.text.corpus import EncodedCorpus
+from docrnn.training.folded.folding import joint_axes
+from docrnn.utils.memory import give_back
+from docrnn.utils.progress import progress_bar
+from docrnn.utils.rows import leading_axes, lengths, unit
 
-_REGION_STREAM = 10
-_REGIONS_A_UNIT = 4  # of the hidden layer
-_MOST_REGIONS = 2048
-_SAMPLED_BATCHES = 8
-_ORDER_WHITENING = 0.25
+Blocks = Generator[np.ndarray, None, None]
+Whitenings = Callable[[int], list[float]]  # from a number of documents, each block's power
+
+_MOST_DOCUMENTS = 20_000
+_BLOCK_DOCUMENTS = 2048
 _WIDEST_WHITENED = 2048  # beyond this the eigenvectors cost more than they give
 _DOCUMENTS_A_LANDMARK = 30
 _CLUSTERING_ROUNDS = 8
 
 
-def fitted_reader(state: State, batcher: LanguageBatcher) -> Arrays:
-    """Copy the language model's recurrent layer, and cut random directions through its states."""
-    L, H, hidden = state.language["L"], state.language["H"], state.config.hidden_size
-    batches = map(batcher.batch, range(_SAMPLED_BATCHES))
-    seen = np.concatenate([states(L[b.x], H).reshape(-1, hidden)[b.places] for b in batches])
-    shape = (hidden, min(_REGIONS_A_UNIT * hidden, _MOST_REGIONS))
-    regions = state.config.random(_REGION_STREAM).standard_normal(shape, np.float32)
-    along = seen @ regions if len(seen) else regions[:1] * 0
-    spreads = np.maximum(along.std(0), 0.01)
-    cuts = along.mean(0) / spreads + 1  # about a sixth of the states lie beyond
-    return {
-        "words": state.language["words"],
-        "L": L,
-        "H": H,
-        "regions": regions / spreads,
-        "cuts": cuts,
-    }
+def with_readout(
+    state: State, corpus: EncodedCorpus, whitenings: Whitenings
+) -> tuple[State, Blocks]:
+    """A later corpus leaves the readout alone, so that the vectors already made stay good."""
+    if state.trained_elsewhere(corpus):
+        return state, _inferred(state, corpus)
+    config = state.config
+    random, wanted = config.random(Stream.READOUT), np.zeros(len(corpus), bool)
+    wanted[random.choice(len(corpus), min(len(corpus), _MOST_DOCUMENTS), False)] = True
+    found = _features(state, corpus, wanted)
+    give_back()
+    state = state.but(readout=_fitted_readout(state, found, whitenings, len(corpus), random))
+    give_back()
+    if not wanted.all():
+        return state, _inferred(state, corpus)
+    parts = (slice(n, n + _BLOCK_DOCUMENTS) for n in range(0, len(corpus), _BLOCK_DOCUMENTS))
+    return state, (
+        read_out(state.readout, [block[p] for block in found.blocks], found.sizes[p], config)
+        for p in parts
+    )
+
+
+def _features(state: State, corpus: EncodedCorpus, wanted: np.ndarray) -> Features:
+    texts = corpus.spool.texts(wanted)
+    with progress_bar(texts, total=wanted.sum(), desc="measuring", unit=" documents") as bar:
+        blocks, sizes, _ = zip(*feature_stream(state, bar, state.config.workers), strict=True)
+    return Features(list(map(np.concatenate, zip(*blocks, strict=True))), np.concatenate(sizes), 0)
+
+
+def _inferred(state: State, corpus: EncodedCorpus) -> Blocks:
+    texts = corpus.spool.texts()
+    with progress_bar(texts, total=len(corpus), desc="inferring", unit=" documents") as bar:
+        yield from (found.vectors for found in infer_stream(state, bar, state.config.workers))
 
 
 def fitted_block(rows: np.ndarray, weight: float, whitening: float, config: Config) -> Block:
@@ -52,21 +71,17 @@ def fitted_block(rows: np.ndarray, weight: float, whitening: float, config: Conf
         variances, axes = leading_axes(rows.T @ rows / count - np.outer(mean, mean), width)
         # The floor keeps the directions that a small corpus has not filled from being blown up.
         floor = max(variances.mean(), 1e-4 / width) * (0.01 + width / count)
-        if config.recipe == 2:
-            whitening *= count / (count + config.centring_prior)
         gains = (variances + floor) ** -whitening
         whitener = (axes * (gains / gains.mean())) @ axes.T
     return Block(*(np.array(part, np.float32) for part in (centre, whitener, [weight])))
 
 
-def fitted_topic_block(state: State, pooled: np.ndarray) -> Block:
-    chosen = state.choices.get("whitening")
-    whitening = chosen.value if chosen else state.tempered.whitening
-    return fitted_block(pooled, 1.0, whitening, state.config)
-
-
-def fitted_readout(
-    state: State, features: Features, documents: int, random: np.random.Generator
+def _fitted_readout(
+    state: State,
+    features: Features,
+    whitenings: Whitenings,
+    documents: int,
+    random: np.random.Generator,
 ) -> Readout:
     """`features` are those of a sample of the corpus's `documents`."""
     config, size = state.config, state.config.vector_size
@@ -76,9 +91,10 @@ def fitted_readout(
     rows = features.blocks if known.all() else [block[known] for block in features.blocks]
     radius = lengths(rows[0]).mean(keepdims=True)
     readout = Readout.unfitted(size)._replace(radius=radius)
-    blocks = [fitted_topic_block(state, rows[0])]
+    powers = whitenings(len(rows[0]))
+    blocks = [fitted_block(rows[0], 1.0, powers[0], config)]
     if state.reader:
-        blocks.append(fitted_block(rows[1], state.choices["order"].value, _ORDER_WHITENING, config))
+        blocks.append(fitted_block(rows[1], state.choices["order"].value, powers[1], config))
         joined = side_by_side(blocks, rows)
         topic_axes = np.eye(size, joined.shape[1], dtype=np.float32)  # for later corpora
         readout = readout._replace(projection=joint_axes(joined, topic_axes, size))

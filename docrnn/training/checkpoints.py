@@ -21,7 +21,7 @@ from docrnn.persistence.schema import LARGE_ARRAYS
 from docrnn.state import State
 from docrnn.text.spool import Spool
 from docrnn.training.schedule import Schedule
-from docrnn.utils.files import Folder, local_path, remove_partial_files
+from docrnn.utils.files import remove_partial_files
 from docrnn.utils.rows import Arrays, Rows, row_blocks
 from docrnn.utils.scratch import ScratchArray
 
@@ -58,13 +58,12 @@ def run_name(run: dict[str, Any], like: dict[str, Any] | None = None) -> str:
     return hashlib.blake2b(json.dumps(run, sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
-def config_to_resume(config: Config, path: Folder) -> Config:
+def config_to_resume(config: Config, path: Path | None) -> Config:
     """Return `config`, or its form in recipe 1 if a run of format 1 is waiting at `path`."""
-    local = None if path is None else local_path(path)
-    if local is None or not local.is_file() or config.recipe == 1 or config.order:
+    if path is None or not path.is_file() or config.order:
         return config
     with contextlib.suppress(ModelFileError):  # `resume` will word that
-        version, content, _ = reading.read(local, "r", ["own", *LARGE_ARRAYS])
+        version, content, _ = reading.read(path, "r", ["own", *LARGE_ARRAYS])
         if version == 1 and content.get("kind") == "checkpoint":
             theirs = content["run"]["settings"]
             unset = [

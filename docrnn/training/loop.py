@@ -3,19 +3,18 @@
 import contextlib
 import logging
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from docrnn.state import State
 from docrnn.text.corpus import EncodedCorpus
-from docrnn.training import schedule as schedules
-from docrnn.training.batches import TopicBatcher
+from docrnn.training.calibration import Blocks
 from docrnn.training.checkpoints import Checkpoint, Position, describe_run, run_name
-from docrnn.training.finishing import Blocks, Finisher
-from docrnn.training.joint_batches import JointBatcher
-from docrnn.training.steps import Steps
+from docrnn.training.recipes import Recipe, recipe_of
+from docrnn.training.schedule import plan
+from docrnn.training.steps import Steps, losses
 from docrnn.training.tf import runtime
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.rows import Arrays, Rows
@@ -47,20 +46,19 @@ class Run:
         checkpoint_of: Callable[[dict[str, Any]], Checkpoint | None],
         is_seen: bool,
     ) -> None:
-        """Unless the start `is_seen` by anyone, its random weights go once the device has them."""
-        self._start, self._corpus = start, corpus
-        usual = schedules.plan(start, corpus)
-        folds = usual.passes_before < usual.full_passes
+        """Unless the start `is_seen` by anyone, its random table goes once the device has it."""
+        self._corpus = corpus
         with contextlib.ExitStack() as stack:
             # While TensorFlow loads, which BLAS's idle threads would only slow down.
             with capped(1), ThreadPoolExecutor(1, "docrnn-views") as aside:
-                finisher = aside.submit(Finisher, start, corpus, folds)
+                recipe: Future[Recipe] = aside.submit(recipe_of(start.config), start, corpus)
                 runtime.start(start.config.workers, device)
                 from docrnn.training.tf.devices import Devices
 
                 self._devices = Devices(strategy, device)
-            self._finisher = stack.enter_context(contextlib.closing(finisher.result()))
-            self.schedule = schedules.plan(start, corpus, epochs, self._devices.kind == "GPU")
+            self._recipe: Recipe = stack.enter_context(contextlib.closing(recipe.result()))
+            on_gpu = self._devices.kind == "GPU"
+            self.schedule = plan(start, corpus, self._recipe.pace, epochs, on_gpu)
             self.description = describe_run(start, corpus.spool, self.schedule)
             self.checkpoint = checkpoint_of(self.description)
             self._own = ScratchArray(np.float32, start.config.vector_size + 1, corpus.spool.folder)
@@ -68,24 +66,16 @@ class Run:
             self._begin(stack)
             self._cleanup = stack.pop_all()
         if not is_seen and not start.updates:
-            start.weights["G"] = np.broadcast_to(np.float32(0), start.weights["G"].shape)
+            hollow = np.broadcast_to(np.float32(0), start.weights["G"].shape)
+            self._recipe.start = start.but(weights=start.weights | {"G": hollow})
         logger.info("training on the %s", self._devices.kind)
 
     def _begin(self, stack: contextlib.ExitStack) -> None:
-        from docrnn.training.tf.joint import JointLearner
-        from docrnn.training.tf.topic import TopicLearner
-
-        start, corpus, schedule = self._start, self._corpus, self.schedule
+        recipe, start, schedule = self._recipe, self._recipe.start, self.schedule
         optimizer = {n: array for n, array in start.optimizer.items() if n not in _HOST_ONLY}
         saved = self.checkpoint and self.checkpoint.resume(start.weights, optimizer, self._own)
         weights, optimizer, at = saved or (start.weights, optimizer, Position(0, [], []))
-        self._learner: JointLearner | TopicLearner
-        if start.config.recipe == 1:
-            batcher = JointBatcher(start, corpus, schedule, self._own)
-            self._learner = JointLearner(start.config, batcher, weights | optimizer, self._devices)
-        else:
-            batches = TopicBatcher(start, corpus, schedule).batch
-            self._learner = TopicLearner(batches, weights | optimizer, self._devices)
+        self._learner = recipe.learner(weights | optimizer, schedule, self._devices, self._own)
         if not self._devices.all_agree(f"{run_name(self.description)}{at.update:20}".encode()):
             raise ValueError(
                 "The workers disagree. Each must read the same documents in the same order, "
@@ -104,9 +94,7 @@ class Run:
         widths = {name: array.shape[1] if array.ndim == 2 else None for name, array in like.items()}
         folder = self._corpus.spool.folder
         made = {name: ScratchArray(np.float32, width, folder) for name, width in widths.items()}
-        return {
-            name: stack.enter_context(contextlib.closing(array)) for name, array in made.items()
-        }
+        return {n: stack.enter_context(contextlib.closing(array)) for n, array in made.items()}
 
     def __enter__(self) -> "Run":
         return self
@@ -118,12 +106,8 @@ class Run:
     def epochs(self, on_begin: Callable[[], None], on_end: Callable[[Epoch], None]) -> Epoch:
         """Train the epochs that remain, and return the last."""
         schedule, steps, last = self.schedule, self._steps, None
-        options: dict[str, Any] = {
-            "total": schedule.updates,
-            "initial": steps.done,
-            "unit": " updates",
-        }
-        with progress_bar(desc="training", **options) as bar:
+        options: dict[str, Any] = {"total": schedule.updates, "initial": steps.done}
+        with progress_bar(desc="training", unit=" updates", **options) as bar:
             for epoch in range(len(self._history), schedule.epochs):
                 on_begin()
                 while steps.done < schedule.epoch_end(epoch):
@@ -140,22 +124,15 @@ class Run:
         return last or self._epoch(*self._arrays())
 
     def _record(self, totals: dict[str, float]) -> None:
-        start, topic = self._start, totals["topic"] / (totals["topic_mass"] or 1)
+        start, topic = self._recipe.start, totals["topic"] / (totals["topic_mass"] or 1)
         lm = totals["lm"] / (totals["lm_mass"] or 1)
         if start.language:  # it trains at the end, and stays as it was until then
             lm = start.history[-1]["lm_loss"] if start.history else _entropy(start.language["b"])
         times = {name: totals[name] for name in ("seconds", "host_seconds")}
-        entry = {**self._losses(topic, lm), **times, "gigaflops": totals["flops"] / 1e9}
+        entry = {**losses(topic, lm, start.config), **times, "gigaflops": totals["flops"] / 1e9}
         self._history.append({**entry, "lm_seconds": 0.0, "device": self._devices.kind})
         done = (len(self._history), self.schedule.epochs, entry["loss"], entry["seconds"])
         logger.info("epoch %d of %d: loss %.4f, %.1f s", *done)
-
-    def _losses(self, topic: float, lm: float) -> dict[str, float]:
-        return {
-            "loss": topic + self._start.config.lm_weight * lm,
-            "topic_loss": topic,
-            "lm_loss": lm,
-        }
 
     def _arrays(self) -> tuple[Stored, Stored]:
         """Copy the weights and the optimiser's state from the device to the spare files."""
@@ -165,7 +142,7 @@ class Run:
             for block in self._learner.blocks(name):
                 copy.write(start, block)
                 start += len(block)
-        return {name: optimizer.pop(name) for name in self._start.weights}, optimizer
+        return {name: optimizer.pop(name) for name in self._recipe.start.weights}, optimizer
 
     def _save(self, weights: Stored, optimizer: Stored) -> None:
         assert self.checkpoint is not None
@@ -173,7 +150,7 @@ class Run:
         self.checkpoint.save(weights, optimizer, self._own, at)
 
     def _epoch(self, weights: Stored, optimizer: Stored) -> Epoch:
-        start, schedule, finisher = self._start, self.schedule, self._finisher
+        start, schedule, recipe = self._recipe.start, self.schedule, self._recipe
         name, done = self._corpus.spool.fingerprint, self._steps.done
         seen = start.corpora[name]._replace(passes=schedule.passes_after(done))
         history = (*start.history, *self._history)
@@ -186,35 +163,14 @@ class Run:
                 history=history,
                 corpora={**start.corpora, name: seen},
             )
-            return finisher.with_table(trained, schedule)
+            return recipe.with_table(trained, schedule)
 
         if done == schedule.updates:
             self._learner.free()
-            if start.language:
-                whole = self._with_language(with_table())
-                return Epoch(whole.history, lambda: finisher.with_vectors(whole))
+            whole = recipe.finished(with_table(), schedule, self._devices)
+            return Epoch(whole.history, lambda: recipe.with_readout(whole))
         self._copies.reverse()
-        return Epoch(history, lambda: finisher.with_vectors(with_table()))
-
-    def _with_language(self, state: State) -> State:
-        """Train recipe 2's language model, which is told vectors from the finished table."""
-        from docrnn.training.tf.language import LanguageLearner
-
-        updates = schedules.language_updates(state, self._corpus.spool.tokens, self.schedule)
-        rate = schedules.language_effort(self.schedule)
-        batcher = self._finisher.language_batcher(state, updates, rate)
-        learner = LanguageLearner(batcher.batch, state.language, self._devices)
-        with Steps(learner, 0, updates, []) as steps:
-            for update in progress_bar(range(updates), desc="language model", unit=" updates"):
-                if update == updates * 3 // 4:  # the loss is that of the last quarter
-                    early = steps.totals()
-                steps.take()
-            totals = steps.totals()
-        lm = (totals["lm"] - early["lm"]) / (totals["lm_mass"] - early["lm_mass"] or 1)
-        last = state.history[-1] | self._losses(state.history[-1]["topic_loss"], lm)
-        last["lm_seconds"] = totals["seconds"]
-        logger.info("language model: loss %.4f, %.1f s", lm, totals["seconds"])
-        return state.but(language=learner.network(), history=(*state.history[:-1], last))
+        return Epoch(history, lambda: recipe.with_readout(with_table()))
 
 
 def _entropy(log_shares: np.ndarray) -> float:

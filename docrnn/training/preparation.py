@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docrnn.config import Config, checked
-from docrnn.errors import NothingToLearnError
 from docrnn.state import Readout, State
 from docrnn.text import counting
 from docrnn.text.corpus import EncodedCorpus
@@ -15,6 +14,7 @@ from docrnn.text.counting import TrimRule
 from docrnn.text.spool import Spool
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.training import pretrained
+from docrnn.training.recipes import recipe_of
 
 logger = logging.getLogger(__name__)
 
@@ -36,12 +36,13 @@ class Start(NamedTuple):
 def borrowed(other: State, config: Config) -> State:
     """Another model's state, as the start of one that has none of its documents or history."""
     corpora = {name: seen._replace(first_number=-1) for name, seen in other.corpora.items()}
-    state = other.but(history=(), corpora=corpora)
-    if config.recipe == 1 or config.lm_weight:
+    language = other.language if config.lm_weight else {}
+    state = other.but(history=(), corpora=corpora, language=language)
+    if config.lm_weight or "order" not in other.choices:
         return state
     readout = Readout.unfitted(config.vector_size)._replace(blocks=other.readout.blocks[:1])
     choices = {name: choice for name, choice in other.choices.items() if name != "order"}
-    return state.but(language={}, reader={}, readout=readout, choices=choices)
+    return state.but(reader={}, readout=readout, choices=choices)
 
 
 def from_corpus(
@@ -90,18 +91,6 @@ def from_other(config: Config, other: State) -> State:
     return state.but(corpora=unseen, tokenizer=other.tokenizer, tokens=other.tokens)
 
 
-def check_has_words(state: State | None, config: Config) -> State:
-    if state is None:
-        raise NothingToLearnError("The model has no vocabulary yet. Call build_vocab first.")
-    if state.vocabulary.words:
-        return state
-    raise NothingToLearnError(
-        f"The vocabulary is empty: no word of the corpus passed min_count={config.min_count}, "
-        f"max_final_vocab={config.max_final_vocab} and any trim_rule. "
-        "Lower min_count, or give more text."
-    )
-
-
 def _with_words(
     config: Config, start: Start, counts: Mapping[str, int]
 ) -> tuple[Vocabulary, pretrained.Known | None]:
@@ -111,7 +100,7 @@ def _with_words(
         logger.warning("The vocabulary is full: raise max_final_vocab to let an update add words.")
     if start.source is None or not words:
         return vocabulary.with_words(words), None
-    room = config.extra_words if config.recipe == 2 else 0
+    room = config.extra_words if recipe_of(config).has_views else 0
     if config.max_final_vocab is not None:  # leave some for later corpora
         room = max(0, min(room, (config.max_final_vocab - len(words)) * 2 // 3))
 

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.config import Config
+from docrnn.config import Config, Stream
 from docrnn.state import State
 from docrnn.teachers import Teacher, is_teacher, load_teacher
 from docrnn.text.corpus import EncodedCorpus
+from docrnn.training.recipes import recipe_of
 from docrnn.training.sample import Sample
 from docrnn.utils.rows import leading_axes, typical_length, unit
 
@@ -19,7 +20,6 @@ logger = logging.getLogger(__name__)
 
 Source = Teacher | Iterable[tuple[Any, np.ndarray]]
 
-_LESSON_STREAM = 11
 _LESSON_TOKENS = 256  # of a text; small teachers read no more
 _MOST_ASKED = 30_000  # of the corpus's words, the commonest
 _WIDEST_VIEW = 768
@@ -128,7 +128,7 @@ def informed(
     state = _seeded(state, rows, centred, tokens)
     teacher = source if isinstance(source, Teacher) else None
     state = state.but(teacher=teacher and teacher.record)
-    if state.config.recipe == 1:
+    if not recipe_of(state.config).has_views:
         return state
     table = np.zeros((state.vocabulary.size, centred.shape[1]), np.float32)
     table[rows] = centred
@@ -156,7 +156,7 @@ def _correct(table: np.ndarray, state: State, teacher: Teacher, corpus: EncodedC
     """Ridge regression, in place, so that pooling imitates the teacher's answers on whole texts."""
     config: Config = state.config
     filled = corpus.bag_sizes().nonzero()[0]
-    chosen = np.sort(config.random(_LESSON_STREAM).permutation(filled)[: config.lessons])
+    chosen = np.sort(config.random(Stream.LESSONS).permutation(filled)[: config.lessons])
     if len(chosen) < 2:
         return
     wanted = np.zeros(len(corpus), bool)

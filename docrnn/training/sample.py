@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from docrnn.config import Stream
 from docrnn.state import State
 from docrnn.text.corpus import EncodedCorpus
 
-_STREAM = 8
 _MOST_DOCUMENTS = 50_000
 _MOST_ENTRIES = 4_000_000
 _MOST_NUMBERS = 16_000_000  # in a (documents, vector_size) array
@@ -24,7 +24,7 @@ class Sample(NamedTuple):
     def of(cls, state: State, corpus: EncodedCorpus) -> "Sample":
         sizes = corpus.bag_sizes()
         most = min(_MOST_DOCUMENTS, _MOST_NUMBERS // state.config.vector_size)
-        chosen = state.config.random(_STREAM).permutation(sizes.nonzero()[0])[:most]
+        chosen = state.config.random(Stream.SAMPLE).permutation(sizes.nonzero()[0])[:most]
         chosen = chosen[: max(1, np.cumsum(sizes[chosen]).searchsorted(_MOST_ENTRIES, "right"))]
         return cls.of_documents(state, corpus, np.sort(chosen))
 

@@ -2,24 +2,28 @@
 
 import dataclasses
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.config import Config
 from docrnn.state import State
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.segments import LONGEST_SENTENCE
 
 PIECE_TOKENS = 2048  # a longer document is spread over several batches
-LANGUAGE_BATCH_TOKENS = 1024
 _BATCH_TOKENS, _BATCH_PIECES = 1 << 15, 512
-_GPU_WIDTH = 4  # times as large a batch, where the corpus has enough
 _BATCHES_A_PASS = 32  # small corpora get small batches, to have this many
 _FEWEST_UPDATES = 60
 _FULL_SOFTMAX_LOGITS = 1 << 24
 _FINAL_RATE = 0.1
-_LANGUAGE_UPDATES, _LANGUAGE_PASSES = 400, 8  # at most
 _DECAY_EVERY = 5  # updates; each time costs a pass over the rows
+
+
+class Pace(NamedTuple):
+    """A recipe's amount of work."""
+
+    passes: float  # at 3 million tokens; they fall as the fifth root, from 6 to 1
+    gpu_width: int  # times as large a batch on a GPU, where the corpus has enough
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,6 +50,11 @@ class Schedule:
     @property
     def _needed_updates(self) -> int:
         return math.ceil(self.passes * self.batches_a_pass)
+
+    @property
+    def only_refines(self) -> bool:
+        """Whether the corpus has had its due already."""
+        return self.passes_before >= self.full_passes
 
     def epoch_end(self, epoch: int) -> int:
         """The number of updates that are done when the epoch, counted from 0, ends."""
@@ -85,13 +94,13 @@ def pieces_of(lengths: np.ndarray, piece_tokens: int) -> np.ndarray:
 
 
 def plan(
-    state: State, corpus: EncodedCorpus, epochs: int | None = None, on_gpu: bool = False
+    state: State, corpus: EncodedCorpus, pace: Pace, epochs: int | None = None, on_gpu: bool = False
 ) -> Schedule:
     """Plan a call of `train` on a corpus that `state` has counted."""
     config, lengths, earlier = state.config, corpus.lengths(), state.trained_elsewhere(corpus)
     passes_before = state.corpora[corpus.spool.fingerprint].passes
     trained_share = earlier / (earlier + len(corpus))
-    width = _GPU_WIDTH if on_gpu and config.recipe == 2 else 1
+    width = pace.gpu_width if on_gpu else 1
     piece_tokens, batch_tokens = PIECE_TOKENS, width * _BATCH_TOKENS
     if config.published:
         piece_tokens = 2 * LONGEST_SENTENCE
@@ -106,10 +115,9 @@ def plan(
     if full_passes is None:
         # A small addition to a large model is no small corpus: it gets the whole's passes.
         scale = 1 / (1 - trained_share)
-        full_passes = max(
-            _usual_passes(tokens * scale, config) * (1 if config.pooling else 2),
-            math.ceil(_FEWEST_UPDATES / (batches_a_pass * scale)),
-        )
+        usual = min(6, max(1, round(pace.passes * (3e6 / (tokens * scale)) ** 0.2)))
+        fewest = math.ceil(_FEWEST_UPDATES / (batches_a_pass * scale))
+        full_passes = max(usual * (1 if config.pooling else 2), fewest)
     # Once a corpus has had its due, a further call refines it with one gentle pass.
     passes = config.passes or max(full_passes - passes_before, 1.0)
     return Schedule(
@@ -122,24 +130,3 @@ def plan(
         epochs=epochs or config.epochs or min(math.ceil(full_passes), 5),
         new_share=1 - trained_share,
     )
-
-
-def _usual_passes(tokens: float, config: Config) -> int:
-    """Four passes at 200,000 tokens, two at 3 million, one at 30 million; more in recipe 1."""
-    return min(6, max(1, round((2.2 if config.recipe == 2 else 3) * (3e6 / tokens) ** 0.2)))
-
-
-def language_updates(state: State, tokens: int, schedule: Schedule) -> int:
-    """The updates of recipe 2's language model. It needs few where no order block reads it."""
-    batches, share = tokens / LANGUAGE_BATCH_TOKENS, state.config.lm_share
-    if state.choices["order"].value:
-        updates = max(_FEWEST_UPDATES, min(_LANGUAGE_UPDATES, _LANGUAGE_PASSES * batches))
-    else:
-        updates = max(_FEWEST_UPDATES / 3, min(_FEWEST_UPDATES, batches / 3))
-    updates = max(updates, share * schedule.passes * batches)
-    return math.ceil(updates * max(schedule.new_share, _FINAL_RATE) * language_effort(schedule))
-
-
-def language_effort(schedule: Schedule) -> float:
-    """1, or a tenth for a corpus that has had its due."""
-    return 1.0 if schedule.passes_before < schedule.full_passes else _FINAL_RATE

@@ -6,6 +6,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol
 
+from docrnn.config import Config
 from docrnn.training.batches import Work
 from docrnn.utils.memory import give_back
 
@@ -21,6 +22,11 @@ class Learner(Protocol):
 
     def step(self, prepared: Any) -> Any:
         """Start the update. The result's `numpy()` waits for it: the topic loss and the other."""
+
+
+def losses(topic: float, lm: float, config: Config) -> dict[str, float]:
+    """As `history` shows them."""
+    return {"loss": topic + config.lm_weight * lm, "topic_loss": topic, "lm_loss": lm}
 
 
 class Steps:
@@ -59,10 +65,11 @@ class Steps:
     def totals(self, reset: bool = False) -> dict[str, float]:
         """Wait for the device, and return the sums since they were last reset."""
         began = time.perf_counter()
-        for topic, lm in (losses.numpy().tolist() for losses in self._unread):
+        for topic, lm in (both.numpy().tolist() for both in self._unread):
             if not math.isfinite(topic + lm):
                 raise FloatingPointError(
-                    "Training diverged: the loss is not finite. Lower lm_weight."
+                    "Training diverged: the loss is not finite. Try another seed with the default "
+                    "settings, and check what pretrained= holds."
                 )
             self._add(topic=topic, lm=lm)
         self._unread.clear()

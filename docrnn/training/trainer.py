@@ -2,32 +2,38 @@
 
 import contextlib
 import logging
-import threading
+import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from docrnn.config import Config, checked
+from docrnn.config import checked
 from docrnn.errors import NothingToLearnError, warn_of_empty
-from docrnn.state import State
+from docrnn.state import State, check_has_words
 from docrnn.text.corpus import EncodedCorpus
-from docrnn.text.sources import Sources
+from docrnn.text.counting import TrimRule
 from docrnn.text.spool import Spool
+from docrnn.tokenizer import tokenize
 from docrnn.training import preparation
-from docrnn.training.callbacks import Callbacks
+from docrnn.training.between_calls import BetweenCalls
 from docrnn.training.checkpoints import Checkpoint
-from docrnn.training.choices import WORD_VECTOR_TRUST, choose
 from docrnn.training.loop import Epoch, Run
-from docrnn.training.schedule import Schedule
+from docrnn.training.recipes import recipe_of
+from docrnn.training.schedule import Schedule, plan
+from docrnn.training.tf import runtime
+from docrnn.utils.callbacks import Callbacks
 from docrnn.utils.files import Folder, checked_destination
 from docrnn.utils.rows import row_blocks
 from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.threads import capped
 from docrnn.vectors.owner import Draft, Holdings
 from docrnn.vectors.vector_file import checked_path
+
+if TYPE_CHECKING:
+    from docrnn.model import DocRNN
 
 logger = logging.getLogger(__name__)
 
@@ -36,117 +42,162 @@ class Places(NamedTuple):
     """Where a call works and writes."""
 
     temp_dir: Folder
-    vectors_path: Path | None
+    vectors: Path | None
     checkpoint: Path | None
     checkpoint_seconds: float
-    strategy: Any
-    device: str | None
-
-    @classmethod
-    def checked(
-        cls, temp_dir: Folder, vectors: Folder, checkpoint: Folder, seconds: float, *devices: Any
-    ) -> "Places":
-        """Check the files now, rather than after hours of work."""
-        paths = checked_path(vectors), checked_destination("checkpoint", checkpoint)
-        if paths[0] is not None and paths[0] == paths[1]:
-            raise ValueError("vectors_path and checkpoint name one file. Give each its own.")
-        return cls(temp_dir, *paths, checked("checkpoint_seconds", seconds, float), *devices)
 
 
 class Trainer:
-    """What a model remembers between such calls, in one process."""
+    """One such call on `model`, whose arguments are checked. It starts at a public method here."""
 
-    def __init__(self) -> None:
-        self.sources = Sources()
-        self._runs: list[dict[str, Any]] = []
-        self._busy = threading.Lock()
-        self._kept_checkpoints: list[Checkpoint] | None = None
+    def __init__(self, model: "DocRNN", between: BetweenCalls) -> None:
+        self._model, self._holdings, self.between = model, model._holdings, between
 
-    @contextlib.contextmanager
-    def alone(self) -> Iterator[None]:
-        if not self._busy.acquire(blocking=False):
-            raise RuntimeError("The model is already training. Wait for that call to end.")
+    def build_and_train(self, source: Any, file: Folder) -> None:
+        """`DocRNN(corpus)`: `build_vocab` and then `train`, from one reading of the corpus."""
+        model, places = self._model, self._places()
+        hooks = Callbacks(model.callbacks, model)
+        runtime.check_can_start()
+        start = self._start(False, None)
+        # Only a callback can hold on to a model whose constructor has not returned.
+        is_seen = bool(hooks.each)
         try:
-            yield
+            with self._reading(source, file, places, joins=False) as spool:
+                state, corpus, _ = self._build(start, spool, places)
+                with contextlib.closing(corpus):
+                    self._note_built(state, corpus)
+                    if is_seen:
+                        self._holdings.swap_in_untrained(state, spool.tags(), False, *places[:2])
+                    run = self._run(state, corpus, None, places, is_seen)
+                    del state  # with its random table
+                    self._train(run, spool, places, hooks, is_seen)
         finally:
-            self._busy.release()
+            if not isinstance(source, Iterator) or not model.train_count:
+                self.between.sources.forget()
+
+    def build_vocab(
+        self, source: Any, file: Folder, update: bool, keep_raw: bool, rule: TrimRule | None
+    ) -> None:
+        places, start = self._places(), self._start(update, rule)
+        with self._reading(source, file, places, joins=update) as spool:
+            state, corpus, counts = self._build(start, spool, places)
+            with contextlib.closing(corpus):
+                self._holdings.swap_in_untrained(state, spool.tags(), update, *places[:2])
+                self._note_built(state, corpus)
+            self._model.raw_vocab = counts if keep_raw else {}
+
+    def build_from_counts(self, counts: Any, update: bool, rule: TrimRule | None) -> None:
+        model, path = self._model, checked_path(self._model.vectors_path)
+        with self.between.alone():
+            state = preparation.from_counts(model._config, self._start(update, rule), counts)
+            self._holdings.swap_in_untrained(state, (), update, model.temp_dir, path)
+            model._chosen["epochs"] = model._config.epochs or 1
+
+    def reset_from(self, other: "DocRNN") -> None:
+        model, path = self._model, checked_path(self._model.vectors_path)
+        state = preparation.from_other(model._config, other._ready())
+        with self.between.alone():
+            tags = [list(other.dv.index_to_key)]
+            self._holdings.swap_in_untrained(state, tags, False, model.temp_dir, path)
+            model._chosen = {"epochs": model._config.epochs or other.epochs}
+
+    def train(self, source: Any, file: Folder, epochs: int | None, callbacks: Any) -> None:
+        model = self._model
+        hooks, places = Callbacks(callbacks or model.callbacks, model), self._places()
+        runtime.check_can_start()
+        with (
+            self._reading(source, file, places, joins=True, needs_words=True) as spool,
+            contextlib.closing(EncodedCorpus(spool, model._ready().vocabulary)) as corpus,
+        ):
+            run = self._run(model._ready().but(config=model._config), corpus, epochs, places, True)
+            self._train(run, spool, places, hooks, True)
+
+    def _places(self) -> Places:
+        """Check the files now, rather than after hours of work."""
+        model = self._model
+        vectors = checked_path(model.vectors_path)
+        checkpoint = checked_destination("checkpoint", model.checkpoint)
+        if vectors is not None and vectors == checkpoint:
+            raise ValueError("vectors_path and checkpoint name one file. Give each its own.")
+        seconds = checked("checkpoint_seconds", model.checkpoint_seconds, float)
+        return Places(model.temp_dir, vectors, checkpoint, seconds)
+
+    def _other(self) -> Any:
+        """The DocRNN that `pretrained` is, or None."""
+        other = self._model.pretrained
+        return other if isinstance(getattr(other, "_holdings", None), Holdings) else None
+
+    def _start(self, update: bool, rule: TrimRule | None) -> preparation.Start:
+        model, old = self._model, self._holdings.state if update else None
+        if old is None and (other := self._other()):
+            old = preparation.borrowed(other._ready(), model._config)
+        return preparation.Start.of(old, model.pretrained, rule or model.trim_rule, model.workers)
 
     @contextlib.contextmanager
-    def keeping_checkpoint(self) -> Iterator[None]:
-        """Remove the checkpoint only if the whole block succeeds, such as a final save."""
-        kept = self._kept_checkpoints = list[Checkpoint]()
-        try:
-            yield
-        finally:
-            self._kept_checkpoints = None
-        for checkpoint in kept:
-            checkpoint.remove()
-
-    @contextlib.contextmanager
-    def reading(
-        self,
-        source: Any,
-        file: Folder,
-        places: Places,
-        joins: Holdings | None,
-        check: Callable[[], Any] = lambda: None,
+    def _reading(
+        self, source: Any, file: Folder, places: Places, joins: bool, needs_words: bool = False
     ) -> Iterator[Spool]:
-        """Untagged texts are numbered for the holdings that the corpus `joins`, or else from 0.
-
-        `check` runs once the source is known to be one, and before any of it is spent.
-        """
-        with self.alone():
-            spool = self.sources.read(source, file, places.temp_dir, check)
+        """Untagged texts are numbered from 0, unless the corpus `joins` the model's documents."""
+        check = self._model._ready if needs_words else lambda: None  # before the source is spent
+        owner = self._model if joins and self._holdings.settled else self._other()
+        has_words = owner and owner._holdings.state and owner._holdings.state.vocabulary.words
+        split = owner._encoder().tokens if has_words else tokenize  # as its words were made
+        with self.between.alone(), contextlib.ExitStack() as stack:
+            spool = self.between.sources.read(source, file, places.temp_dir, check, split)
+            stack.callback(self.between.sources.release, spool)
             spool.first_number = 0
-            try:
-                with (
-                    _numbering(joins, spool)
-                    if joins and spool.untagged
-                    else contextlib.nullcontext()
-                ):
-                    yield spool
-            finally:
-                self.sources.release(spool)
+            if joins and spool.untagged:
+                spool.first_number = stack.enter_context(_first_number(self._holdings, spool))
+            yield spool
 
-    def build(
-        self,
-        holdings: Holdings,
-        config: Config,
-        start: preparation.Start,
-        spool: Spool,
-        update: bool,
-        places: Places,
-    ) -> tuple[EncodedCorpus, dict[str, int]]:
-        """Swap in a vocabulary. Returns the corpus in its ids, and the raw counts."""
+    def _build(
+        self, start: preparation.Start, spool: Spool, places: Places
+    ) -> tuple[State, EncodedCorpus, dict[str, int]]:
+        config = self._model._config
+        if not start.old:
+            config = recipe_of(config).to_resume(config, places.checkpoint)
         with capped(config.workers):
-            state, corpus, counts = preparation.from_corpus(config, start, spool)
-        try:
-            holdings.swap_in_untrained(
-                state, spool.tags(), update, spool.folder, places.vectors_path
-            )
-        except BaseException:
-            corpus.close()
-            raise
-        return corpus, counts
+            return preparation.from_corpus(config, start, spool)
 
-    def train(
-        self,
-        holdings: Holdings,
-        state: State,
-        corpus: EncodedCorpus,
-        epochs: int | None,
-        places: Places,
-        hooks: Callbacks,
-        on_planned: Callable[[Schedule], None],
-        is_seen: bool,
+    def _note_built(self, state: State, corpus: EncodedCorpus) -> None:
+        self._model._config = state.config
+        self._model.corpus_count, self._model.corpus_total_words = len(corpus), corpus.spool.tokens
+        self._note_planned(plan(state, corpus, recipe_of(state.config).pace))
+
+    def _note_planned(self, schedule: Schedule) -> None:
+        self._model._chosen = {"epochs": schedule.epochs, "passes": schedule.full_passes}
+
+    def _run(
+        self, state: State, corpus: EncodedCorpus, epochs: int | None, places: Places, is_seen: bool
+    ) -> Run:
+        """Count the corpus, let it choose, and put the weights on the device."""
+        model, self._began = self._model, time.perf_counter()
+        check_has_words(state, state.config)
+        if not corpus.frequencies.any():
+            raise NothingToLearnError(
+                "None of the corpus's words is in the model's vocabulary. "
+                "Call build_vocab(corpus, update=True) first."
+            )
+        warn_of_empty(int(np.sum(corpus.bag_sizes() == 0)), len(corpus), stacklevel=5)
+        start = recipe_of(state.config).choosing(state.counting(corpus, for_training=True), corpus)
+
+        def checkpoint_of(run: dict[str, Any]) -> Checkpoint | None:
+            path, earlier = places.checkpoint, list(self.between.runs)
+            return Checkpoint(path, places.checkpoint_seconds, run, earlier) if path else None
+
+        return Run(start, corpus, epochs, model.strategy, model._device, checkpoint_of, is_seen)
+
+    def _train(
+        self, run: Run, spool: Spool, places: Places, hooks: Callbacks, is_seen: bool
     ) -> None:
         """A model that `is_seen` outside this call keeps its last epoch if it is interrupted."""
+        model, holdings = self._model, self._holdings
         draft: Draft | None = None
 
         def draft_of(epoch: Epoch) -> Draft:
             def swap_in() -> None:
                 if holdings.settled is None or holdings.settled.history is not epoch.history:
-                    _swap_in(holdings, epoch, corpus.spool, places.vectors_path)
+                    _swap_in(holdings, epoch, spool, places.vectors)
 
             return Draft(epoch.history, swap_in)
 
@@ -156,17 +207,10 @@ class Trainer:
             with holdings.showing(draft):
                 hooks.call(hook)
 
-        def checkpoint_of(run: dict[str, Any]) -> Checkpoint | None:
-            path, seconds = places.checkpoint, places.checkpoint_seconds
-            return None if path is None else Checkpoint(path, seconds, run, list(self._runs))
-
-        start, devices = _ready_for(state, corpus), (places.strategy, places.device)
-        with (
-            capped(state.config.workers),
-            Run(start, corpus, epochs, *devices, checkpoint_of, is_seen) as run,
-        ):
-            self._runs += [run.description] * (run.checkpoint is not None)
-            on_planned(run.schedule)
+        chosen, before = model._chosen, holdings.settled
+        with run, capped(model.workers):
+            self.between.runs += [run.description] * (run.checkpoint is not None)
+            self._note_planned(run.schedule)
             try:
                 call("on_train_begin")
                 last = run.epochs(lambda: call("on_epoch_begin"), lambda e: call("on_epoch_end", e))
@@ -177,26 +221,13 @@ class Trainer:
                     logger.warning("Keeping the last finished epoch. Ctrl-C now gives it up.")
                     draft.swap_in()
                 raise
-        if run.checkpoint and self._kept_checkpoints is not None:
-            self._kept_checkpoints.append(run.checkpoint)
-        elif run.checkpoint:
-            run.checkpoint.remove()
-
-
-def _ready_for(state: State, corpus: EncodedCorpus) -> State:
-    """Count the corpus, and let it make the choices that no earlier corpus has fixed."""
-    if not corpus.frequencies.any():
-        raise NothingToLearnError(
-            "None of the corpus's words is in the model's vocabulary. "
-            "Call build_vocab(corpus, update=True) first."
-        )
-    warn_of_empty(int(np.sum(corpus.bag_sizes() == 0)), len(corpus), stacklevel=6)
-    state = state.counting(corpus, for_training=True)
-    if state.config.recipe == 1:
-        return state
-    trust = 1.0 if state.teacher else WORD_VECTOR_TRUST
-    choices = choose(state.config, corpus, trust * ("taught" in state.optimizer))
-    return state.but(choices=choices | state.choices if state.updates else choices)
+            finally:
+                model._chosen = chosen if holdings.settled is before else model._chosen
+        if run.checkpoint:
+            self.between.remove(run.checkpoint)
+        model.train_count += 1
+        model.total_train_time += time.perf_counter() - self._began
+        hooks.call("on_train_end")
 
 
 def _swap_in(holdings: Holdings, epoch: Epoch, spool: Spool, path: Path | None) -> None:
@@ -211,18 +242,17 @@ def _swap_in(holdings: Holdings, epoch: Epoch, spool: Spool, path: Path | None) 
 
 
 @contextlib.contextmanager
-def _numbering(holdings: Holdings, spool: Spool) -> Iterator[None]:
+def _first_number(holdings: Holdings, spool: Spool) -> Iterator[int]:
     """Untagged texts get the numbers that they had before, or else the next free ones."""
     corpora = holdings.settled.corpora if holdings.settled else {}
     if (seen := corpora.get(spool.fingerprint)) and seen.first_number >= 0:
-        spool.first_number = seen.first_number
-        yield
+        yield seen.first_number
         return
     if any(not seen.passes and seen.documents > spool.documents for seen in corpora.values()):
         warnings.warn(
             "These untagged texts get new numbers, and the rows from build_vocab stay untrained. "
             "To train on a part at a time, tag the texts, as in a dict from tags to texts.",
-            stacklevel=6,
+            stacklevel=8,
         )
-    with holdings.reserving(spool.documents) as spool.first_number:
-        yield
+    with holdings.reserving(spool.documents) as first:
+        yield first

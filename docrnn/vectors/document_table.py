@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.config import Config
+from docrnn.config import Config, Stream
 from docrnn.text.documents import Tag
 from docrnn.text.tags import in_row_order, new_tags
 from docrnn.utils.files import Folder
@@ -19,7 +19,6 @@ from docrnn.utils.scratch import ScratchArray
 from docrnn.vectors.table import Vectors
 from docrnn.vectors.vector_file import VectorFile
 
-_UNTRAINED_STREAM = 5
 _BLOCK_NUMBERS = 1 << 20
 
 
@@ -42,7 +41,7 @@ class NextTable:
 
     def fill_untrained(self, config: Config) -> None:
         """Keep the old rows, and give each new tag a random one."""
-        random = config.random(_UNTRAINED_STREAM, len(self._old))
+        random = config.random(Stream.UNTRAINED_ROWS, len(self._old))
         step = max(1, _BLOCK_NUMBERS // config.vector_size)
         for start in range(0, len(self._keys), step):
             shape = (min(step, len(self._keys) - start), config.vector_size)

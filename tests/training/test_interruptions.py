@@ -125,7 +125,7 @@ def test_ctrl_c_while_the_vectors_are_inferred_keeps_the_training(
         monkeypatch.undo()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("docrnn.training.finishing.Finisher.with_vectors", interrupted)
+    monkeypatch.setattr("docrnn.training.calibration.with_readout", interrupted)
     with pytest.raises(KeyboardInterrupt):
         untrained.train(topic_documents, epochs=2)
     assert len(untrained.history) == 2

@@ -8,7 +8,7 @@ import pytest
 from docrnn.config import Config
 from docrnn.network.joint import Recurrence
 from docrnn.training.batches import TopicBatch
-from docrnn.training.joint_batches import JointBatch
+from docrnn.training.joint.batches import JointBatch
 from docrnn.training.tf import runtime
 
 WORDS, SIZE = 7, 4

@@ -12,11 +12,12 @@ from docrnn.text.spool import Spool
 from docrnn.training import preparation
 from docrnn.training.batches import TopicBatch
 from docrnn.training.consolidation import consolidate
-from docrnn.training.folding import View, fold_into
-from docrnn.training.language_batches import LanguageBatch
+from docrnn.training.folded.folding import View, fold_into
+from docrnn.training.folded.language_batches import LanguageBatch
+from docrnn.training.folded.recipe import FoldedRecipe
+from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule, plan
-from docrnn.training.spectral import spectral_view
 from docrnn.training.tf import runtime
 from docrnn.utils.rows import unit
 
@@ -134,10 +135,12 @@ def test_the_schedule_of_a_first_call_and_of_later_ones():
 
 
 def test_a_plan_gives_a_small_corpus_enough_updates_and_a_gpu_wider_batches():
-    small = plan(*prepared(["a b"] * 16))
+    small = plan(*prepared(["a b"] * 16), FoldedRecipe.pace)
     assert (small.batch_pieces, small.batches_a_pass, small.updates) == (8, 2, 60)
     state, corpus = prepared(["a b"] * 70_000)
-    assert [plan(state, corpus, on_gpu=gpu).batch_pieces for gpu in (False, True)] == [512, 2048]
+    assert [
+        plan(state, corpus, FoldedRecipe.pace, on_gpu=gpu).batch_pieces for gpu in (False, True)
+    ] == [512, 2048]
 
 
 def test_the_spectral_view_is_the_svd_of_a_matrix_of_low_rank():

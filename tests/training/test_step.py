@@ -65,25 +65,6 @@ def test_every_op_has_a_gpu_kernel(steppers_of, kind):
         assert without_gpu_kernel(nodes_of(stepper.compiled)) == set()
 
 
-@pytest.mark.parametrize("kind", ["recipe 2", "published"])
-def test_with_determinism_the_ops_that_a_gpu_refuses_run_on_the_cpu(steppers_of, kind):
-    import tensorflow as tf
-    from tensorflow.python.framework.config import disable_op_determinism
-
-    from docrnn.training.tf import stepper
-
-    tf.config.experimental.enable_op_determinism()
-    try:
-        used = steppers_of(kind)
-    finally:
-        disable_op_determinism()
-    for each in used:
-        nodes = nodes_of(stepper._alone(each.kind, "/GPU:0"))
-        refused = {node.device for node in nodes if node.op in stepper.NOT_DETERMINISTIC}
-        products = {node.device for node in nodes if node.op == "MatMul" and node.device}
-        assert (refused, products) == ({"/device:CPU:0"}, {"/device:GPU:0"})
-
-
 def test_a_step_is_traced_once_and_takes_three_tensors_a_batch(steppers_of):
     steppers_of("recipe 2")
     first, language, again, language_again = steppers_of("recipe 2")

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-import keras
 import numpy as np
 import tensorflow as tf
 
@@ -68,15 +67,7 @@ class Devices:
         """Copy arrays to every replica."""
         scope = self.strategy.scope() if self.strategy else tf.device(self.name)
         with explaining_lost_workers(), scope:
-            layer = keras.Layer(name="docrnn", dtype="float32")
-            return {
-                name: layer.add_weight(
-                    name=name,
-                    shape=array.shape,
-                    initializer=lambda shape, dtype, array=array: np.asarray(array, np.float32),
-                ).value
-                for name, array in arrays.items()
-            }
+            return {name: tf.Variable(np.asarray(a, np.float32)) for name, a in arrays.items()}
 
     def all_agree(self, message: bytes) -> bool:
         """Say whether every worker passed the same bytes, of one length."""

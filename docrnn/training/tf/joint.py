@@ -7,7 +7,7 @@ import tensorflow as tf
 from docrnn.config import Config
 from docrnn.network.weights import TABLES
 from docrnn.training.batches import TABLE_RATE, Work
-from docrnn.training.joint_batches import JointBatch, JointBatcher
+from docrnn.training.joint.batches import JointBatch, JointBatcher
 from docrnn.training.tf.devices import Devices, summed
 from docrnn.training.tf.joint_network import Settings, Tensors, forward
 from docrnn.training.tf.optimizers import Slot, adagrad_rows, adam

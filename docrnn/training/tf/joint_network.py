@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from docrnn.config import Config
 from docrnn.training.batches import TopicBatch
-from docrnn.training.joint_batches import JointBatch
+from docrnn.training.joint.batches import JointBatch
 from docrnn.training.tf.topic import cross_entropy, pooling_matrix
 
 Tensors = dict[str, tf.Tensor]

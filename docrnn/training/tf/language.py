@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from docrnn.training.language_batches import LanguageBatch
+from docrnn.training.folded.language_batches import LanguageBatch
 from docrnn.training.tf.devices import Devices, summed
 from docrnn.training.tf.optimizers import Slot, adam
 from docrnn.training.tf.stepper import Stepper

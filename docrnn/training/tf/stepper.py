@@ -4,7 +4,6 @@ A batch travels as three tensors: its shapes, its whole numbers and its floats. 
 is traced once in a process, and takes the variables as arguments: tracing is slow, and leaks.
 """
 
-import contextlib
 import dataclasses
 import functools
 import math
@@ -13,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.framework.config import is_op_determinism_enabled
 
 from docrnn.training.batches import Work
 from docrnn.training.tf.devices import Devices, explaining_lost_workers
@@ -23,11 +21,6 @@ from docrnn.utils.rows import Arrays
 
 Step = Callable[[dict[str, Slot], Any, Any], Any]  # variables, batch and settings to results
 
-# These raise on a GPU once the user has asked for determinism.
-NOT_DETERMINISTIC = {
-    "UnsortedSegmentSum",
-    "SparseSoftmaxCrossEntropyWithLogits",
-}
 _BLOCK_NUMBERS = 1 << 20
 _PACKED = [tf.TensorSpec([None], kind) for kind in (tf.int32, tf.int64, tf.float32)]
 
@@ -45,7 +38,6 @@ class _Kind(NamedTuple):
     settings: Hashable
     ranks: tuple[tuple[str, int], ...]  # of the variables
     layout: Any  # the batch, with a _Field for each array
-    deterministic: bool
 
 
 class Stepper:
@@ -79,18 +71,12 @@ class Stepper:
             return layout, [list(map(tf.constant, _pack(share))) for share in shares]
 
     def step(self, prepared: Any) -> Any:
-        layout, shares = prepared
+        (layout, shares), devices = prepared, self._devices
         if self.compiled is None:
             ranks = tuple((name, len(variable.shape)) for name, variable in self.variables.items())
-            kind = self.kind = _Kind(
-                self._step, self._settings, ranks, layout, is_op_determinism_enabled()
-            )
-            self.compiled = (
-                self._on_replicas(kind)
-                if self._devices.strategy
-                else _alone(kind, self._devices.name)
-            )
-        if self._devices.strategy:
+            kind = _Kind(self._step, self._settings, ranks, layout)
+            self.compiled = self._on_all(kind) if devices.strategy else _alone(kind, devices.name)
+        if devices.strategy:
             with explaining_lost_workers():
                 return self.compiled(shares)
         return self.compiled(*shares[0], *(variable.handle for variable in self.variables.values()))
@@ -107,7 +93,7 @@ class Stepper:
             yield Slot(variable.handle, len(variable.shape)).read(chosen).numpy()
 
     def free(self) -> None:
-        """Give the variables' memory back now: Keras's hold one another until a collection."""
+        """Give the variables' memory back now: a strategy's hold one another until a collection."""
         strategy = self._devices.strategy
         for variable in self.variables.values():
             for copy in strategy.experimental_local_results(variable) if strategy else [variable]:
@@ -115,7 +101,7 @@ class Stepper:
         self.variables = {}
         give_back()
 
-    def _on_replicas(self, kind: _Kind) -> Any:
+    def _on_all(self, kind: _Kind) -> Any:
         strategy, mine, variables = self._devices.strategy, self._devices.mine, self.variables
 
         @tf.autograph.experimental.do_not_convert
@@ -143,12 +129,7 @@ def _alone(kind: _Kind, device: str) -> Any:
 
 def _traced(kind: _Kind, shapes: Any, wholes: Any, floats: Any, *handles: tf.Tensor) -> Any:
     slots = {name: Slot(h, rank) for (name, rank), h in zip(kind.ranks, handles, strict=True)}
-    placing = contextlib.nullcontext()
-    if kind.deterministic:
-        graph = tf.compat.v1.get_default_graph()
-        placing = graph.device(lambda op: "/CPU:0" if op.type in NOT_DETERMINISTIC else op.device)
-    with placing:
-        return kind.step(slots, _unpack(kind.layout, shapes, wholes, floats), kind.settings)
+    return kind.step(slots, _unpack(kind.layout, shapes, wholes, floats), kind.settings)
 
 
 def _pack(batch: Any) -> list[np.ndarray]:

@@ -3,24 +3,14 @@
 Its gradient is written out: autodiff takes twice the passes over the logits, and traces slowly.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import tensorflow as tf
 
 from docrnn.training.batches import TopicBatch
-from docrnn.training.tf.devices import Devices, summed
+from docrnn.training.tf.devices import summed
 from docrnn.training.tf.optimizers import Slot, adagrad_rows
-from docrnn.training.tf.stepper import Stepper
-from docrnn.utils.rows import Arrays
 
 
-class TopicLearner(Stepper):
-    def __init__(self, batches: Callable[[int], Any], arrays: Arrays, devices: Devices) -> None:
-        super().__init__(_step, batches, arrays, devices)
-
-
-def _step(slots: dict[str, Slot], batch: TopicBatch, settings: None) -> tf.Tensor:
+def step(slots: dict[str, Slot], batch: TopicBatch, settings: None) -> tf.Tensor:
     G = slots["G"].read(batch.features)
     loss, gradient = summed(loss_and_gradient(G, batch))
     _, rate, decay = tf.unstack(batch.numbers, 3)
@@ -39,10 +29,7 @@ def loss_and_gradient(G: tf.Tensor, batch: TopicBatch) -> tuple[tf.Tensor, tf.Te
     loss, errors, mass = cross_entropy(logits, batch)
     dp = scale * mass * tf.matmul(errors, G)
     dz = (dp - p * tf.reduce_sum(dp * p, 1, keepdims=True)) * shrink
-    both = (
-        tf.concat([errors, bags], 0),
-        tf.concat([mass * query, dz], 0),
-    )  # G as output and as input
+    both = tf.concat([errors, bags], 0), tf.concat([mass * query, dz], 0)  # G as output and input
     return loss, tf.matmul(*both, transpose_a=True)
 
 

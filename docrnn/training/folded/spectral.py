@@ -7,11 +7,10 @@ text. Here frequent words have the long rows, and keep their identity.
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.config import Config
+from docrnn.config import Config, Stream
 from docrnn.utils.rows import leading_axes, row_blocks
 from docrnn.utils.sparse import product
 
-_STREAM = 9
 _SPARE_AXES = 10
 _ROUNDS = 2
 _NEGLIGIBLE = 1e-6  # of the largest variance
@@ -21,7 +20,7 @@ def spectral_view(X: csr_array, config: Config, emphasis: float) -> np.ndarray:
     """Return a row for each feature; each axis is as long as its singular value ** emphasis."""
     width = min(config.vector_size + _SPARE_AXES, *X.shape)
     by_feature = X.T.tocsr()
-    basis = config.random(_STREAM).standard_normal((X.shape[0], width), np.float32)
+    basis = config.random(Stream.SPECTRAL).standard_normal((X.shape[0], width), np.float32)
     for _ in range(_ROUNDS):
         basis = product(X, product(by_feature, basis, config.workers), config.workers)
         basis = basis @ _along_axes(basis.astype(float), width, 0.0, _NEGLIGIBLE**2)

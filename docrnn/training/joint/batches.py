@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docrnn.config import Stream
 from docrnn.network.negatives import NegativeSampler
 from docrnn.state import State
 from docrnn.text import segments
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.batches import (
-    BATCH_STREAM,
     TABLE_RATE,
     Pieces,
     TopicBatch,
@@ -72,7 +72,7 @@ class JointBatcher(TopicBatcher):
     def joint_batch(self, update: int) -> tuple[np.ndarray, JointBatch]:
         """Return the numbers of the batch's documents, and the batch, with `own` left at zero."""
         config, pieces = self._config, self._pieces(update)
-        random = config.random(BATCH_STREAM, self._salt, update)
+        random = config.random(Stream.BATCHES, self._salt, update)
         x, y, owners = self._segments(pieces, random)
         negatives, log_q = self._sampler.draw(random.random(config.negatives))
         is_word = np.full(len(self._idf), config.published)  # the full softmax reads every word

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from docrnn.config import Config
-from docrnn.state import Choice
+from docrnn.config import Config, Stream
+from docrnn.state import Choice, State
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.utils.hashing import scramble
 
@@ -15,10 +15,16 @@ _SEQUENCE_ORDER, _SHORT_ORDER = 1.5, 0.3
 _NEGLIGIBLE_ORDER = 0.1
 _SIGNIFICANT = (2.0, 6.0)  # standard errors: from no order to plain order
 _TESTED_TOKENS, _TESTED_LENGTH = 200_000, 1000
-_SHUFFLE_STREAM = 12
 _SPECTRAL_TOKENS = 200_000  # with more, in long texts, the topic view does better alone
-WORD_VECTOR_TRUST = 0.15  # no lesson corrects them, and they mistake jargon for ordinary words
+_WORD_VECTOR_TRUST = 0.15  # no lesson corrects them, and they mistake jargon for ordinary words
 _TAUGHT_TOKENS = 300_000  # with more, the corpus begins to know better than the teacher
+
+
+def choosing(state: State, corpus: EncodedCorpus) -> State:
+    """Let the corpus make the choices that no earlier corpus has fixed."""
+    trust = 1.0 if state.teacher else _WORD_VECTOR_TRUST
+    choices = choose(state.config, corpus, trust * ("taught" in state.optimizer))
+    return state.but(choices=choices | state.choices if state.updates else choices)
 
 
 def choose(config: Config, corpus: EncodedCorpus, taught: float) -> dict[str, Choice]:
@@ -66,7 +72,7 @@ def _order(config: Config, corpus: EncodedCorpus, long: float, length: str) -> C
 
 def _order_evidence(config: Config, corpus: EncodedCorpus) -> float:
     """How far runs of two or three tokens are from those of shuffled texts, in standard errors."""
-    random, lengths = config.random(_SHUFFLE_STREAM), np.minimum(corpus.lengths(), _TESTED_LENGTH)
+    random, lengths = config.random(Stream.ORDER_TEST), np.minimum(corpus.lengths(), _TESTED_LENGTH)
     chosen = random.permutation(len(corpus))
     chosen = chosen[: np.cumsum(lengths[chosen]).searchsorted(_TESTED_TOKENS) + 1]
     ids = corpus.slices(chosen, 0 * chosen, lengths[chosen]).astype(np.uint64)

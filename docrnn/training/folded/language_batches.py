@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docrnn.config import Stream
 from docrnn.inference.readout import balanced
 from docrnn.network.language_model import RARE, symbol_table
 from docrnn.state import Block, State
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.batches import Work
-from docrnn.training.schedule import LANGUAGE_BATCH_TOKENS, pieces_of
+from docrnn.training.schedule import pieces_of
 
-_STREAM = 7
+BATCH_TOKENS = 1024
 _TOLD = 0.5  # the rest get d = 0, as the order block will
 _RATE, _FINAL_RATE = 0.005, 0.05
 _USUAL_UPDATES = 400  # fewer take longer steps
@@ -58,12 +59,12 @@ class LanguageBatcher:
         self._updates = updates
         self._lengths, self._steps = corpus.lengths(), state.config.bptt_steps
         self._ends = np.cumsum(pieces_of(self._lengths, self._steps))
-        self._size = max(1, round(LANGUAGE_BATCH_TOKENS * self._ends[-1] / self._lengths.sum()))
+        self._size = max(1, round(BATCH_TOKENS * self._ends[-1] / self._lengths.sum()))
         self._symbols = symbol_table(state.language["words"], state.vocabulary)
 
     def batch(self, update: int) -> LanguageBatch:
         state = self._state
-        random = state.config.random(_STREAM, state.updates, update)
+        random = state.config.random(Stream.LANGUAGE_BATCHES, state.updates, update)
         chosen = random.integers(self._ends[-1], size=self._size)
         documents = self._ends.searchsorted(chosen, side="right")
         starts = (chosen - np.where(documents, self._ends[documents - 1], 0)) * self._steps
