@@ -48,6 +48,11 @@ def topic_documents():
 
 
 @pytest.fixture(scope="session")
+def topic_texts(topic_documents):
+    return [" ".join(document.words) for document in topic_documents]
+
+
+@pytest.fixture(scope="session")
 def trained_model(topic_documents):
     """Shared by every test: copy it before changing it."""
     return DocRNN(topic_documents, vector_size=24)

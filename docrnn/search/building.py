@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from docrnn.config import SETTINGS
 from docrnn.readers.markup import readable
 from docrnn.search import database, documents, migrations, settings, space, writing
 from docrnn.search.cutting import Cut, cut
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 _WIDE, _NARROW = 300, 100  # dimensions
 _MOST_WIDE_BYTES = 360 << 20  # of vectors, which each query reads; and at most a share of memory
 _MEMORY_SHARE = 1 / 8
-_REMEMBERED = ("vector_size", "min_count", "ngrams", "order", "passes", "seed", "pretrained")
+_REMEMBERED = ({*SETTINGS} - {"workers"}) | {"order", "pretrained"}
 
 
 class Recipe(NamedTuple):

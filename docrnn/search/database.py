@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import re
 import sqlite3
 import tempfile
 import threading
@@ -92,7 +93,7 @@ def integers(sql: sqlite3.Connection, query: str, *parameters: Any) -> np.ndarra
     return np.fromstring(joined or "", np.int64, sep=",")
 
 
-def unnamed(folder: Path | None) -> sqlite3.Connection:
+def unnamed(folder: Path) -> sqlite3.Connection:
     """An empty database on disk with no name, so that not even a kill can leave it behind."""
     with tempfile.NamedTemporaryFile(prefix=".docrnn-", dir=folder) as file:
         sql = _connect(Path(file.name), "mode=rw")
@@ -270,9 +271,11 @@ class Database:
                 with self._turn(sql), atomically(sql, True):
                     migrate(sql)
                 return sql
-        copy = unnamed(None)
+        # SQLite's own kind of temporary file. A copy in any other would want a log beside it.
+        copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         try:
             sql.backup(copy)
+            copy.execute("PRAGMA journal_mode = OFF")
             with atomically(copy, True):
                 migrate(copy)
         except BaseException:
@@ -333,7 +336,7 @@ def explaining(path: Path) -> Iterator[None]:
         code, name = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(path)
         if code == sqlite3.SQLITE_NOTADB:
             raise _foreign(path) from error
-        if code == sqlite3.SQLITE_CORRUPT or "Could not decode" in str(error):
+        if code == sqlite3.SQLITE_CORRUPT or re.search("not decode|fts5|vtable", str(error)):
             raise _damaged(path) from error
         if code == sqlite3.SQLITE_BUSY:
             raise sharing.busy(path) from error
@@ -363,4 +366,5 @@ def _damaged(path: Path) -> IndexFileError:
 
 
 def _forbidden(path: Path) -> PermissionError:
-    return PermissionError(errno.EACCES, "No permission for the index, or its folder", str(path))
+    message = "No permission to write the index or its folder, or no room on its disk"
+    return PermissionError(errno.EACCES, message, str(path))

@@ -6,11 +6,6 @@ from docrnn import Index
 
 
 @pytest.fixture(scope="session")
-def topic_texts(topic_documents):
-    return [" ".join(document.words) for document in topic_documents]
-
-
-@pytest.fixture(scope="session")
 def saved_index(tmp_path_factory, trained_model, topic_texts):
     path = tmp_path_factory.mktemp("index") / "topics.db"
     with Index.create(path, trained_model) as index:

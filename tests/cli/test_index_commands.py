@@ -1,0 +1,147 @@
+"""`docrnn index`, with and without --update; `rebuild`, `remove` and `info`."""
+
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from docrnn import Index
+from docrnn.cli import main
+
+
+@pytest.fixture
+def run(trained_model, tmp_path, capsys, monkeypatch):
+    def run_command(command, code=0):
+        capsys.readouterr()
+        assert main(command.split()) == code, capsys.readouterr().err
+        return "".join(capsys.readouterr())
+
+    monkeypatch.chdir(tmp_path)
+    trained_model.save("model.h5")
+    return run_command
+
+
+@pytest.fixture
+def index(run):
+    """Write a file, and make a.db from it; or with --update, update it."""
+
+    def index_file(name, text, options="", code=0):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+        model = "" if "--update" in options else "--model model.h5"
+        return run(f"index {name.split('/')[0]} -o a.db {model} {options}", code)
+
+    return index_file
+
+
+def texts():
+    with Index.open("a.db") as opened:
+        return {document.id: document.text for document in opened}
+
+
+def test_a_number_is_one_id_however_it_is_written(index, run):
+    rows = [{"id": id, "text": "t0w1"} for id in (1, 2, "007", 2**62)]
+    assert "ids from 'id'" in index("a.jsonl", "\n".join(map(json.dumps, rows)))
+    said = index("b.csv", "id,text\n1,t1w1\n2.0,t2w1\n7,t1w2\n007,t0w1\n", "--update")
+    assert "1 added, 2 replaced, 1 unchanged" in said
+    run(f"remove a.db {2**62}")
+    assert texts() == {1: "t1w1", 2: "t2w1", "007": "t0w1", "7": "t1w2"}
+
+
+def test_a_help_desks_columns_are_found_and_remembered(index):
+    said = index("a.csv", "Ticket ID,Description,Queue\nT-1,t0w1,cards\n")
+    assert "text in 'Description'; ids from 'Ticket ID'" in said
+    index("b.csv", "id,text,description,ticket_id,queue\n9,t2w2,t1w1,T-1,app\n", "--update")
+    with Index.open("a.db") as opened:
+        assert list(opened) == [("T-1", "t1w1", {"id": "9", "text": "t2w2", "Queue": "app"})]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        ("id,subject\n1,t1w1\n", "", "ids from 'ref'"),
+        ("ref,text\nr1,t1w1\n", "", "text in 'subject'"),
+        ("id,ref,subject\n1,,t1w1\n", "", "empty"),
+        ("id,ref,subject\n1,r1,t1w1\n", "--tag id", "Leave out --tag"),
+        ("ref,subject,text\nr1,t1w1,t2w2\n", "--text text", "Leave out --text"),
+    ],
+)
+def test_an_update_that_would_read_otherwise_is_refused(index, run, table, options, message):
+    index("a.csv", "ref,subject\nr1,t0w1\n", "--tag ref --text subject")
+    run("rebuild a.db --model model.h5")
+    assert message in index("b.csv", table, f"--update {options}", code=1)
+    assert texts() == {"r1": "t0w1"}
+
+
+def test_a_renamed_column_is_named_and_a_missing_one_mentioned(index):
+    index("a.csv", "ref,text,queue\nr1,t0w1,cards\n", "--tag ref")
+    assert "will miss: 'queue'" in index("b.csv", "key,text\nr1,t1w1\n", "--update --tag key")
+    assert texts() == {"r1": "t1w1"}
+
+
+def test_numbered_rows_are_never_replaced_by_number(index, run):
+    assert "need --tag" in index("a.csv", "id,text\n1,t0w1\n2,t0w2\n3,t0w3\n3,t0w4\n")
+    new = '{"id": 1, "text": "t1w1"}\n{"id": 0, "text": "t1w2"}'
+    assert "--tag" in index("b.jsonl", new, "--update", code=1)
+    assert "1 added, 1 replaced" in index("b.jsonl", new, "--update --tag id")
+    run("remove a.db 1")
+    assert texts() == {1: "t0w2", 2: "t0w3", 3: "t0w4", "0": "t1w2"}
+
+
+def test_a_folder_gives_its_new_and_changed_files(index, run):
+    index("notes/a.txt", "t0w1")
+    assert "1 added, 0 replaced, 1 unchanged" in index("notes/b.txt", "t0w2", "--update")
+    assert "0 added, 1 replaced, 1 unchanged" in index("notes/a.txt", "t0w3", "--update")
+    assert "would replace them" in index("other/a.txt", "t1w1", "--update", code=1)
+    shutil.move("other", "notes")
+    run("index notes/other -o a.db --update")
+    shutil.move("notes", "moved")
+    assert "1 replaced, 2 unchanged" in index("moved/b.txt", "t0w4", "--update")
+    assert texts() == {"a.txt": "t0w3", "b.txt": "t0w4", "other/a.txt": "t1w1"}
+
+
+def test_replacing_says_what_was_lost_and_asks_a_person(index, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    index("a.csv", "id,text\n1,t0w1\n2,t0w2\n")
+    assert "replaced an index of 2 documents" in index("a.csv", "id,text\n1,t1w1\n")
+    monkeypatch.setattr("sys.stdin", Terminal("\ny\n"))
+    assert "[y/N]" in index("a.csv", "id,text\n2,t1w2\n", code=1) and texts() == {"1": "t1w1"}
+    index("a.csv", "id,text\n2,t1w2\n")
+    assert "[y/N]" not in index("a.csv", "id,text\n3,t1w3\n", "--replace")
+    assert texts() == {"3": "t1w3"}
+
+
+def test_drift_is_reported_until_a_rebuild(index, run):
+    def table(words, start):
+        return "id,text\n" + "".join(f"{n},{words} t0w{n % 9}\n" for n in range(start, start + 20))
+
+    index("a.csv", table("t0w1 t0w2", 0))
+    assert "drifted" not in index("b.csv", table("t1w1 order77", 20), "--update")
+    said = index("b.csv", table("walrus tusk", 40), "--update")
+    assert "'walrus'" in said and "docrnn rebuild" in said
+    run("rebuild a.db --order 0 --vector-size 8")
+    assert "drifted" not in index("b.csv", table("walrus tusk", 60), "--update")
+
+
+def test_boilerplate_is_reported_and_listed(index, run, topic_texts):
+    letters = [text.translate(str.maketrans("0123456789", "abcdefghij")) for text in topic_texts]
+    rows = [{"text": text + ".\n\nSent from my phone" * (n % 2)} for n, text in enumerate(letters)]
+    corpus = "\n".join(map(json.dumps, rows))
+    assert "set aside" in index("a.jsonl", corpus)
+    assert "50.0%  Sent from my phone" in run("info a.db")
+    assert "set aside" not in index("a.jsonl", corpus, "--keep-boilerplate")
+    facts = json.loads(run("info a.db --json"))
+    assert (facts["documents"], facts["boilerplate"]) == (120, [])
+
+
+def test_an_index_starts_from_a_saved_model(run, trained_model, topic_texts):
+    Path("a.txt").write_text("\n".join(topic_texts[:20]))
+    run("index a.txt -o a.db --pretrained model.h5 --device cpu --passes 1")
+    with Index.open("a.db") as opened:
+        assert len(opened.model.wv) >= len(trained_model.wv)
+        assert opened.model.vector_size == trained_model.vector_size

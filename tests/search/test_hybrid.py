@@ -1,0 +1,40 @@
+"""The hybrid ranking's arithmetic, pages of results, and batches of queries."""
+
+import numpy as np
+import pytest
+
+from docrnn.search import ranking
+from docrnn.search.vector_blocks import Layout
+
+
+def test_the_ranking_by_hand():
+    x, y, z = np.eye(100, dtype=np.float32)[:3]
+    vectors, keyword = np.array([x, 0.6 * x + 0.8 * y, z, y]), np.array([0, 4, 2, 0], np.float32)
+    layout = Layout(np.arange(4), np.ones(4, bool), np.arange(0))
+    scores = ranking.fused(keyword, x, vectors, layout.is_document, layout, 10)
+    # The last shares no word and is no nearer than chance. The other three lead, so the query
+    # becomes x + (1.6 x + .8 y + z) / 3, and its products with them are 4.6, 3.4 and 1, over 3.
+    first, second, third = 0.4, 0.6 + 0.4 * 3.4 / 4.6, 0.6 * 2 / 4 + 0.4 * 1 / 4.6
+    pull = 1.5 * 0.6**2  # the first is like the second, which scores higher
+    expected = [first + pull * (second - first) / (1 + pull), second, third, 0]
+    np.testing.assert_allclose(scores, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("mode", ["hybrid", "keyword", "vector"])
+def test_pages_fit_together_past_the_candidates_too(index, monkeypatch, mode):
+    monkeypatch.setattr(ranking, "CANDIDATES", 14)
+    whole = index.search("t1w3 t2w4 c1", 140, mode=mode)
+    pages = [index.search("t1w3 t2w4 c1", 7, mode=mode, offset=n) for n in range(0, 140, 7)]
+    assert sum(pages, []) == whole and len(whole) > 40
+    assert index.similar(1, 3, offset=2) == index.similar(1, 5)[2:]
+
+
+def test_search_many_gives_what_search_does(index):
+    queries, options = [f"t{n % 3}w{n // 3}" for n in range(40)], {"where": {"n": {">": 9}}}
+    found = index.search_many(iter(queries), 3, **options)
+    assert found == [index.search(query, 3, **options) for query in queries]
+    assert index.search_many([]) == []
+    with pytest.raises(TypeError, match="list of queries"):
+        index.search_many("t0w1")
+    with pytest.raises(ValueError, match="offset"):
+        index.search("t0w1", offset=-1)
