@@ -1,10 +1,27 @@
-"""A model as LangChain's `Embeddings`, for its vector stores and retrievers."""
+"""An index as LangChain's `VectorStore`, and a model as its `Embeddings`."""
+
+import os
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
 
 from docrnn.errors import missing_extra
 from docrnn.model import DocRNN
+from docrnn.readers.markup import readable
+from docrnn.search import Hit, Index, answers
+from docrnn.search.documents import check_count
+from docrnn.search.filters import Where, passing
+from docrnn.search.ids import stored
+from docrnn.search.view import view
 
 try:
+    from langchain_core.documents import Document
     from langchain_core.embeddings import Embeddings
+    from langchain_core.vectorstores import VectorStore
+    from langchain_core.vectorstores.utils import maximal_marginal_relevance
 except ImportError as error:
     raise missing_extra("docrnn.langchain", "langchain") from error
 
@@ -28,5 +45,153 @@ class DocRNNEmbeddings(Embeddings):
         return self.model.encode(texts).tolist()
 
     def embed_query(self, text: str) -> list[float]:
-        """Return a query's vector: the same as a document with that text would get."""
-        return self.model.encode(text).tolist()
+        """Return a query's vector: the same as a document with that text would get.
+
+        Stores cannot take the cosine of zeros, so a query with no known word gets a tiny fixed
+        vector, and a warning.
+        """
+        vector = self.model.encode(text)
+        if not vector.any():
+            message = "The model knows no word of the query, so what a store finds is arbitrary."
+            warnings.warn(message, stacklevel=2)
+            vector = np.full_like(vector, 1e-6)
+        return vector.tolist()
+
+
+class DocRNNVectorStore(VectorStore):
+    """Search an `Index` by keywords and vectors, from LangChain.
+
+    A search returns `k` documents if that many pass its `filter`, as LangChain expects. Those that
+    do not match come last, with a score of 0.
+
+    Args:
+        index: An open index, or its path.
+        passages: Return a long document's best passage, with its `start_index` (and in a PDF its
+            `page`) added to the metadata. With False, return the whole text.
+    """
+
+    def __init__(self, index: Index | str | os.PathLike[str], *, passages: bool = True) -> None:
+        self.index = index if isinstance(index, Index) else Index.open(index)
+        self.passages = passages
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: list[str],
+        embedding: Embeddings | DocRNN | None = None,
+        metadatas: list[dict[str, Any]] | None = None,
+        *,
+        ids: list[str] | None = None,
+        path: str | os.PathLike[str] | None = None,
+        passages: bool = True,
+        **settings: Any,
+    ) -> Self:
+        """Make an index at `path`. Without an `embedding`, `Index.build` trains a model for it."""
+        model = embedding.model if isinstance(embedding, DocRNNEmbeddings) else embedding
+        if not isinstance(model, DocRNN | None):
+            raise TypeError(
+                f"An index embeds its own texts, so it cannot use {type(model).__name__}. Give "
+                "DocRNNEmbeddings, or None to train a model on the texts."
+            )
+        if path is None:
+            raise TypeError('An index is a file. Name it, as in path="tickets.db".')
+        texts = list(texts)
+        settings = settings if model is None else settings | {"model": model}
+        index = Index.build(path, _completed(ids, len(texts)), texts, metadatas, **settings)
+        return cls(index, passages=passages)
+
+    @classmethod
+    def from_documents(
+        cls, documents: list[Document], embedding: Any = None, **settings: Any
+    ) -> Self:
+        """As `from_texts`."""
+        return super().from_documents(documents, embedding, **settings)
+
+    @property
+    def embeddings(self) -> Embeddings:
+        return DocRNNEmbeddings(self.index.model)
+
+    def add_texts(
+        self,
+        texts: Iterable[str],
+        metadatas: list[dict[str, Any]] | None = None,
+        *,
+        ids: list[str] | None = None,
+        **_: Any,  # LangChain's indexing passes batch_size
+    ) -> list[str]:
+        """Add texts, and replace those whose ids are known. A missing id is made up."""
+        texts = list(texts)
+        ids = _completed(ids, len(texts))
+        self.index.add(
+            [(stored(self.index, id) or [id])[0] for id in ids], texts, metadatas or None
+        )
+        return ids
+
+    def delete(self, ids: list[str] | None = None) -> bool:  # type: ignore[override]
+        """Erase documents, as `Index.remove` does."""
+        if ids is None or isinstance(ids, str):
+            raise TypeError("Give a list of the ids to delete.")
+        self.index.remove([each for id in ids for each in stored(self.index, str(id))])
+        return True
+
+    def get_by_ids(self, ids: Sequence[str], /) -> list[Document]:
+        """Return whole documents. Unknown ids are skipped."""
+        found = (self.index[each] for id in ids for each in stored(self.index, str(id)))
+        return [Document(text, id=str(id), metadata=metadata) for id, text, metadata in found]
+
+    def similarity_search(self, query: str, k: int = 4, **options: Any) -> list[Document]:
+        """As `similarity_search_with_score`, without the scores."""
+        return [document for document, _ in self.similarity_search_with_score(query, k, **options)]
+
+    def similarity_search_with_score(
+        self, query: str, k: int = 4, filter: Where | None = None, *, mode: str = "hybrid"
+    ) -> list[tuple[Document, float]]:
+        """Higher is better. `filter` is `Index.search`'s `where`, and `mode` its `mode`."""
+        hits = self.index.search(query, k, where=filter, mode=mode)
+        if len(hits) < k:
+            found = {hit.id for hit in hits}
+            hits += [hit for hit in self._nearest(None, k, filter) if hit.id not in found]
+        return [(self._document(hit), hit.score) for hit in hits[:k]]
+
+    def similarity_search_by_vector(  # type: ignore[override]
+        self, embedding: list[float], k: int = 4, filter: Where | None = None
+    ) -> list[Document]:
+        """Search by a vector from `embeddings`, without keywords."""
+        return list(map(self._document, self._nearest(embedding, k, filter)))
+
+    def max_marginal_relevance_search(
+        self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **options: Any
+    ) -> list[Document]:
+        """Of the best `fetch_k`, choose `k` that are close to the query and unlike each other."""
+        found = self.similarity_search(query, max(k, fetch_k), **options)
+        with view(self.index) as now:
+            texts = map(readable, [query, *(document.page_content for document in found)])
+            vectors = now.encoder.encode(list(map(now.boilerplate.strip, texts)), warn=False)
+        if not vectors[0].any() or not vectors[1:].any():
+            return found[:k]
+        chosen = maximal_marginal_relevance(vectors[0], vectors[1:].tolist(), lambda_mult, k)
+        return [found[position] for position in chosen]
+
+    def _select_relevance_score_fn(self) -> Callable[[float], float]:
+        return lambda score: min(score, 1.0)
+
+    def _nearest(self, embedding: list[float] | None, k: int, where: Where | None) -> list[Hit]:
+        check_count("k", k)
+        with self.index._store.reading() as (sql, cache):
+            size = cache.vector_size
+            vector = np.asarray([0] * size if embedding is None else embedding, np.float32)
+            if vector.shape != (size,):
+                raise ValueError(f"Expected a vector of {size} numbers, received {vector.shape}.")
+            allowed = passing(sql, where, cache.layout(sql).is_document)
+            return answers.nearest(sql, cache, vector, allowed, k)
+
+    def _document(self, hit: Hit) -> Document:
+        (start, end), metadata = hit.span, hit.metadata
+        if not self.passages or end - start == len(hit.text):
+            return Document(hit.text, id=str(hit.id), metadata=metadata)
+        place = {"start_index": start} | ({"page": hit.page} if hit.page else {})
+        return Document(hit.text[start:end], id=str(hit.id), metadata=place | metadata)
+
+
+def _completed(ids: Sequence[str | None] | None, count: int) -> list[str]:
+    return [str(uuid.uuid4() if id is None else id) for id in ids or [None] * count]

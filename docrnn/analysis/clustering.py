@@ -8,7 +8,7 @@ import numpy as np
 
 from docrnn.search import Hit, Index
 from docrnn.search.documents import Id, check_count
-from docrnn.search.terms import STOP_WORDS, term_of
+from docrnn.search.languages import query_stems, stop_words
 from docrnn.search.view import View, view
 from docrnn.tokenizer import tokenize
 from docrnn.utils.rows import blocks, sample
@@ -19,7 +19,7 @@ _COUNTS_TRIED = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
 _MOST_READ = 1_000  # of a theme's documents, for its words
 _WORDS, _TYPICAL = 8, 3
 _CONTRACTIONS = "aren couldn d didn doesn don hadn hasn haven isn ll m re shouldn ve wasn wouldn"
-_UNTELLING = STOP_WORDS | set(_CONTRACTIONS.split())
+_UNTELLING = stop_words("english") | set(_CONTRACTIONS.split())
 
 
 class Theme(NamedTuple):
@@ -119,6 +119,6 @@ def _telling_words(now: View, members: list[np.ndarray]) -> list[list[str]]:
         for word in sorted(gains, key=gains.__getitem__, reverse=True):
             if len(by_stem) == _WORDS or gains[word] <= 0:
                 break
-            by_stem.setdefault(term_of(word), word)
+            by_stem.setdefault(min(query_stems(word, "english")), word)
         telling.append(list(by_stem.values()))
     return telling

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from docrnn.search.terms import STOP_WORDS, unaccented
+from docrnn.search.languages import stop_words, unaccented
 from docrnn.tokenizer import tokenize
 
 _ADDRESSEE = r"(?:[ ]+(?:there|all|everyone|folks|team|support|sir|or|madam|customer|service))"
@@ -36,7 +36,7 @@ _FOLLOW_UP = """
     original please previous problem re reply same see still thank thanks too up update updates yes
     yet waiting
 """
-_SMALL_TALK = STOP_WORDS | set(_FOLLOW_UP.split())
+_SMALL_TALK = stop_words("english") | set(_FOLLOW_UP.split())
 _SLIGHT_WORDS, _SLIGHT_SHARE = 6, 0.1
 
 

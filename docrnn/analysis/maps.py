@@ -13,7 +13,7 @@ import numpy as np
 from docrnn.analysis.clustering import themes
 from docrnn.errors import missing_extra
 from docrnn.search import Document, Index
-from docrnn.search.metadata import check_keys
+from docrnn.search.fields import required
 from docrnn.search.view import view
 from docrnn.utils.files import Location, replacing
 from docrnn.utils.rows import sample, unit
@@ -58,7 +58,7 @@ def lay_out(
     with view(index) as now:
         if not len(now.slots):
             raise ValueError("The index has no documents to draw. Add some first.")
-        check_keys(now.sql, [] if label is None else [label])
+        label = label and required(now.sql, label).name
         slots, total = sample(now.slots, max_points, seed), len(now.slots)
         vectors, documents = now.vectors[slots], list(now.read(slots))
         if label is None:

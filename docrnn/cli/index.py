@@ -15,10 +15,12 @@ from docrnn.cli.arguments import (
 from docrnn.cli.checks import check_output
 from docrnn.cli.reading import given_options, open_corpus
 from docrnn.cli.stderr import say
-from docrnn.search import Index, building, ids, importing, updating
+from docrnn.cli.where import check_types, settle_types, type_argument
+from docrnn.search import Index, building, ids, importing, languages, updating
 from docrnn.search.database import check_sqlite, index_path
 
 _KEEP_HELP = "let the model see greetings, signatures, footers and quoted history"
+_LANGUAGE_HELP = "of stems and stop words, such as german or de, or none (default: detected)"
 
 
 def _index_arguments(parser: ArgumentParser) -> None:
@@ -29,6 +31,8 @@ def _index_arguments(parser: ArgumentParser) -> None:
     add("--update", action="store_true", help="add to the index, and replace known ids")
     add("--replace", action="store_true", help="do not ask before replacing an index")
     add("--keep-boilerplate", action="store_true", help=_KEEP_HELP)
+    add("--language", metavar="NAME", help=_LANGUAGE_HELP)
+    type_argument(parser)
     training_arguments(parser, vector_size="300, or 100 if memory is short")
 
 
@@ -39,6 +43,7 @@ def index(args: Namespace) -> None:
     if args.update and (args.replace or args.keep_boilerplate):
         args.parser.error("--update takes neither --replace nor --keep-boilerplate")
     check_sqlite()
+    languages.checked(args.language)
     inputs = [file.location for file in open_corpus(args).files]
     check_output(args.output, [args.model, args.pretrained, *inputs])
     if args.update:
@@ -55,9 +60,12 @@ def index(args: Namespace) -> None:
     recipe = building.Recipe(model, training, tokenizer, args.keep_boilerplate)
     options = (earlier if model else {}) | given_options(args)
     with importing.rows(corpus, options, args.temp_dir or target.parent, tags) as rows:
+        check_types(args, rows.reading.metadata)
         hint = ". Updates will need --tag" * rows.reading.has_numbers
         say(f"{rows.reading}{hint}")
         summary = building.build(target, rows, recipe, replace=True, first=rows.reading.save)
+    with Index.open(target) as opened:
+        _settle(args, opened)
     _report(summary)
     replaced = f" It replaced an index of {lost}; --update would have added to it." if lost else ""
     print(f"Saved {args.output}: {summary.documents:,} documents.{replaced}")
@@ -74,16 +82,24 @@ def _update(args: Namespace, target: Path) -> None:
         try:
             corpus = open_corpus(Namespace(**vars(args) | forced | given), layout)
             with importing.rows(corpus, layout | given, target.parent) as rows:
+                check_types(args, [*old.metadata, *rows.reading.metadata])
                 changes = updating.update(opened._store, corpus, rows, old)
         except ValueError as error:
             if forced and any(str(error).startswith(file.location) for file in files):
                 raise ValueError(f"The index has its {old}. {error}") from error
             raise
+        _settle(args, opened)
         unchanged = f", {changes.unchanged:,} unchanged" if changes.unchanged else ""
         print(
             f"Saved {args.output}: {len(opened):,} documents ({changes.added:,} added, "
             f"{changes.replaced:,} replaced{unchanged})."
         )
+
+
+def _settle(args: Namespace, opened: Index) -> None:
+    if args.language:
+        opened.language = args.language
+    settle_types(args, opened)
 
 
 def _in_words(counts: dict[str, int] | None) -> str | None:
@@ -116,6 +132,7 @@ def _rebuild_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", metavar="MODEL", help="use this saved model, and train none")
     add("--keep-boilerplate", action=BooleanOptionalAction, help=_KEEP_HELP)
+    add("--language", metavar="NAME", help=_LANGUAGE_HELP)
     training_arguments(parser, vector_size="as before")
 
 
@@ -123,10 +140,13 @@ def rebuild(args: Namespace) -> None:
     training = training_settings(args)
     if args.model and training:
         args.parser.error("give either --model or the training options")
+    languages.checked(args.language)
     model = load_model(args.model) if args.model else None
     is_split = model and model._read_with.get("pretokenized")
     with Index.open(args.index, tokenizer=str.split if is_split else None) as opened:
         summary = building.rebuild(opened._store, model, training, args.keep_boilerplate)
+        if args.language:
+            opened.language = args.language
         _report(summary)
         print(f"Rebuilt {args.index}: {len(opened):,} documents.")
 

@@ -106,6 +106,9 @@ def _index_info(args: Namespace) -> None:
         return
     pieces, reading, share = facts.pop("boilerplate"), facts["read_with"], facts["set_aside"]
     facts["read_with"] = reading and str(Reading(**reading))
+    facts["fields"] = (
+        ", ".join(f"{name} ({kind})" for name, kind in facts["fields"].items()) or None
+    )
     facts["set_aside"] = None if share is None else f"{share:.1%} of the text"
     _print(facts)
     if pieces:

@@ -37,15 +37,22 @@ def check_report(args: Namespace, *inputs: str) -> None:
 
 
 def report(
-    args: Namespace, columns: Sequence[str], rows: list[Row], lines: Callable[[], Iterable[str]]
+    args: Namespace,
+    columns: Sequence[str],
+    rows: list[Row],
+    lines: Callable[[], Iterable[str]],
+    last: Sequence[str] = (),
 ) -> None:
-    """Write `rows` in the format that was asked for, or else print `lines()`."""
+    """Write `rows` in the format that was asked for, or else print `lines()`.
+
+    A table has `columns`, then the metadata, then the `last` columns.
+    """
     if args.output:
-        text = _formatted(extension(args.output)[1:], columns, rows)
+        text = _formatted(extension(args.output)[1:], columns, rows, last)
         with replacing(args.output) as path:
             path.write_bytes(text.encode(errors="backslashreplace"))
     elif args.json or args.csv:
-        text = _formatted("json" if args.json else "csv", columns, rows)
+        text = _formatted("json" if args.json else "csv", columns, rows, last)
         if sys.stdout.isatty():
             text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
         print(text, end="")
@@ -64,7 +71,7 @@ def line(*cells: Any) -> str:
     return start + printable(text)
 
 
-def _formatted(format: str, columns: Sequence[str], rows: list[Row]) -> str:
+def _formatted(format: str, columns: Sequence[str], rows: list[Row], last: Sequence[str]) -> str:
     if format == "json":
         return _json(rows, indent=2) + "\n"
     if format == "jsonl":
@@ -74,10 +81,11 @@ def _formatted(format: str, columns: Sequence[str], rows: list[Row]) -> str:
     table = io.StringIO()
     writer = csv.writer(table)
     names = [*columns, *(f"metadata.{key}" if key in columns else key for key in keys)]
+    names += [f"hit.{name}" if name in keys else name for name in last]
     writer.writerow(map(_cell, names))
     for row in rows:
         cells = [*map(row.get, columns), *(row["metadata"].get(key) for key in keys)]
-        writer.writerow(map(_cell, cells))
+        writer.writerow(map(_cell, [*cells, *map(row.get, last)]))
     return table.getvalue()
 
 

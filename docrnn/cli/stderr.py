@@ -1,8 +1,10 @@
 """Everything that a command says on standard error is one line."""
 
 import contextlib
+import json
 import logging
 import re
+import shlex
 import sys
 import warnings
 from collections.abc import Iterator
@@ -11,6 +13,7 @@ logger = logging.getLogger(__name__)
 
 # The library spells an option for both kinds of user, as `header_line=3 (--header-line 3)`.
 _BOTH_SPELLINGS = re.compile(r"""\b\w+=(?:'[^']*'|"[^"]*"|\S*) \((--[^()]*)\)""")
+_SET_TYPES = re.compile(r'index\.set_types\(\{("(?:[^"\\]|\\.)*"): "([\w-]+)"\}\)')
 
 
 def printable(text: str) -> str:
@@ -22,6 +25,9 @@ def say(message: str) -> None:
     from tqdm import tqdm  # it moves a progress bar out of the way
 
     message = _BOTH_SPELLINGS.sub(r"\1", message)
+    message = _SET_TYPES.sub(
+        lambda m: "--type " + shlex.quote(f"{json.loads(m[1])}={m[2]}"), message
+    )
     tqdm.write("docrnn: " + printable(" ".join(message.splitlines())), file=sys.stderr)
 
 

@@ -8,7 +8,6 @@ from docrnn.readers.markup import readable
 from docrnn.search import documents, keywords, query, ranking
 from docrnn.search.documents import Hit
 from docrnn.search.space import Space
-from docrnn.search.terms import STOP_WORDS
 from docrnn.search.vector_blocks import Cache
 
 MODES = ("hybrid", "vector", "keyword")
@@ -43,7 +42,7 @@ def search(
         for slots in query.rare_codes(sql, own, int(np.count_nonzero(lengths >= 0))):
             scores[slots] += 2 * allowed[slots]  # clear of every score without it
     slots, best = ranking.best(ranking.by_best_passage(scores, layout), page.stop)
-    return documents.hits(sql, slots[page], best[page])
+    return documents.hits(sql, slots[page], best[page], parsed.words)
 
 
 def similar(
@@ -60,10 +59,24 @@ def similar(
     return documents.hits(sql, np.array(shown), cosines[page])
 
 
+def nearest(
+    sql: sqlite3.Connection, cache: Cache, vector: np.ndarray, allowed: np.ndarray, count: int
+) -> list[Hit]:
+    """Search by a vector alone. Documents that do not match fill the list, with a score of 0."""
+    layout = cache.layout(sql)
+    allowed = layout.searched(allowed)
+    scores = allowed * np.finfo(np.float32).tiny
+    if vector.any():
+        vector = vector / np.linalg.norm(vector)
+        scores += ranking.cosines(cache.vectors_for_query(sql), vector, allowed).clip(0)
+    slots, best = ranking.best(ranking.by_best_passage(scores, layout), count)
+    return documents.hits(sql, slots, best.round(6))
+
+
 def _vector(space: Space, parsed: query.Query) -> np.ndarray:
     """Zero for a query of strange words. A guess from their spelling would find noise."""
     space.check_tokenizer()
     encoder = space.encoder
-    if parsed.is_found or set(map(str.lower, encoder.known_words(parsed.text))) - STOP_WORDS:
+    if parsed.is_found or set(map(str.lower, encoder.known_words(parsed.text))) - parsed.stop_words:
         return encoder.encode([parsed.text], warn=False)[0]
     return np.zeros(encoder.state.config.vector_size, np.float32)

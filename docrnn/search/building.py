@@ -76,12 +76,13 @@ def check_replaceable(path: Path) -> dict[str, int] | None:
         raise IndexFileError(message) from error
 
 
-def create(path: Path, model: "DocRNN", tokenizer: Tokenizer | None) -> None:
+def create(path: Path, model: "DocRNN", tokenizer: Tokenizer | None, first: Change) -> None:
     """Make an empty index."""
     check_new(path)
     _check_place(path)
     with _staged(path, replace=False) as sql:
         space.write(sql, model, Boilerplate.none(), tokenizer)
+        first(sql)
 
 
 def build(

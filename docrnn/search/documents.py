@@ -10,6 +10,7 @@ import numpy as np
 
 from docrnn.search.database import Damage, integers, restored, storable
 from docrnn.search.metadata import plain
+from docrnn.search.snippets import snippet
 from docrnn.text.documents import as_tag
 from docrnn.text.passages import Span
 
@@ -62,7 +63,7 @@ class Hit(_HitFields):
     @property
     def snippet(self) -> str:
         """A few lines of that passage, around the words that matched."""
-        return self.text[slice(*self.span)][:200]
+        return snippet(self.text[slice(*self.span)], self._words)
 
     @property
     def page(self) -> int | None:

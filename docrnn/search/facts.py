@@ -31,6 +31,8 @@ def facts_of(index: Index) -> dict[str, Any]:
             "tokenizer": settings.get(now.sql, "tokenizer") or state.tokenizer,
             "teacher": state.teacher and state.teacher["name"],
             "fingerprint": index.fingerprint,
+            "language": index.language,
+            "fields": index.fields,
             "read_with": reading and dataclasses.asdict(reading),
             "set_aside": settings.get(now.sql, "set_aside"),
             "boilerplate": [{"text": text, "share": n / len(slots)} for text, n in pieces],

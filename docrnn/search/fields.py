@@ -1,20 +1,359 @@
-"""The rows that make metadata searchable."""
+"""Metadata as typed columns.
 
+A field is stored in parts: a hash of every cell, for equality, and each reading that `cells.py`
+finds. The field's type is the one whose parts hold most of its cells, so it follows every change
+without a document being read again. Parts lie in blocks, which load at the speed of the disk.
+"""
+
+import difflib
+import functools
+import hashlib
 import json
+import re
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-from docrnn.search.metadata import field_rows
+import numpy as np
+
+from docrnn.search import cells
+from docrnn.search.database import restored, storable
 
 SCHEMA = """
-    CREATE TABLE fields (key, value, slot INTEGER, PRIMARY KEY (key, value, slot)) WITHOUT ROWID;
-    CREATE INDEX fields_by_slot ON fields (slot)
+CREATE TABLE field_blocks (
+    name, part TEXT, block INTEGER, cells INTEGER, rows BLOB, content BLOB,
+    UNIQUE (name, part, block)
+);
+CREATE INDEX field_blocks_by_block ON field_blocks (block);
+CREATE TABLE field_sizes (name, part TEXT, cells INTEGER, PRIMARY KEY (name, part));
+CREATE TABLE field_types (name PRIMARY KEY, type TEXT);
 """
+
+# For each kind, the ways to write it. Each way also reads the part that has the kind's own name.
+WAYS = {
+    "number": ("decimal-point", "decimal-comma"),
+    "moment": ("day-first", "month-first", "year-first"),
+}
+TYPES = ("text", *WAYS["number"], *WAYS["moment"], "unix-time")
+
+_BLOCK_ROWS = 1024
+_SHOWN = 10
+_PLURALS = {"number": "numbers", "moment": "dates"}
+
+
+def hashed(value: Any) -> float:
+    """A cell's identity, in the 53 bits that a float holds. 5, 5.0 and "5" share one."""
+    digest = hashlib.blake2b(spelled(value).encode(errors="surrogatepass"), digest_size=8).digest()
+    return -1.0 if value is None else float(int.from_bytes(digest) >> 11)
+
+
+def spelled(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def write(sql: sqlite3.Connection, slots: Sequence[int], metadata: Iterable[Mapping]) -> None:
     """Replace these documents' fields. An empty dict removes them."""
-    sql.executemany("DELETE FROM fields WHERE slot = ?", zip(slots))
-    for slot, each in zip(slots, metadata, strict=True):
-        rows = field_rows(slot, json.dumps(each))
-        sql.executemany("INSERT OR IGNORE INTO fields VALUES (?, ?, ?)", rows)
+    blocks: dict[int, dict[int, Mapping]] = defaultdict(dict)
+    for slot, fields in zip(slots, metadata, strict=True):
+        blocks[int(slot) // _BLOCK_ROWS][int(slot) % _BLOCK_ROWS] = fields
+    growth: Counter[tuple[Any, str]] = Counter()
+    for block, documents in blocks.items():
+        growth.update(_write_block(sql, block, documents))
+    sql.executemany("INSERT OR IGNORE INTO field_sizes VALUES (?, ?, 0)", growth)
+    sql.executemany(
+        "UPDATE field_sizes SET cells = cells + ? WHERE name = ? AND part = ?",
+        ((change, *key) for key, change in growth.items()),
+    )
+    sql.execute("DELETE FROM field_sizes WHERE cells = 0")
+
+
+def _write_block(
+    sql: sqlite3.Connection, block: int, documents: dict[int, Mapping]
+) -> dict[tuple[Any, str], int]:
+    """Returns how much each part has grown."""
+    new: dict[tuple[Any, str], tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
+    for row, fields in documents.items():
+        for name, value in fields.items():
+            for cell in _cells_of(value):
+                for part, content in _parts_of(cell):
+                    rows, contents = new[storable(name), part]
+                    rows.append(row)
+                    contents += content
+    stays = np.ones(_BLOCK_ROWS, bool)
+    stays[list(documents)] = False
+    stored = "SELECT name, part, rows, content FROM field_blocks WHERE block = ?"
+    old = {(name, part): data for name, part, *data in sql.execute(stored, (block,))}
+    growth = {}
+    for key in old | new:
+        old_rows, old_content = map(np.frombuffer, old.get(key, (b"", b"")), ("<u2", "<f8"))
+        kept = stays[old_rows]
+        if key not in new and kept.all():
+            continue
+        kept_content = old_content.reshape(len(kept), _width(key[1]))[kept]
+        all_rows = np.append(old_rows[kept], new[key][0]).astype("<u2")
+        data = all_rows.tobytes(), np.append(kept_content, new[key][1]).astype("<f8").tobytes()
+        sql.execute("DELETE FROM field_blocks WHERE name=? AND part=? AND block=?", (*key, block))
+        if len(all_rows):
+            values = (*key, block, len(all_rows), *data)
+            sql.execute("INSERT INTO field_blocks VALUES (?, ?, ?, ?, ?, ?)", values)
+        growth[key] = len(all_rows) - len(old_rows)
+    return growth
+
+
+def _cells_of(value: Any) -> list[Any]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if not isinstance(item, list | dict)]
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def _parts_of(cell: Any) -> list[tuple[str, tuple[float, ...]]]:
+    if isinstance(cell, str) and len(cell) > 80:
+        return [("filled", (hashed(cell),))]
+    return _parts_of_short(cell)
+
+
+@functools.lru_cache(maxsize=2**12, typed=True)
+def _parts_of_short(cell: Any) -> list[tuple[str, tuple[float, ...]]]:
+    if _is_blank(cell):
+        return [("blank", (hashed(cell),))]
+    parts: list[tuple[str, tuple[float, ...]]] = [("filled", (hashed(cell),))]
+    if numbers := cells.numbers(cell):
+        parts += [(way, (number,)) for way, number in numbers.items()]
+        digits = spelled(cell).lstrip("-")
+        if digits.isdigit() and len(digits) > 1 and (digits[0] == "0" or len(digits) > 15):
+            parts.append(("code", tuple(numbers.values())))  # "007" is in order, but is not 7
+    elif isinstance(cell, str):
+        parts += [(way, moment[:2]) for way, moment in cells.moments(cell).items()]
+    return parts
+
+
+def _width(part: str) -> int:
+    return 2 if part == "moment" or part in WAYS["moment"] else 1
+
+
+def names(sql: sqlite3.Connection) -> list[str]:
+    stored = sql.execute("SELECT name FROM field_sizes GROUP BY name ORDER BY min(rowid)")
+    return [restored(name) for (name,) in stored]
+
+
+def find(sql: sqlite3.Connection, name: str) -> "Field | None":
+    """The field of this name, or else the only one that differs from it in case or spaces."""
+    if sql.execute("SELECT 1 FROM field_sizes WHERE name = ?", (storable(name),)).fetchone():
+        return Field(sql, name)
+    alike = [known for known in names(sql) if known.strip().casefold() == name.strip().casefold()]
+    return Field(sql, alike[0]) if len(alike) == 1 else None
+
+
+def required(sql: sqlite3.Connection, name: str) -> "Field":
+    if (field := find(sql, name)) is None:
+        raise ValueError(unknown(sql, name))
+    return field
+
+
+def unknown(sql: sqlite3.Connection, name: str) -> str:
+    """Say that there is no such field."""
+    return f"No document has the field {name!r}. They have: {listed(names(sql), name, 20)}."
+
+
+def listed(known: list[str], wanted: str, most: int = _SHOWN) -> str:
+    """Quote some of `known`, starting with those that look like `wanted`."""
+    folded = {each.casefold()[:100]: each for each in known}
+    near = difflib.get_close_matches(wanted.casefold()[:100], folded)
+    shown = list(dict.fromkeys([*map(folded.__getitem__, near), *known]))[:most]
+    quoted = ", ".join(repr(each if len(each) < 50 else each[:47] + "...") for each in shown)
+    return (quoted or "none") + ", and more" * (len(known) > most)
+
+
+def types(sql: sqlite3.Connection) -> dict[str, str]:
+    """Say of each field whether it holds a "number", a "moment" or "text"."""
+    return {name: Field(sql, name).kind for name in names(sql)}
+
+
+def doubts(sql: sqlite3.Connection) -> list[str]:
+    """A message for each field that could be read in several ways."""
+    typed = (field for name in names(sql) if (field := Field(sql, name)).kind != "text")
+    return [doubt for field in typed if (doubt := field.doubt(field.kind))]
+
+
+def declared(sql: sqlite3.Connection) -> dict[str, str]:
+    return {restored(name): type for name, type in sql.execute("SELECT * FROM field_types")}
+
+
+def declare(sql: sqlite3.Connection, chosen: Mapping[str, str | None]) -> None:
+    """Say how fields are written. None leaves it to their cells again."""
+    for name, type in chosen.items():
+        if type is not None and type not in TYPES:
+            raise ValueError(f"The type of {name!r} must be one of {', '.join(TYPES)}: {type!r}.")
+        name = storable(required(sql, name).name if names(sql) else name)
+        sql.execute("DELETE FROM field_types WHERE name = ?", (name,))
+        if type:
+            sql.execute("INSERT INTO field_types VALUES (?, ?)", (name, type))
+
+
+def moments(sql: sqlite3.Connection, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The slots that have a moment in this field, in order, and the first of each, as written."""
+    slots, values = required(sql, name).read("moment")
+    slots, first = np.unique(slots, return_index=True)
+    return slots, values[first].astype(np.int64).astype("M8[us]")
+
+
+def moment(sql: sqlite3.Connection, name: str, text: str) -> np.datetime64:
+    """Read the start of a date, in the way that this field's dates are read."""
+    found = required(sql, name).reading(text, "moment")
+    if found is None:
+        raise ValueError(f"Cannot read {text!r} as a date. Write it like 2025-03-31.")
+    return np.datetime64(int(found.clock), "us")
+
+
+class Field:
+    """One column, at one moment of the index.
+
+    Attributes:
+        kind: "number" or "moment" if at least half of its filled cells are, and else "text".
+        declared: The type that the user gave it, if any.
+    """
+
+    def __init__(self, sql: sqlite3.Connection, name: str) -> None:
+        self.name, self._sql, self._key = name, sql, storable(name)
+        sizes = sql.execute("SELECT part, cells FROM field_sizes WHERE name = ?", (self._key,))
+        self._sizes = Counter(dict(sizes))
+        self.declared = declared(sql).get(name)
+        commonest = max(WAYS, key=self.readable)
+        if self.declared == "text" or self.declared is None:
+            is_typed = 2 * self.readable(commonest) >= max(1, self._sizes["filled"])
+            self.kind = commonest if is_typed and not self.declared else "text"
+        else:
+            self.kind = "number" if self.declared in WAYS["number"] else "moment"
+
+    def ways(self, kind: str) -> list[str]:
+        """The ways of writing that fit most cells: one, unless the cells leave it open."""
+        if self.declared in (*WAYS[kind], "unix-time"):
+            return [self.declared]
+        most = max(self._sizes[way] for way in WAYS[kind])
+        best = [way for way in WAYS[kind] if self._sizes[way] == most]
+        if len(best) > 1 and "year-first" in best and not (most and "-" in self._example(best[-1])):
+            best.remove("year-first")  # few write 25/03/04 so, and those must say so
+        return best
+
+    def readable(self, kind: str) -> int:
+        """How many cells can be read as numbers, or as moments."""
+        if self.declared == "unix-time":
+            return self._sizes["number"] + self._sizes["decimal-point"] if kind == "moment" else 0
+        return self._sizes[kind] + self._sizes[self.ways(kind)[0]]
+
+    def doubt(self, kind: str) -> str | None:
+        """Ask how the field is written, if that changes what its cells mean."""
+        ways = self.ways(kind)
+        if len(ways) == 1 or not self._sizes[ways[0]]:
+            return None
+        (slots, values), *others = (self.load(way) for way in ways)
+        differing = [
+            np.setxor1d(slots, own)
+            if not np.array_equal(slots, own)
+            else slots[values[:, 0] != theirs[:, 0]]
+            for own, theirs in others
+        ]
+        if not len(example := np.concatenate(differing)[:1]):
+            return None
+        options = " or ".join(map(self.declaring, ways))
+        return (
+            f"The field {self.name!r} has cells such as {self._shown(example[0])}, which can be "
+            f"read in several ways, and no other cell settles it. Say which, with {options}."
+        )
+
+    def declaring(self, type: str) -> str:
+        """The call that gives the field a type. The commands put their own option in its place."""
+        return f"index.set_types({json.dumps({self.name: type}, ensure_ascii=False)})"
+
+    def reading(self, value: Any, kind: str) -> Any:
+        """Read a value as this field's cells are read: a float, a `Moment` or None."""
+        found: dict[str, Any] = {}
+        if kind == "number":
+            found = cells.numbers(value)
+        elif self.kind == "moment" and re.fullmatch("[0-9]{4}", spelled(value)):
+            found = cells.year(spelled(value))
+        elif isinstance(value, str):
+            found = cells.moments(value)
+        meant = {found[way] for way in self.ways(kind) if way in found} or set(found.values())
+        if len(meant) > 1:
+            if kind == "number" and "," not in value:
+                return found["decimal-point"]
+            plain = "1200 or 1.2" if kind == "number" else "2025-03-31"
+            raise ValueError(
+                f"{value!r} can be read in two ways. For {self.name!r}, write {plain}."
+            )
+        return next(iter(meant), None)
+
+    def read(
+        self, kind: str, *, in_utc: bool = False, complete: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The slots and values of the cells of a kind. With `complete`, warn of the others."""
+        if not self.readable(kind):
+            message = f"The field {self.name!r} holds no {_PLURALS[kind]}"
+            if self._sizes["filled"]:
+                message += f", but cells such as {self._example('filled')}"
+            if self.kind == "number":
+                message += f". If they count from 1970, say so with {self.declaring('unix-time')}"
+            raise ValueError(message + ".")
+        if doubt := self.doubt(kind):
+            if kind == "moment" or "," in self._example(self.ways(kind)[0]):
+                raise ValueError(doubt)
+            warnings.warn(f"{doubt} The point is taken as a decimal point.", stacklevel=5)
+        if self.declared == "unix-time":
+            slots, values = self.load("number", "decimal-point")
+            values = values[:, 0] * np.where(abs(values[:, 0]) < 1e11, 1e6, 1e3)
+        else:
+            slots, values = self.load(kind, self.ways(kind)[0])
+            values = values[:, int(in_utc)]
+        if in_utc:
+            slots, values = slots[~np.isnan(values)], values[~np.isnan(values)]
+        if complete and (left := self._sizes["filled"] - len(slots)):
+            filled = self.load("filled")[0]
+            size = filled.max() + 1
+            unread = np.bincount(filled) > np.bincount(slots, minlength=size)
+            warnings.warn(
+                f"The field {self.name!r} has {left:,} of {len(filled):,} cells that cannot be "
+                f"read as {_PLURALS[kind]}, such as {self._shown(unread.argmax())}. "
+                "They are left out.",
+                stacklevel=5,
+            )
+        return slots, values
+
+    def load(self, *parts: str) -> tuple[np.ndarray, np.ndarray]:
+        """The slot of each cell in these parts, and (cells, 1 or 2) what is stored of it."""
+        query = "SELECT block, cells, rows, content FROM field_blocks WHERE name = ? AND part = ?"
+        total, at = sum(self._sizes[part] for part in parts), 0
+        slots, content = np.empty(total, np.int32), np.empty((total, _width(parts[0])))
+        for part in parts:
+            for block, count, rows, data in self._sql.execute(query, (self._key, part)):
+                here, at = slice(at, at + count), at + count
+                np.add(np.frombuffer(rows, "<u2"), np.int32(block * _BLOCK_ROWS), out=slots[here])
+                content[here] = np.frombuffer(data, "<f8").reshape(count, -1)
+        return slots, content
+
+    def values(self) -> Iterator[tuple[float, Any]]:
+        """Yield each distinct filled cell after its hash, the commonest first."""
+        slots, hashes = self.load("filled")
+        distinct, first, counts = np.unique(hashes, return_index=True, return_counts=True)
+        for at in np.argsort(-counts, kind="stable").tolist():
+            own = self._cells(slots[first[at]])
+            yield distinct[at], next(cell for cell in own if hashed(cell) == distinct[at])
+
+    def _cells(self, slot: Any) -> list[Any]:
+        stored = self._sql.execute("SELECT metadata FROM documents WHERE slot = ?", (int(slot),))
+        return _cells_of(json.loads(stored.fetchone()[0])[self.name])
+
+    def _shown(self, slot: Any) -> str:
+        return listed([spelled(cell) for cell in self._cells(slot) if not _is_blank(cell)], "", 3)
+
+    def _example(self, part: str) -> str:
+        query = "SELECT block, rows FROM field_blocks WHERE name = ? AND part = ?"
+        block, rows = self._sql.execute(query, (self._key, part)).fetchone()
+        return self._shown(block * _BLOCK_ROWS + int.from_bytes(rows[:2], "little"))

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from docrnn.search import answers, building, documents, space, writing
-from docrnn.search.database import index_path
+from docrnn.search import answers, building, documents, fields, keywords, languages, space, writing
+from docrnn.search.database import Change, index_path
 from docrnn.search.documents import Document, Hit, Id, check_count, checked_id
-from docrnn.search.metadata import Where, passing
+from docrnn.search.filters import Where, passing
 from docrnn.search.space import Tokenizer
 from docrnn.search.store import Store
 from docrnn.text.documents import as_tag
@@ -51,6 +51,7 @@ class Index:
         model: "DocRNN | None" = None,
         tokenizer: Tokenizer | None = None,
         keep_boilerplate: bool = False,
+        language: str | None = None,
         **settings: Any,
     ) -> Self:
         """Learn the texts' boilerplate, train on them and index them, as `docrnn index` does.
@@ -61,19 +62,29 @@ class Index:
             model: Use this trained model, and train none.
             tokenizer: Splits texts for the model, in place of `docrnn.tokenize`.
             keep_boilerplate: Let the model see greetings, signatures and quoted history.
+            language: The language to stem in, such as "german" or "de". None detects it.
             settings: Arguments for `DocRNN`. `vector_size` is 300 where memory allows.
         """
         recipe = building.Recipe(model, settings, tokenizer, keep_boilerplate)
-        building.build(index_path(path), documents.checked(ids, texts, metadata), recipe)
+        incoming = documents.checked(ids, texts, metadata)
+        building.build(index_path(path), incoming, recipe, first=_naming(language))
         return cls(path, tokenizer)
 
     @classmethod
-    def create(cls, path: Location, model: "DocRNN", *, tokenizer: Tokenizer | None = None) -> Self:
+    def create(
+        cls,
+        path: Location,
+        model: "DocRNN",
+        *,
+        tokenizer: Tokenizer | None = None,
+        language: str | None = None,
+    ) -> Self:
         """Make an empty index, with its own copy of a trained model. `path` must be new.
 
-        `tokenizer` is the function that made the model's words, if it was your own.
+        `tokenizer` is the function that made the model's words, if it was your own. `language`
+        is as for `build`.
         """
-        building.create(index_path(path), model, tokenizer)
+        building.create(index_path(path), model, tokenizer, _naming(language))
         return cls(path, tokenizer)
 
     @classmethod
@@ -124,7 +135,7 @@ class Index:
         Args:
             query: Plain text. No character or word has a special meaning.
             where: Conditions on metadata, which must all hold. Each is a value, a list of values
-                or a range: `{"queue": ["billing", "cards"], "priority": {">=": 2}}`.
+                or a dict of tests: `{"queue": ["billing", "cards"], "stars": {">=": 2, "!=": 3}}`.
             mode: "hybrid", or only "keyword" or "vector".
             offset: Skip this many of the best, to get a later page.
         """
@@ -171,6 +182,33 @@ class Index:
         with self._store.reading() as (sql, _):
             return sql.execute("SELECT fingerprint FROM state").fetchone()[0]
 
+    @property
+    def language(self) -> str:
+        """The language in which keywords are stemmed. Set it to a name, or None to detect it."""
+        with self._store.reading() as (sql, _):
+            return keywords.language(sql)
+
+    @language.setter
+    def language(self, language: str | None) -> None:
+        with self._store.changing(), self._store.writing() as (sql, _):
+            keywords.set_language(sql, language)
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """The type of each field of the metadata: "number", "moment" or "text"."""
+        with self._store.reading() as (sql, _):
+            return fields.types(sql)
+
+    def set_types(self, types: Mapping[str, str | None]) -> None:
+        """Say how fields are written, where their cells leave it open. The file remembers it.
+
+        Args:
+            types: For each field, "day-first", "month-first", "year-first", "unix-time",
+                "decimal-point", "decimal-comma" or "text". None leaves it to the cells again.
+        """
+        with self._store.changing(), self._store.writing() as (sql, _):
+            fields.declare(sql, types)
+
     def __len__(self) -> int:
         with self._store.reading() as (sql, cache):
             return int(np.count_nonzero(cache.layout(sql).is_document))
@@ -212,6 +250,11 @@ class Index:
             allowed = passing(sql, where, cache.layout(sql).is_document)
             used = self._store.space(sql)
             return [answers.search(sql, cache, used, q, mode, allowed, page) for q in queries]
+
+
+def _naming(language: str | None) -> Change:
+    name = languages.checked(language)  # before any training
+    return lambda sql: keywords.set_language(sql, name) if name else None
 
 
 def _page(topn: int, offset: int) -> slice:

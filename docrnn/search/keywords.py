@@ -1,27 +1,35 @@
 """The full-text index, and BM25 over it.
 
-FTS5 stores where each term occurs. Scoring is done here, which is six times as fast as its own
-`bm25()`, and stays sound for a term that most documents hold.
+FTS5 stores where each word occurs, unstemmed, and `words` maps stems to words: the language can
+then change without a text being read again. Scoring is done here, which is six times as fast as
+FTS5's own `bm25()`, and stays sound for a term that most documents hold.
 """
 
 import itertools
 import json
 import math
 import sqlite3
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from docrnn.search import languages
 from docrnn.search.database import integers
-from docrnn.search.terms import terms_of
+from docrnn.search.terms import SIGNS, words_of
 
-SCHEMA = """
-    CREATE TABLE terms (term TEXT PRIMARY KEY, documents INTEGER) WITHOUT ROWID;
-    CREATE VIRTUAL TABLE keywords USING fts5 (terms, tokenize = ascii, columnsize = 0);
-    CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance)
+SCHEMA = f"""
+CREATE TABLE words (word TEXT, stem TEXT, texts INTEGER, PRIMARY KEY (word, stem)) WITHOUT ROWID;
+CREATE INDEX words_by_stem ON words (stem);
+CREATE VIRTUAL TABLE keywords
+    USING fts5 (words, tokenize = "ascii tokenchars '{SIGNS}'", columnsize = 0);
+CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance);
+CREATE TABLE language (name TEXT, is_named INTEGER, stop_words TEXT, texts_seen INTEGER);
+INSERT INTO language VALUES ('english', 0, '', 0);
 """
 
+_LIST = "(SELECT value FROM json_each(?))"
 _K1, _B = 1.2, 0.75
 _LEAD_TERMS, _LEAD_WEIGHT = 15, 0.5  # a text opens with its title or subject
 _NEAR_TERMS, _NEAR_WEIGHT = 5, 0.5  # neighbours in the query that are close in the text
@@ -31,48 +39,110 @@ _SLOT_SHIFT = 32  # an occurrence is one number: its slot, then its position
 _BUDGET, _BUDGET_SHARE = 30_000, 0.3
 
 
-def insert(sql: sqlite3.Connection, slots: list[int], texts: list[str]) -> list[int]:
-    """Index texts, and return their lengths in terms."""
-    rows = list(map(terms_of, texts))
+class Term(NamedTuple):
+    """The index's words that one word of a query finds, and at most how many texts hold them."""
+
+    words: tuple[str, ...]
+    frequency: int
+
+
+def insert(sql: sqlite3.Connection, slots: Sequence[int], texts: Iterable[str]) -> list[int]:
+    """Index texts, and return their lengths in words."""
+    rows = list(map(words_of, texts))
     # FTS5 starts a new segment whenever the row number falls.
     in_order = sorted(zip(slots, rows, strict=True))
-    sql.executemany("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", in_order)
-    sql.executemany(
-        "INSERT INTO terms VALUES (?1, ?2) ON CONFLICT DO UPDATE SET documents = documents + ?2",
-        _documents_by_term(rows),
-    )
+    sql.executemany("INSERT INTO keywords (rowid, words) VALUES (?, ?)", in_order)
+    counts = _texts_by_word(rows)
+    known = frequencies(sql, counts)
+    _count(sql, ((count, word) for word, count in counts.items() if word in known))
+    _add_words(sql, ((word, count) for word, count in counts.items() if word not in known))
+    is_named, seen = sql.execute("SELECT is_named, texts_seen FROM language").fetchone()
+    sql.execute("UPDATE language SET texts_seen = ?", (seen + len(rows),))
+    if not is_named and (seen + len(rows)).bit_length() > seen.bit_length():
+        set_language(sql, None)  # the first few texts may not have been typical
     return [row.count(" ") + 1 if row else 0 for row in rows]
 
 
-def delete(sql: sqlite3.Connection, slots: list[int]) -> None:
-    stored = "SELECT terms FROM keywords WHERE rowid = ?"
-    counts = _documents_by_term(sql.execute(stored, (slot,)).fetchone()[0] for slot in slots)
-    sql.executemany("DELETE FROM terms WHERE term = ? AND documents = ?", counts)
-    sql.executemany("UPDATE terms SET documents = documents - ?2 WHERE term = ?1", counts)
+def delete(sql: sqlite3.Connection, slots: Sequence[int]) -> None:
+    stored = "SELECT words FROM keywords WHERE rowid = ?"
+    counts = _texts_by_word(row for slot in slots for (row,) in sql.execute(stored, (slot,)))
+    sql.executemany("DELETE FROM words WHERE word = ? AND texts = ?", counts.items())
+    _count(sql, ((-count, word) for word, count in counts.items()))
     sql.executemany("DELETE FROM keywords WHERE rowid = ?", zip(sorted(slots)))
 
 
-def _documents_by_term(rows: Iterable[str]) -> list[tuple[str, int]]:
-    return sorted(Counter(itertools.chain.from_iterable(set(r.split()) for r in rows)).items())
+def _texts_by_word(rows: Iterable[str]) -> dict[str, int]:
+    counts = Counter(itertools.chain.from_iterable(set(row.split()) for row in rows))
+    return dict(sorted(counts.items()))
 
 
-def frequencies(sql: sqlite3.Connection, terms: Iterable[str]) -> Counter[str]:
-    """How many documents hold each term."""
-    query = "SELECT term, documents FROM terms WHERE term IN (SELECT value FROM json_each(?))"
-    return Counter(dict(sql.execute(query, (json.dumps(list(terms), ensure_ascii=False),))))
+def _count(sql: sqlite3.Connection, changes: Iterable[tuple[int, str]]) -> None:
+    sql.executemany("UPDATE words SET texts = texts + ? WHERE word = ?", changes)
+
+
+def _add_words(sql: sqlite3.Connection, counts: Iterable[tuple[str, int]]) -> None:
+    own = language(sql)
+    rows = ((word, stem, n) for word, n in counts for stem in sorted(languages.stems(word, own)))
+    sql.executemany("INSERT INTO words VALUES (?, ?, ?)", rows)
+
+
+def language(sql: sqlite3.Connection) -> str:
+    return sql.execute("SELECT name FROM language").fetchone()[0]
+
+
+def set_language(sql: sqlite3.Connection, named: str | None) -> None:
+    """Stem in this language, or with None in the one that the texts show."""
+    name = languages.checked(named) or languages.detected(lambda words: frequencies(sql, words))
+    has_changed, stops = name != language(sql), " ".join(sorted(languages.stop_words(name)))
+    update = "UPDATE language SET name = ?, is_named = ?, stop_words = ?"
+    sql.execute(update, (name, named is not None, stops))
+    if has_changed:
+        counts = sql.execute("SELECT DISTINCT word, texts FROM words").fetchall()
+        sql.execute("DELETE FROM words")
+        _add_words(sql, counts)
+
+
+def stop_words(sql: sqlite3.Connection) -> frozenset[str]:
+    return frozenset(sql.execute("SELECT stop_words FROM language").fetchone()[0].split())
+
+
+def frequencies(sql: sqlite3.Connection, words: Iterable[str]) -> dict[str, int]:
+    """How many texts hold each of these words, if any does."""
+    return dict(sql.execute(f"SELECT word, texts FROM words WHERE word IN {_LIST}", _list(words)))
+
+
+def terms(sql: sqlite3.Connection, stems: Mapping[str, Collection[str]]) -> dict[str, Term]:
+    """For each word, the term of all that share one of its stems."""
+    by_stem = defaultdict(list)
+    query = f"SELECT stem, word, texts FROM words WHERE stem IN {_LIST}"
+    for stem, *count in sql.execute(query, _list(set().union(*stems.values()))):
+        by_stem[stem].append(count)
+    result = {}
+    for word, own in stems.items():
+        counts = dict(count for stem in own for count in by_stem.get(stem, ()))
+        result[word] = Term(tuple(sorted(counts)), sum(counts.values()))
+    # A later release of Snowball may stem a word differently. It is still found as it is typed.
+    missed = [word for word, term in result.items() if word not in term.words]
+    for word, count in frequencies(sql, missed).items():
+        result[word] = Term((*result[word].words, word), result[word].frequency + count)
+    return result
+
+
+def _list(words: Iterable[str]) -> tuple[str]:
+    return (json.dumps(list(words), ensure_ascii=False),)
 
 
 def holding(sql: sqlite3.Connection, phrase: Sequence[str], most: int) -> np.ndarray:
-    """The slots of at most `most` documents that hold these terms in a row."""
+    """The slots of at most `most` documents that hold these words in a row."""
     query = "SELECT group_concat(rowid) FROM (SELECT rowid FROM keywords(?) LIMIT ?)"
-    # A term has only letters, digits and marks, so none of FTS5's syntax can come in with it.
+    # A word holds no quotes, so none of FTS5's syntax can come in with it.
     return integers(sql, query, '"' + " ".join(phrase) + '"', most)
 
 
 def bm25(
     sql: sqlite3.Connection,
-    weights: dict[str, float],
-    leading: Sequence[str],
+    weights: Mapping[Term, float],
+    leading: Sequence[Term],
     lengths: np.ndarray,
     allowed: np.ndarray,
     enough: int,
@@ -98,12 +168,13 @@ def bm25(
         return slots
 
     budget, is_leading = _BUDGET + _BUDGET_SHARE * documents, set(leading)
-    read: dict[str, tuple[np.ndarray, float]] = {}
-    for term, frequency in reversed(frequencies(sql, weights).most_common()):
-        budget -= frequency
+    read: dict[Term, tuple[np.ndarray, float]] = {}
+    for term in sorted(weights, key=lambda term: term.frequency):
+        budget -= term.frequency
         if budget < 0 and (term not in is_leading or np.count_nonzero(matched) >= enough):
             continue
         found = _occurrences(sql, term)
+        frequency = np.count_nonzero(np.diff(found >> _SLOT_SHIFT, prepend=-1))
         found = found[allowed[found >> _SLOT_SHIFT]]
         idf = math.log(1 + (documents - frequency + 0.5) / (frequency + 0.5))
         early = found & ((1 << _SLOT_SHIFT) - 1) < _LEAD_TERMS
@@ -119,6 +190,6 @@ def bm25(
     return scores * matched
 
 
-def _occurrences(sql: sqlite3.Connection, term: str) -> np.ndarray:
+def _occurrences(sql: sqlite3.Connection, term: Term) -> np.ndarray:
     query = f"SELECT group_concat((doc << {_SLOT_SHIFT}) + offset) FROM occurrences WHERE term = ?"
-    return np.sort(integers(sql, query, term), kind="stable")  # in order already, but unpromised
+    return np.sort(np.concatenate([integers(sql, query, w) for w in term.words]), kind="stable")

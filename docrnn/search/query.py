@@ -6,24 +6,27 @@ import sqlite3
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.search import keywords
-from docrnn.search.documents import read
-from docrnn.search.terms import STOP_WORDS, parts_of, term_of, unaccented
-from docrnn.tokenizer import tokenize
+from docrnn.search import keywords, languages
+from docrnn.search.keywords import Term
+from docrnn.search.languages import unaccented
+from docrnn.search.terms import parts_of, piece_of
 
-_STOP_WEIGHT = 0.5
-_MOST_REPAIRS, _EXAMPLES = 8, 3
+_MINOR_WEIGHT = 0.5  # of a stop word, and of a part of a word that is found whole
+_MOST_REPAIRS = 8
 _REPAIRABLE_LENGTHS = range(4, 25)
 _REPAIR_RATIO = 30  # documents hold typos too: a word this much rarer than its neighbour may be one
 _RARE_DOCUMENTS, _RARE_SHARE = 10, 0.001
 _MOST_CODES = 32
-_COMPOUND = re.compile(r"[A-Za-z0-9]+(?:[-_./:\u2010-\u2015][A-Za-z0-9]+)*")
-_QUANTITY = re.compile(r"\d{1,3}-[a-z]{3,}|\d{1,2}\.\d+")  # "10-year", "0.05"
+_COMPOUND = re.compile(
+    r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)|\.?[A-Za-z0-9]+(?:[-_./:@+\u2010-\u2015][A-Za-z0-9]+)*"
+)
+_QUANTITY = re.compile(r"\d{1,3}-[a-z]{3,}|\d{1,2}\.\d+|\.\d+")  # "10-year", "0.05"
+_ADDRESS = re.compile(r"@|\w\w\.[a-z]{2}|\+\+|#")
 
 
 class Query(NamedTuple):
@@ -31,36 +34,62 @@ class Query(NamedTuple):
 
     Attributes:
         text: With its typos repaired, for the model.
-        weights: The weight of each term.
-        leading: Its terms in order, without stop words unless it has nothing else.
-        is_found: Whether any document holds a leading term.
+        weights: The weight of each term that the index holds.
+        leading: Those terms in order, without stop words unless it has nothing else.
+        stop_words: The index's.
     """
 
     text: str
-    weights: dict[str, float]
-    leading: list[str]
-    is_found: bool
+    weights: dict[Term, float]
+    leading: list[Term]
+    stop_words: frozenset[str]
+
+    @property
+    def is_found(self) -> bool:
+        return bool(self.leading)
+
+    @property
+    def words(self) -> frozenset[str]:
+        """The index's words that it matches, for a snippet to show."""
+        return frozenset(word for term in self.leading for word in term.words)
 
 
 def parse(sql: sqlite3.Connection, text: str, is_word: Callable[[str], bool]) -> Query:
     """Read a query. `is_word` says whether the model knows a token: then it is no typo."""
-    tokens = tokenize(text)
-    meaningful = [token for token in tokens if token not in STOP_WORDS] or tokens
-    found = keywords.frequencies(sql, set(map(term_of, meaningful)))
-    counts = Counter(map(term_of, meaningful))
-    weights = {term_of(token): _STOP_WEIGHT for token in tokens}
-    weights |= {term: count**0.5 for term, count in counts.items()}
-    frequency = {token: found[term_of(token)] for token in meaningful}
+    pieces, stop_words = list(map(piece_of, text.split())), keywords.stop_words(sql)
+    tokens = [token for piece in pieces for token in piece.tokens]
+    wholes = [whole for piece in pieces for whole in (*piece.literals, *piece.hyphenated)]
+    terms = _terms(sql, [*tokens, *wholes])
+    # A hyphenated word that nobody joins is only its parts, however they are written.
+    wholes = [w for w in wholes if any("." in f or "-" not in f for f in terms[w].words)]
+    meaningful = [token for token in tokens if token not in stop_words] or (
+        [] if wholes else tokens
+    )
+    frequency = {token: terms[token].frequency for token in meaningful}
     stand_ins = {token: parts_of(token) for token in frequency if not frequency[token]}
-    for typo, repair in _repairs(sql, frequency, is_word).items():
+    parts = {part for whole in wholes for part in piece_of(whole).tokens}
+    suspects = _repairs(sql, frequency, lambda word: word in parts or is_word(word))
+    for typo, repair in suspects.items():
         stand_ins[typo] = [repair]
         if not frequency[typo]:
             text = re.sub(rf"\b{re.escape(typo)}\b", repair, text, flags=re.IGNORECASE)
+    terms |= _terms(sql, itertools.chain(*stand_ins.values()))
+    weights = {terms[token]: _MINOR_WEIGHT for token in tokens}
+    counts = Counter(terms[word] for word in (*meaningful, *wholes) if word not in parts)
+    weights |= {term: count**0.5 for term, count in counts.items()}
     for token, others in stand_ins.items():
         for other in others:
-            weights.setdefault(term_of(other), 0.5 if frequency[token] else 1.0)
-    leading = [term_of(each) for token in meaningful for each in (token, *stand_ins.get(token, []))]
-    return Query(text, weights, leading, bool(found or keywords.frequencies(sql, leading)))
+            weights.setdefault(terms[other], _MINOR_WEIGHT if frequency[token] else 1.0)
+    in_order = (each for token in meaningful for each in (token, *stand_ins.get(token, [])))
+    leading = [terms[word] for word in (*in_order, *wholes) if terms[word].words]
+    return Query(text, {t: weight for t, weight in weights.items() if t.words}, leading, stop_words)
+
+
+def _terms(sql: sqlite3.Connection, words: Iterable[str]) -> dict[str, Term]:
+    language = keywords.language(sql)
+    terms = keywords.terms(sql, {word: languages.query_stems(word, language) for word in words})
+    others = {w: languages.other_stems(w, language) for w, term in terms.items() if not term.words}
+    return terms | keywords.terms(sql, {word: stems for word, stems in others.items() if stems})
 
 
 def _repairs(
@@ -84,17 +113,14 @@ def _repair(
     sql: sqlite3.Connection, token: str, least: int, is_word: Callable[[str], bool]
 ) -> str | None:
     """The commonest word one slip away, if at least `least` documents hold it."""
-    terms = {word: term_of(word) for word in _slips(unaccented(token))}
-    found = keywords.frequencies(sql, terms.values())
-    words = [word for word, term in terms.items() if found[term] >= least]
+    terms = _terms(sql, dict.fromkeys(_slips(unaccented(token))))
     # Many slips that are no word have the stem of one.
-    real = (word for word in words if is_word(word) or _is_written(sql, word))
-    return max(real, key=lambda word: found[terms[word]], default=None)
-
-
-def _is_written(sql: sqlite3.Connection, word: str) -> bool:
-    examples = read(sql, keywords.holding(sql, [term_of(word)], _EXAMPLES))
-    return any(word in map(unaccented, tokenize(example.text)) for example in examples)
+    real = (
+        word
+        for word, term in terms.items()
+        if term.frequency >= least and (word in map(unaccented, term.words) or is_word(word))
+    )
+    return max(real, key=lambda word: terms[word].frequency, default=None)
 
 
 def _slips(word: str) -> Iterator[str]:
@@ -113,23 +139,36 @@ def _slips(word: str) -> Iterator[str]:
 
 
 def rare_codes(sql: sqlite3.Connection, text: str, documents: int) -> Iterator[np.ndarray]:
-    """For each code in the text that few documents hold, yield their slots."""
+    """For each code in the text that few documents hold, yield their slots.
+
+    A version, an address or the like that is the whole query counts however many hold it.
+    """
     most = max(_RARE_DOCUMENTS, int(_RARE_SHARE * documents))
-    compounds = _COMPOUND.findall(unicodedata.normalize("NFKC", text))
-    shouting = text.isupper() and len(compounds) > 1
-    codes = dict.fromkeys(each for each in compounds if _is_code(each, shouting))
-    for code in list(codes)[:_MOST_CODES]:
-        # As it is written, or failing that with its separators left out or put in.
-        tokens = tokenize(code)
-        for phrase in (tokens, ["".join(tokens)], re.findall(r"[a-z]+|\d+", code.lower())):
-            slots = keywords.holding(sql, list(map(term_of, phrase)), most + 1)
+    text = unicodedata.normalize("NFKC", text)
+    compounds = _COMPOUND.findall(text)
+    is_alone, shouting = len(text.split()) == 1, text.isupper() and len(compounds) > 1
+    for code in list(dict.fromkeys(compounds))[:_MOST_CODES]:
+        tokens, literals, _ = piece_of(code)
+        is_typed = is_alone and bool(literals or _ADDRESS.search(code))
+        if not is_typed and not _is_code(code, shouting):
+            continue
+        # As it is written, or failing that with other separators, or none, or some put in.
+        phrases = [tokens, ["".join(tokens)], re.findall(r"[a-z+#]+|\d+", code.lower())]
+        if literals:
+            whole = literals[0]
+            phrases = [[whole[1:] if re.fullmatch(r"v[\d.]+", whole) else whole], tokens]
+        limit = documents if is_typed else most
+        for phrase in phrases:
+            slots = keywords.holding(sql, phrase, limit + 1)
             if len(slots):
-                if len(slots) <= most:
+                if len(slots) <= limit:
                     yield slots
                 break
 
 
 def _is_code(word: str, shouting: bool) -> bool:
+    if _ADDRESS.search(word):
+        return True
     if len(word) < 3 + word.isdigit() or _QUANTITY.fullmatch(word):
         return False
     in_capitals = word.isupper() and len(word) > 4 and not shouting

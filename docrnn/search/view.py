@@ -12,8 +12,8 @@ from docrnn.readers.markup import readable
 from docrnn.search import documents, space
 from docrnn.search.database import restored
 from docrnn.search.documents import Document, Hit, Id
+from docrnn.search.filters import Where, passing
 from docrnn.search.index import Index
-from docrnn.search.metadata import Where, passing
 from docrnn.search.store import Store
 from docrnn.search.vector_blocks import Cache
 from docrnn.text.boilerplate import Boilerplate

@@ -39,7 +39,7 @@ def test_a_map_that_cannot_be_drawn_is_not_written(index, empty_index, tmp_path,
     with pytest.raises(ValueError, match="no documents"):
         save_map(empty_index, tmp_path / "map.html")
     with pytest.raises(ValueError, match="'n', 'topic'"):
-        save_map(index, tmp_path / "map.html", "Topic")
+        save_map(index, tmp_path / "map.html", "topik")
     monkeypatch.setitem(sys.modules, "plotly", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):
         save_map(index, tmp_path / "map.html")

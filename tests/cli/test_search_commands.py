@@ -67,7 +67,7 @@ def test_where_takes_values_and_ranges(run):
 def test_csv_has_the_metadata_as_columns_and_no_formula(run):
     (row,) = csv.DictReader(io.StringIO(run("search tickets.db walrus --mode keyword --csv")))
     own = {"id": "t-121", "score": "1.0", "text": "'" + FORMULA}
-    assert row == own | {"queue": "q1", "metadata.score": "121"}
+    assert row == own | {"queue": "q1", "metadata.score": "121", "snippet": own["text"]}
 
 
 def test_search_loads_no_heavy_package(folder, python):
@@ -150,8 +150,7 @@ def test_plot_takes_an_index_or_a_model(run, trained_model, tmp_path):
     [
         ("search tickets.db", 2, "either TEXT or --like"),
         ("search tickets.db x --where queue", 2, "queue=billing"),
-        ("search tickets.db x --where Queue=q1", 1, "'queue', 'score'"),
-        ("search tickets.db x --where score=1 --where score>2", 1, "not both"),
+        ("search tickets.db x --where qeue=q1", 1, "'queue', 'score'"),
         ("search tickets.db --like 4", 1, "no document with the id '4'"),
         ("search tickets.db x -o tickets.db", 1, "already in use"),
         ("search tickets.db x -o hits.pdf", 1, ".csv, .json or .jsonl"),

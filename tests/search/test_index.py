@@ -31,7 +31,10 @@ def check_integrity(path):
         sql.execute("INSERT INTO keywords (keywords) VALUES ('integrity-check')")
         sql.execute("CREATE VIRTUAL TABLE temp.truth USING fts5vocab (main, keywords, row)")
         counted = sql.execute("SELECT term, doc FROM truth").fetchall()
-        assert counted == sql.execute("SELECT * FROM terms ORDER BY term").fetchall()
+        assert (
+            counted
+            == sql.execute("SELECT DISTINCT word, texts FROM words ORDER BY word").fetchall()
+        )
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,94 @@
+import datetime
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from docrnn.search import cells
+
+POINT, COMMA = "decimal-point", "decimal-comma"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (" -12 ", {"number": -12}),
+        ("04", {"number": 4}),
+        ("5e-05", {"number": 5e-5}),
+        ("1 200", {"number": 1200}),
+        ("15%", {"number": 15}),
+        (".5", {POINT: 0.5}),
+        ("0.125", {POINT: 0.125}),
+        ("1.23E+5", {POINT: 123_000}),
+        ("1,250.50", {POINT: 1250.5}),
+        ("1,200,000", {POINT: 1_200_000}),
+        ("₹12,34,567", {POINT: 1_234_567}),
+        ("CHF 1’250.50", {POINT: 1250.5}),
+        ("-$3.50", {POINT: -3.5}),
+        ("($1,200.00)", {POINT: -1200}),
+        ("−3,5", {COMMA: -3.5}),
+        ("1.250,50\xa0€", {COMMA: 1250.5}),
+        ("1,200", {POINT: 1200, COMMA: 1.2}),
+        ("1.200", {POINT: 1.2, COMMA: 1200}),
+        *((text, {}) for text in ["", ".", "-", "nan", "1.2.3", "1,2,3", "10.0.0.1", "A1", "1_0"]),
+    ],
+)
+def test_numbers(text, expected):
+    assert cells.numbers(text) == expected
+
+
+def written(microseconds):
+    return str(datetime.datetime(1970, 1, 1) + datetime.timedelta(microseconds=microseconds))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2024-03-31T00:00:00.000", {"moment": "2024-03-31 00:00:00"}),
+        ("2024-03-31T10:00:00.123456789Z", {"moment": "2024-03-31 10:00:00.123456"}),
+        ("2024/3/4 9:05", {"moment": "2024-03-04 09:05:00"}),
+        ("2024年3月4日", {"moment": "2024-03-04 00:00:00"}),
+        ("2024-03", {"moment": "2024-03-01 00:00:00"}),
+        ("07/Feb/25 9:12 PM", {"moment": "2025-02-07 21:12:00"}),
+        ("01/Feb/25 9:12 AM", {"moment": "2025-02-01 09:12:00"}),
+        ("March 4th, 2024", {"moment": "2024-03-04 00:00:00"}),
+        ("Wed Oct 10 20:19:24 +0000 2018", {"moment": "2018-10-10 20:19:24"}),
+        ("25.12.2023, 14:00", {"day-first": "2023-12-25 14:00:00"}),
+        ("12/25/2023 12:30 AM", {"month-first": "2023-12-25 00:30:00"}),
+        ("3/4/2025", {"day-first": "2025-04-03 00:00:00", "month-first": "2025-03-04 00:00:00"}),
+        ("24-03-15", {"day-first": "2015-03-24 00:00:00", "year-first": "2024-03-15 00:00:00"}),
+        *((text, {}) for text in ["May", "May 4", "12:30", "1.2.10", "2023-02-30", "2024-1042"]),
+        *((text, {}) for text in ["4 Market Street", "2024-03-04-fix", "10.12.11.10", "2024/25"]),
+    ],
+)
+def test_moments(text, expected):
+    assert {way: written(moment.clock) for way, moment in cells.moments(text).items()} == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "utc"),
+    [
+        ("2025-05-06T09:30:00-07:00", "16:30"),
+        ("2025-05-06 09:30:00 UTC", "09:30"),
+        ("Tue, 6 May 2025 09:30:00 PDT", "16:30"),
+        ("Tue May 06 2025 09:30:00 GMT+0200 (Central European Summer Time)", "07:30"),
+    ],
+)
+def test_time_zones(text, utc):
+    moment = cells.moments(text)["moment"]
+    assert (written(moment.clock), written(moment.utc)[11:16]) == ("2025-05-06 09:30:00", utc)
+
+
+def test_an_unknown_zone_is_not_guessed():
+    assert math.isnan(cells.moments("2025-05-06 09:30 IST")["moment"].utc)
+
+
+PARTS = [*"0123456789-+/.,: TZe%$(²٣", "2024", "03", "Mar", "12:30", "pm", "9" * 20, "UTC"]
+
+
+@given(st.lists(st.sampled_from(PARTS), max_size=12).map("".join))
+@pytest.mark.filterwarnings("error")
+def test_no_cell_is_an_error(text):
+    assert not any(map(math.isnan, cells.numbers(text).values()))
+    assert all(moment.length >= 1 for moment in cells.moments(text).values())
