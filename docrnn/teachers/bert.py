@@ -8,15 +8,6 @@ from onnx import numpy_helper, parser
 from safetensors.numpy import load_file
 
 
-def is_bert(config: dict[str, Any]) -> bool:
-    return (
-        config.get("model_type") == "bert"
-        and config.get("hidden_act", "gelu") == "gelu"
-        and config.get("position_embedding_type", "absolute") == "absolute"
-        and "auto_map" not in config  # such a model brings code of its own
-    )
-
-
 def bert_graph(file: Path, config: dict[str, Any]) -> bytes:
     """A graph from (texts, pieces) ids, with no padding, to (texts, pieces, width) states."""
     stored = {

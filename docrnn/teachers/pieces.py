@@ -1,6 +1,7 @@
 """The whole words among a tokeniser's pieces."""
 
 import json
+import unicodedata
 
 
 def whole_words(tokenizer_json: str) -> list[str]:
@@ -18,4 +19,9 @@ def whole_words(tokenizer_json: str) -> list[str]:
             # Beyond ASCII, a byte-level piece's characters stand for bytes.
             pieces = [piece for piece in starts if mark == "▁" or piece.isascii()]
             break
-    return [piece for piece in pieces if len(piece) > 1 and piece.isalnum()]
+    return [piece for piece in pieces if len(piece) > 1 and is_word(piece)]
+
+
+def is_word(text: str) -> bool:
+    """Letters and digits, with their marks: `str.isalnum` is false for Indian vowel signs."""
+    return text[:1].isalnum() and all(unicodedata.category(c)[0] in "LNM" for c in text)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,12 +11,16 @@ from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
+from scipy import special
 from tokenizers import Tokenizer
 
 from docrnn.teachers import hub
 from docrnn.utils.rows import unit
 
+logger = logging.getLogger(__name__)
+
 _PIECES_A_BATCH = 1024
+_GIT_LFS_POINTER = 200  # bytes, at most
 _LONGEST = 512  # pieces, where the files name no limit
 _CHARACTERS_A_PIECE = 32  # a generous bound, so that a huge text is not tokenised whole
 
@@ -31,22 +36,38 @@ _POOLINGS: dict[tuple[str, str], Callable[[np.ndarray], np.ndarray]] = {
 _ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "Tanh": np.tanh,
     "Identity": np.asarray,
+    "ReLU": lambda x: np.maximum(x, 0),
+    "LeakyReLU": lambda x: np.maximum(x, x / 100),
+    "ELU": lambda x: np.maximum(x, np.expm1(np.minimum(x, 0))),
+    "GELU": lambda x: x * special.ndtr(x),
+    "Sigmoid": special.expit,
+    "SiLU": lambda x: x * special.expit(x),
 }
+
+
+def _supported(table: dict[str, Any], name: str, kind: str) -> Any:
+    if name not in table:
+        raise ValueError(f"its {kind}, {name}, is not supported")
+    return table[name]
 
 
 class Runner:
     """A transformer, its pooling, and the layers after that."""
 
-    def __init__(self, folder: Path, name: str, workers: int | None) -> None:
+    def __init__(self, folder: Path, name: str, workers: int | None, own: bool) -> None:
+        """`own` says that the folder is the user's, who may have trained the model on."""
         self._folder, self._name = folder, name
-        known = (*hub.ONNX_FILES, hub.SAFETENSORS, "modules.json")
-        self._weights = hub.weights_among([f for f in known if (folder / f).is_file()], name)
-        config = self._json("config.json")
-        if self._weights == hub.SAFETENSORS:
-            from docrnn.teachers.bert import is_bert
-
-            if not is_bert(config):
-                raise hub.no_onnx(name)
+        files, config = hub.files_in(folder), self._json("config.json")
+        self._weights = hub.weights_among(files, name)
+        if own and self._weights != hub.SAFETENSORS and self._has_saved_weights(files):
+            # sentence-transformers saves to safetensors, and leaves an earlier export as it was.
+            if hub.is_bert(config):
+                self._weights = hub.SAFETENSORS
+            else:
+                message = "The teacher %s runs from %s. If you have trained its %s since, export it"
+                logger.warning(f"{message} again.", name, self._weights, hub.SAFETENSORS)
+        if self._weights == hub.SAFETENSORS and not hub.is_bert(config):
+            raise hub.no_onnx(name)
         if not (folder / "tokenizer.json").is_file():
             raise hub.no_tokenizer(name)
         try:
@@ -100,11 +121,11 @@ class Runner:
         return vectors
 
     def _json(self, file: str) -> Any:
-        path = self._folder / file
-        try:
-            return json.loads(path.read_bytes()) if path.is_file() else {}
-        except ValueError as error:
-            raise ValueError(f"{path} is damaged ({error}). Fetch the model again.") from error
+        return hub.read_json(self._folder / file)
+
+    def _has_saved_weights(self, files: list[str]) -> bool:
+        saved = {hub.SAFETENSORS, "modules.json"} <= set(files)
+        return saved and (self._folder / hub.SAFETENSORS).stat().st_size > _GIT_LFS_POINTER
 
     def _read_tokenizer(self, config: dict[str, Any]) -> None:
         settings = self._json("sentence_bert_config.json")
@@ -134,26 +155,36 @@ class Runner:
         for module in self._json("modules.json"):
             kind, path = module["type"].rpartition(".")[2], module["path"]
             if kind == "Pooling":
-                pooling = self._json(f"{path}/config.json")
+                if not (pooling := self._json(f"{path}/config.json")):
+                    raise ValueError(f"it lacks {path}/config.json")
             elif kind == "Dense":
                 self._layers.append(self._dense(path))
             elif kind == "Normalize":
                 self._layers.append(unit)
             elif kind != "Transformer":
                 raise ValueError(f"its {kind} module is not supported")
-        modes = np.atleast_1d(pooling.get("pooling_mode", [])).tolist()
-        self._poolings = [
-            pool
-            for (mode, flag), pool in _POOLINGS.items()
-            if mode in modes or pooling.get(f"pooling_mode_{flag}")
-        ] or [_POOLINGS["mean", "mean_tokens"]]
+        by_mode = {mode: pool for (mode, _), pool in _POOLINGS.items()}
+        flagged = [mode for mode, flag in _POOLINGS if pooling.get(f"pooling_mode_{flag}")]
+        modes = np.atleast_1d(pooling.get("pooling_mode") or flagged or "mean").tolist()
+        self._poolings = [_supported(by_mode, mode, "pooling") for mode in modes]
         hidden = self._prompt and not pooling.get("include_prompt", True)
         self._skipped = len(self._pieces([self._prompt])[0]) - 1 if hidden else 0
 
     def _dense(self, path: str) -> Callable[[np.ndarray], np.ndarray]:
-        name = self._json(f"{path}/config.json")["activation_function"].rpartition(".")[2]
-        activation, arrays = _ACTIVATIONS[name], load_file(self._folder / path / hub.SAFETENSORS)
-        return lambda x: activation(x @ arrays["linear.weight"].T + arrays.get("linear.bias", 0))
+        config = self._json(f"{path}/config.json")
+        name = config.get("activation_function", "Tanh").rpartition(".")[2]
+        activation = _supported(_ACTIVATIONS, name, "activation")
+        if config.get("module_input_name", "sentence_embedding") != "sentence_embedding":
+            raise ValueError("a Dense module before the pooling is not supported")
+        arrays = load_file(self._folder / path / hub.SAFETENSORS)
+
+        def dense(x: np.ndarray) -> np.ndarray:
+            out = activation(x @ arrays["linear.weight"].T + arrays.get("linear.bias", 0))
+            if not config.get("use_residual"):
+                return out
+            return out + (x if x.shape == out.shape else x @ arrays["residual.weight"].T)
+
+        return dense
 
     def _start(self, config: dict[str, Any], workers: int | None) -> None:
         # Its builds report to Microsoft unless this is set before it is first imported.

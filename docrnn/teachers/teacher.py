@@ -112,7 +112,7 @@ def _from_files(source: str | os.PathLike[str], workers: int | None) -> Teacher:
     else:
         folder = Path(source).expanduser().resolve()
         name, revision = folder.name, None  # not the path: a saved model travels
-    runner = Runner(folder, name, workers)
+    runner = Runner(folder, name, workers, own=revision is None)
     record: dict[str, str | None] = {"name": name, "revision": revision or runner.digest()}
     return Teacher(runner.encode, runner.tokenizer, record)
 

@@ -3,9 +3,10 @@ from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
+import onnx
 import pytest
 
-from docrnn.teachers import load_teacher
+from docrnn.teachers import hub, load_teacher
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -82,3 +83,59 @@ def test_a_model_without_onnx_is_refused_before_any_download(monkeypatch):
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", fail_with(AssertionError()))
     with pytest.raises(ValueError, match="no ONNX file"):
         load_teacher("owner/model")
+
+
+@pytest.fixture
+def fake_hub(tmp_path, monkeypatch):
+    """A model whose graph keeps a constant in a file of another name. Returns the cache."""
+    tensor = onnx.numpy_helper.from_array(np.ones(3, "f4"))
+    onnx.external_data_helper.set_external_data(tensor, "Constant_7")
+    node = onnx.helper.make_node("Constant", [], ["c"], value=tensor)
+    files = {
+        "onnx/model.onnx": onnx.helper.make_model(
+            onnx.helper.make_graph([node], "graph", [], [])
+        ).SerializeToString(),
+        "onnx/Constant_7": b"",
+        "onnx/model_O4.onnx": b"",
+        "modules.json": b'[{"type": "x.Pooling", "path": "1_Pooling"}]',
+        "1_Pooling/config.json": b"{}",
+        "tokenizer.json": b"{}",
+    }
+
+    def download(name, file):
+        (tmp_path / file).parent.mkdir(exist_ok=True)
+        (tmp_path / file).write_bytes(files[file])
+        return str(tmp_path / file)
+
+    def from_cache(name, file):
+        return str(tmp_path / file) if (tmp_path / file).exists() else None
+
+    listing = SimpleNamespace(siblings=[SimpleNamespace(rfilename=file) for file in files])
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda *a, **k: listing)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", from_cache)
+    return tmp_path
+
+
+def test_the_files_that_a_graph_names_are_fetched(fake_hub):
+    assert hub.download("owner/model") == fake_hub
+    assert {file.name for file in (fake_hub / "onnx").iterdir()} == {"model.onnx", "Constant_7"}
+
+
+@pytest.mark.parametrize("missing", ["onnx/model.onnx", "onnx/Constant_7", "1_Pooling/config.json"])
+def test_offline_a_partly_cached_model_is_not_blamed(fake_hub, monkeypatch, missing):
+    hub.download("owner/model")
+    monkeypatch.setattr(huggingface_hub, "model_info", fail_with(TimeoutError()))
+    assert hub.download("owner/model") == fake_hub
+    (fake_hub / missing).unlink()
+    with pytest.raises(ConnectionError, match="Check the network.*cache lacks"):
+        hub.download("owner/model")
+
+
+def test_a_busy_hub_is_asked_again(fake_hub, monkeypatch):
+    busy = OSError()
+    busy.response = SimpleNamespace(status_code=429)
+    answers = [huggingface_hub.model_info, fail_with(busy)]
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda *a, **k: answers.pop()(*a, **k))
+    monkeypatch.setattr(hub, "_WAITS", (0,))
+    assert hub.download("owner/model") == fake_hub

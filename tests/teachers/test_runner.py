@@ -11,6 +11,7 @@ import pytest
 from safetensors.numpy import save_file
 
 from docrnn.teachers import load_teacher
+from docrnn.teachers.pieces import whole_words
 
 PIECES = ["[UNK]", "[CLS]", "[SEP]", "red", "green", "note"]
 TOKENIZER = {
@@ -56,6 +57,7 @@ def folder(tmp_path):
         ({POOLING: {"pooling_mode": "lasttoken"}}, [0, 0, 1, 0, 0, 0]),
         ({POOLING: {"pooling_mode_max_tokens": True}}, [1, 1, 1, 1, 0, 0]),
         ({POOLING: {"pooling_mode": "weightedmean"}}, np.array([4, 1, 5, 5, 0, 0]) / 15),
+        ({POOLING: {"pooling_mode": ["max", "cls"]}}, [1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0]),
         ({"sentence_bert_config.json": {"max_seq_length": 3}}, np.array([0, 1, 1, 1, 0, 0]) / 3),
         ({"tokenizer_config.json": {"model_max_length": 4}}, np.array([0, 1, 1, 2, 0, 0]) / 4),
         ({"sentence_bert_config.json": {"do_lower_case": True}}, np.array([0, 1, 1, 2, 1, 0]) / 5),
@@ -77,6 +79,44 @@ def test_dense_and_normalize_modules_are_applied(folder):
     np.testing.assert_allclose(load_teacher(folder).encode(["red green"]), [[0.6, 0.8]], atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("activation", "width", "expected"),
+    [
+        ("ReLU", 6, [0, 1, 0, 0, 0, 0]),
+        ("GELU", 6, [-0.158655, 0.841345, *[-0.158655] * 4]),  # -1 × the normal's tail, plus x
+        ("Identity", 2, [1, 1]),
+    ],
+)
+def test_a_dense_module_adds_its_residual(folder, activation, width, expected):
+    config = {"activation_function": f"torch.nn.{activation}", "use_residual": True}
+    modules = [{"type": "x.Dense", "path": "d"}]
+    write(
+        folder, {"modules.json": modules, "d/config.json": config, POOLING: {"pooling_mode": "cls"}}
+    )
+    arrays = {"linear.weight": -np.ones((width, 6), "f4")}
+    arrays |= {"residual.weight": np.full((width, 6), 2, "f4")} if width != 6 else {}
+    save_file(arrays, folder / "d/model.safetensors")
+    np.testing.assert_allclose(load_teacher(folder).encode(["red"]), [expected], atol=1e-5)
+
+
+def test_weights_saved_over_a_folder_outrank_its_export(folder, caplog):
+    """A BERT of no layers, which gives every piece the same state: the norm's bias."""
+    arrays = {f"{t}_embeddings.weight": np.eye(6) for t in ("word", "position", "token_type")}
+    arrays |= {"LayerNorm.weight": np.zeros(6), "LayerNorm.bias": np.arange(6.0)}
+    save_file({f"embeddings.{k}": v for k, v in arrays.items()}, folder / "model.safetensors")
+    config = {"num_hidden_layers": 0, "num_attention_heads": 1, "max_position_embeddings": 6}
+    write(folder, {"modules.json": [], "config.json": config | {"model_type": "bert"}})
+    np.testing.assert_allclose(load_teacher(folder).encode(["red"]), [range(6)], atol=1e-5)
+    load_teacher(write(folder, {"config.json": {"model_type": "mpnet"}}))
+    assert "runs from model.onnx. If you have trained" in caplog.text
+
+
+def test_words_with_vowel_signs_are_whole_words():
+    pieces = ["भाषा", "தமிழ்", "##ा", "ाष", "a-b"]
+    vocabulary = {piece: number for number, piece in enumerate(pieces)}
+    assert whole_words(json.dumps({"model": {"vocab": vocabulary}})) == pieces[:2]
+
+
 def test_a_folder_is_recorded_by_its_name_and_weights(folder):
     teacher = load_teacher(str(folder))
     assert teacher.words() == ["red", "green", "note"]
@@ -92,6 +132,8 @@ def test_a_folder_is_recorded_by_its_name_and_weights(folder):
         ("tokenizer.json", {}, "no tokenizer.json"),
         ("model.onnx", {"model.onnx": "a pointer, not the weights"}, "cannot be run"),
         ("modules.json", {"modules.json": [{"type": "own.Code", "path": ""}]}, "Code module"),
+        (POOLING, {"modules.json": [{"type": "x.Pooling", "path": "1_Pooling"}]}, "lacks 1_Pool"),
+        (POOLING, {POOLING: {"pooling_mode": "median"}}, "pooling, median, is not supported"),
     ],
 )
 def test_a_folder_that_cannot_run_says_why(folder, missing, files, message):
