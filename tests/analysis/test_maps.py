@@ -38,7 +38,7 @@ def test_many_numbers_get_a_scale(index, tmp_path):
 def test_a_map_that_cannot_be_drawn_is_not_written(index, empty_index, tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="no documents"):
         save_map(empty_index, tmp_path / "map.html")
-    with pytest.raises(ValueError, match="'n', 'topic'"):
+    with pytest.raises(ValueError, match="'topic', 'n'"):
         save_map(index, tmp_path / "map.html", "topik")
     monkeypatch.setitem(sys.modules, "plotly", None)
     with pytest.raises(ImportError, match=r"\[plot\]"):

@@ -67,7 +67,8 @@ def test_where_takes_values_and_ranges(run):
 def test_csv_has_the_metadata_as_columns_and_no_formula(run):
     (row,) = csv.DictReader(io.StringIO(run("search tickets.db walrus --mode keyword --csv")))
     own = {"id": "t-121", "score": "1.0", "text": "'" + FORMULA}
-    assert row == own | {"queue": "q1", "metadata.score": "121", "snippet": own["text"]}
+    snippet = own["text"].replace("\n", " ")
+    assert row == own | {"queue": "q1", "metadata.score": "121", "snippet": snippet}
 
 
 def test_search_loads_no_heavy_package(folder, python):
