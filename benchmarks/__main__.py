@@ -32,6 +32,7 @@ SUITES = [
     "search",
     "questions",
     "index",
+    "passages",
 ]
 RESULTS = Path(__file__).parent / "results"
 

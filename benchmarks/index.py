@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import csv
 import itertools
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import machine, markdown, methods
+from benchmarks import corpora, machine, markdown, methods, tickets
 from benchmarks.corpora import Row, Split
 from benchmarks.options import Figures, Jobs, Options, Results
 from benchmarks.synthetic import ZipfStream
@@ -26,6 +28,8 @@ _ROWS = {
     "slow_ms": "95th percentile (ms)",
     "filtered_ms": "median with `where`, a tenth passing (ms)",
     "keyword_ms": "median, keywords alone (ms)",
+    "one_thread": "queries a second, one thread",
+    "two_threads": "queries a second, two threads",
     "command_s": "`docrnn search`, start to answer (s)",
     "build_s": "adding all (CPU s)",
     "first_s": "adding 1,000 to the empty index (CPU s)",
@@ -69,6 +73,10 @@ def _search(path: Path, queries: list[str]) -> Figures:
     def times(**options: Any) -> list[float]:
         return [1000 * machine.timed(index.search, query, **options)[1] for query in queries]
 
+    def rate(threads: int) -> float:
+        with ThreadPoolExecutor(threads) as pool:
+            return len(queries) / machine.timed(lambda: list(pool.map(index.search, queries)))[1]
+
     before = machine.peak_mb()
     with Index.open(path) as index:
         for query in queries[:2]:  # the second loads the vectors
@@ -80,6 +88,8 @@ def _search(path: Path, queries: list[str]) -> Figures:
             "filtered_ms": statistics.median(times(where={"queue": "q3"})),
             "keyword_ms": statistics.median(times(mode="keyword")),
             "memory_mb": machine.peak_mb() - before,
+            "one_thread": rate(1),
+            "two_threads": rate(2),
         }
 
 
@@ -90,22 +100,49 @@ def measure(size: int, options: Options) -> Figures:
         path = Path(folder, "index.db")
         figures, queries = _build(path, size, options)
         figures |= machine.afresh(_search, path, queries) | {"file_mb": path.stat().st_size / 1e6}
-        run = partial(subprocess.run, check=True, capture_output=True)
-        command = [sys.executable, "-m", "docrnn", "search", str(path), queries[0]]
-        figures["command_s"] = min(machine.timed(run, command)[1] for _ in range(2))
+        figures["command_s"] = min(_command("search", str(path), queries[0]) for _ in range(2))
         with Index.open(path) as index:
             return figures | {"remove_s": machine.timed(index.remove, [1])[1]}
 
 
+def _tickets(options: Options) -> Figures:
+    """`docrnn index` from start to finish, training included."""
+    rows = corpora.load("banking77", options).train.rows
+    dressed = tickets.tickets((row.answer, row.text) for row in rows)
+    with tempfile.TemporaryDirectory() as folder:
+        with open(Path(folder, "tickets.csv"), "w", newline="", encoding="utf-8") as file:
+            table = [(each.id, each.created, each.text) for each in dressed]
+            csv.writer(file).writerows([("id", "created", "text"), *table])
+        paths = f"{folder}/tickets.csv", "-o", f"{folder}/tickets.db", "--replace"
+        seconds = [_command("index", *paths) for _ in range(3)]
+    return {"tickets": len(dressed), "seconds": sorted(seconds)}
+
+
+def _command(*arguments: str) -> float:
+    command = [sys.executable, "-m", "docrnn", *arguments]
+    return machine.timed(subprocess.run, command, check=True, capture_output=True)[1]
+
+
 def jobs(options: Options) -> Jobs:
+    if not (options.quick or options.sizes):
+        yield "command", "tickets", partial(_tickets, options)
     for size in options.sizes or ([300] if options.quick else SIZES):
         yield "index", str(size), partial(measure, size, options)
 
 
 def tables(results: Results) -> dict[str, str]:
-    sizes = sorted(results["index"], key=int)
+    by_size = results.get("index", {})
+    sizes = sorted(by_size, key=int)
     rows = [
-        [title, *(markdown.amount(results["index"][size][key]) for size in sizes)]
+        [title, *(markdown.amount(by_size[size][key]) for size in sizes)]
         for key, title in _ROWS.items()
+        if all(key in figures for figures in by_size.values())
     ]
-    return {"index": markdown.table(["documents", *(f"{int(size):,}" for size in sizes)], rows)}
+    blocks = {"index": markdown.table(["documents", *(f"{int(n):,}" for n in sizes)], rows)}
+    if made := results.get("command", {}).get("tickets"):
+        least, median, most = map(markdown.amount, made["seconds"])
+        blocks["index-command"] = (
+            f"`docrnn index` on {made['tickets']:,} dressed tickets takes {median} s from start to "
+            f"finish, training included ({least} to {most} in three runs)."
+        )
+    return blocks

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from docrnn.model import DocRNN
 
 _WIDE, _NARROW = 300, 100  # dimensions
-_MOST_WIDE_BYTES = 360 << 20  # of vectors, which each query reads; and at most a share of memory
+_MOST_WIDE_BYTES = 1 << 30  # of vectors, which each query reads; and at most a share of memory
 _MEMORY_SHARE = 1 / 8
 _REMEMBERED = ({*SETTINGS} - {"workers"}) | {"order", "pretrained"}
 
