@@ -7,6 +7,8 @@ if TYPE_CHECKING:
     from gensim.models.doc2vec import TaggedDocument as TaggedDocument
     from gensim.models.doc2vec import TaggedLineDocument as TaggedLineDocument
 
+    from docrnn.classification.classifier import DocRNNClassifier as DocRNNClassifier
+    from docrnn.classification.classifier import Suspect as Suspect
     from docrnn.errors import ModelFileError as ModelFileError
     from docrnn.model import DocRNN as DocRNN
     from docrnn.plotting import plot as plot
@@ -22,9 +24,11 @@ __version__ = "0.2.0"
 # Each is imported on first use, so that a search does not wait for gensim.
 _HOMES = {
     "DocRNN": "docrnn.model",
+    "DocRNNClassifier": "docrnn.classification.classifier",
     "FileCorpus": "docrnn.readers",
     "Index": "docrnn.search",
     "ModelFileError": "docrnn.errors",
+    "Suspect": "docrnn.classification.classifier",
     "TaggedDocument": "gensim.models.doc2vec",
     "TaggedLineDocument": "gensim.models.doc2vec",
     "Tokens": "docrnn.tokenizer",

@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from docrnn.model import DocRNN
 from docrnn.search.documents import check_count
 from docrnn.search.metadata import plain
+from docrnn.text.documents import Splitter
 from docrnn.tokenizer import tokenize
 from docrnn.utils.rows import blocks, sample
 
@@ -19,7 +20,18 @@ _LEAST_DOCUMENTS = 20
 _NEIGHBOURS = 10
 _DOC2VEC_TOKENS = 20_000_000  # it trains on about this many, in 10 to 40 epochs
 
-Tokens = list[Sequence[str]]
+
+class _Part(NamedTuple):
+    texts: list[Any]  # for tf-idf: as written, unless the user has a tokeniser of their own
+    tokens: list[Sequence[str]]
+    labels: np.ndarray
+
+
+class Comparison(NamedTuple):
+    scores: list["Score"]
+    labelled: int  # of the rows given
+    trained: int
+    tested: int
 
 
 class Score(NamedTuple):
@@ -42,7 +54,7 @@ def evaluate(
     labels: Iterable[Hashable],
     *,
     max_documents: int = 10_000,
-    tokenizer: Callable[[str], Sequence[str]] = tokenize,
+    tokenizer: Splitter = tokenize,
     seed: int = 1,
     **settings: Any,
 ) -> list[Score]:
@@ -51,45 +63,56 @@ def evaluate(
         for score in evaluate(frame["body"], frame["queue"]):
             print(score.method, score.f1, score.p10)
 
-    Texts without words or a label are left out, and so are repeats, which would flatter everyone.
+    The tf-idf is the strong kind: of words, word pairs and runs of characters. Texts without words
+    or a label are left out, and so are repeats, which would flatter everyone.
 
     Args:
         max_documents: More than this are sampled.
         settings: Arguments for DocRNN.
     """
-    check_count("max_documents", max_documents)
-    documents, answers = _usable(texts, labels, tokenizer, max_documents, seed)
-    train, test = _split(answers, seed)
-    parts = [documents[i] for i in train], [documents[i] for i in test]
+    return compare(texts, labels, max_documents, tokenizer, seed, **settings).scores
+
+
+def compare(
+    texts: Any, labels: Any, most: int, tokenizer: Splitter, seed: int = 1, **settings: Any
+) -> Comparison:
+    """As `evaluate`, with the numbers of rows."""
+    check_count("max_documents", most)
+    kept, labelled = _usable(texts, labels, tokenizer, most, seed)
+    train, test = (
+        _Part([kept.texts[n] for n in rows], [kept.tokens[n] for n in rows], kept.labels[rows])
+        for rows in _split(kept.labels, seed)
+    )
     methods = {"DocRNN": _docrnn, "tf-idf": _tfidf, "Doc2Vec": _doc2vec}
     scores = []
     for name, embed in methods.items():
         start = time.perf_counter()
-        vectors = embed(*parts, {"seed": seed, **settings})
+        vectors = embed(train, test, {"seed": seed, **settings})
         seconds = time.perf_counter() - start
-        scores.append(Score(name, *_judge(*vectors, answers[train], answers[test]), seconds))
-    return scores
+        scores.append(Score(name, *_judge(*vectors, train.labels, test.labels), seconds))
+    return Comparison(scores, labelled, len(train.labels), len(test.labels))
 
 
-def _usable(
-    texts: Any, labels: Any, tokenizer: Callable[[str], Sequence[str]], most: int, seed: int
-) -> tuple[Tokens, np.ndarray]:
+def _usable(texts: Any, labels: Any, split: Splitter, most: int, seed: int) -> tuple[_Part, int]:
+    """Also return how many rows have a label."""
     if isinstance(texts, str) or isinstance(labels, str):
         raise TypeError("Expected a list of texts and a list of labels, received one str.")
     texts, labels = list(map(plain, texts)), list(map(plain, labels))
     if len(texts) != len(labels):
         raise ValueError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
-    kept: dict[tuple[str, ...], tuple[Sequence[str], str]] = {}
+    labels = ["" if label is None else str(label).strip() for label in labels]
+    kept: dict[tuple[str, ...], tuple[Any, Sequence[str], str]] = {}
     for row in np.random.default_rng(seed).permutation(len(texts)):
-        label = "" if labels[row] is None else str(labels[row]).strip()
-        if label and len(kept) < most and (words := tokenizer(texts[row] or "")):
-            kept.setdefault(tuple(words), (words, label))
+        if labels[row] and len(kept) < most and (words := split(text := texts[row] or "")):
+            written = text if split is tokenize else list(words)
+            kept.setdefault(tuple(words), (written, words, labels[row]))
     if len(kept) < _LEAST_DOCUMENTS:
         raise ValueError(
             f"Evaluating needs {_LEAST_DOCUMENTS} different texts with labels, and there are "
             f"{len(kept)}."
         )
-    return [words for words, _ in kept.values()], np.array([label for _, label in kept.values()])
+    written, tokens, answers = map(list, zip(*kept.values(), strict=True))
+    return _Part(written, tokens, np.array(answers)), sum(map(bool, labels))
 
 
 def _split(labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -109,29 +132,29 @@ def _split(labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return np.setdiff1d(range(len(labels)), test), test
 
 
-def _tagged(documents: Tokens) -> list[Any]:
+def _tagged(part: _Part) -> list[Any]:
     from gensim.models.doc2vec import TaggedDocument
 
-    return [TaggedDocument(words, [row]) for row, words in enumerate(documents)]
+    return [TaggedDocument(words, [row]) for row, words in enumerate(part.tokens)]
 
 
-def _docrnn(train: Tokens, test: Tokens, settings: dict[str, Any]) -> tuple[Any, Any]:
+def _docrnn(train: _Part, test: _Part, settings: dict[str, Any]) -> tuple[Any, Any]:
     model = DocRNN(_tagged(train), **settings)
-    return model.dv.vectors, model.infer_vectors(test)
+    return model.dv.vectors, model.infer_vectors(test.tokens)
 
 
-def _tfidf(train: Tokens, test: Tokens, settings: dict[str, Any]) -> tuple[Any, Any]:
-    from sklearn.feature_extraction.text import TfidfVectorizer
+def _tfidf(train: _Part, test: _Part, settings: dict[str, Any]) -> tuple[Any, Any]:
+    from docrnn.classification.features import Ngrams
 
-    weigher = TfidfVectorizer(analyzer=list, sublinear_tf=True)
-    return weigher.fit_transform(train), weigher.transform(test)
+    ngrams = Ngrams.learn(train.texts, len(set(train.labels)))
+    return ngrams.matrix(train.texts), ngrams.matrix(test.texts)
 
 
-def _doc2vec(train: Tokens, test: Tokens, settings: dict[str, Any]) -> tuple[Any, Any]:
+def _doc2vec(train: _Part, test: _Part, settings: dict[str, Any]) -> tuple[Any, Any]:
     """PV-DBOW, trained long and centred, which does far better than gensim's defaults."""
     from gensim.models import Doc2Vec
 
-    tokens = sum(map(len, train))
+    tokens = sum(map(len, train.tokens))
     model = Doc2Vec(
         _tagged(train),
         dm=0,
@@ -142,7 +165,9 @@ def _doc2vec(train: Tokens, test: Tokens, settings: dict[str, Any]) -> tuple[Any
         seed=settings["seed"],
     )
     mean = model.dv.vectors.mean(axis=0)
-    return model.dv.vectors - mean, np.array([model.infer_vector(words) for words in test]) - mean
+    return model.dv.vectors - mean, np.array(
+        [model.infer_vector(words) for words in test.tokens]
+    ) - mean
 
 
 def _judge(train: Any, test: Any, known: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:

@@ -12,7 +12,19 @@ from threading import current_thread, main_thread
 from typing import Any, NoReturn
 
 import docrnn
-from docrnn.cli import evaluate, index, infer, inspecting, plot, questions, search, themes, train
+from docrnn.cli import (
+    classify,
+    evaluate,
+    index,
+    infer,
+    inspecting,
+    learn,
+    plot,
+    questions,
+    search,
+    themes,
+    train,
+)
 from docrnn.cli.stderr import logging_to_stderr, say
 
 # Each has a tuple, COMMANDS.
@@ -22,6 +34,8 @@ _MODULES = (
     themes,
     questions,
     plot,
+    learn,
+    classify,
     evaluate,
     train,
     infer,

@@ -2,7 +2,7 @@
 
 import argparse
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from docrnn.inference.encoder import Encoder
@@ -95,11 +95,15 @@ def positive(text: str) -> int:
 
 
 def training_arguments(
-    parser: ArgumentParser, files: bool = False, vector_size: str = "100"
+    parser: ArgumentParser,
+    files: bool = False,
+    vector_size: str = "100",
+    only: Sequence[str] = (),
 ) -> None:
     group = parser.add_argument_group("training")
     offered = TRAINING_OPTIONS | (MODEL_FILE_OPTIONS if files else {})
-    for name, (kind, metavar, text) in offered.items():
+    for name in only or offered:
+        kind, metavar, text = offered[name]
         text = text.replace("{}", vector_size)
         group.add_argument("--" + name.replace("_", "-"), type=kind, metavar=metavar, help=text)
 

@@ -1,9 +1,10 @@
 """A model to and from its file, or its pickle."""
 
+import contextlib
 import os
 import pickle
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,17 +22,24 @@ def save(destination: Location, saved: Saved, temp_dir: Folder) -> None:
 def load(source: Location, mmap: str | None, verify: bool) -> Saved:
     if mmap not in (None, "r", "c"):
         raise ValueError(f'mmap must be None, "r" or "c", received {mmap!r}.')
-    try:
+    with naming(source):
         saved = schema.unpack(reading.read(source, mmap, schema.LARGE_ARRAYS, verify))
         if mmap:
             return saved
         tags = saved.contents.tags()  # a full load finds every fault now
+    return saved._replace(contents=saved.contents._replace(tags=tags.copy))
+
+
+@contextlib.contextmanager
+def naming(source: Location) -> Iterator[None]:
+    """Put the file's name before what is wrong with it."""
+    try:
+        yield
     except ModelFileError as error:
         name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
         if isinstance(name, str | os.PathLike):
             error.args = (f"Cannot load {os.fspath(name)}. {error}",)
         raise
-    return saved._replace(contents=saved.contents._replace(tags=tags.copy))
 
 
 def to_pickle(saved: Saved) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Labels from texts: n-grams, document vectors and a recurrent network, blended."""

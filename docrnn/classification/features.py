@@ -1,0 +1,158 @@
+"""N-gram tf-idf: words and marks, alone and in runs, and runs of characters.
+
+A term is known by its hash. Saved classifiers hold the hashes, so the rules here are frozen.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, vstack
+from sklearn.feature_extraction import FeatureHasher
+
+from docrnn.tokenizer import tokenize
+
+Text = str | list[str]  # a string, or the user's own tokens
+
+_MARK = re.compile(r"([!-/:-@\[-^`{-~¡¿£€…“”«»、。！？])")
+_HASHES = 2**31 - 1
+_BATCH_TEXTS, _BATCH_LENGTH = 2000, 200_000
+_LONGEST_PIECE = 200  # characters without a space; the rest of a longer one has no runs
+_RUNS_BUDGET = 20_000_000  # entries of the matrix
+_MOST_TERMS, _MOST_WEIGHTS = 500_000, 30_000_000  # for each kind of term
+_SAMPLE, _ALPHABET = 200, 500
+
+
+class Terms(NamedTuple):
+    hashes: np.ndarray  # (terms,), ascending
+    idf: np.ndarray  # (terms,)
+
+
+class Ngrams(NamedTuple):
+    """The terms that the labelled texts hold.
+
+    Attributes:
+        words: Words and marks, alone and in runs of up to `longest`.
+        runs: Runs of characters; none on a large corpus, or on sequences.
+    """
+
+    words: Terms
+    runs: Terms
+    longest: int
+
+    @classmethod
+    def learn(cls, texts: Sequence[Text], classes: int) -> "Ngrams":
+        """Keep the commonest terms: fewer, the more classes need a weight for each."""
+        sample = texts[:: max(1, len(texts) // _SAMPLE)]
+        most, symbols = min(_MOST_TERMS, _MOST_WEIGHTS // classes), are_sequences(sample)
+        longest = 3 if symbols else 2
+        words = _terms((_words(batch, longest) for batch in batches(texts)), len(texts), most, 1)
+        entries = sum(_runs(batch).nnz for batch in batches(sample)) * len(texts) / len(sample)
+        runs = map(_runs, batches([""] if symbols or entries > _RUNS_BUDGET else texts))
+        return cls(words, _terms(runs, len(texts), most, 2), longest)
+
+    @property
+    def idf(self) -> np.ndarray:
+        return np.concatenate([self.words.idf, self.runs.idf])
+
+    def matrix(self, texts: Iterable[Text]) -> csr_array:
+        """(texts, terms): sublinear tf-idf, of length 1 if every term is known."""
+        return vstack([self._weighted(batch) for batch in batches(texts)], "csr")
+
+    def know_a_word(self, texts: Iterable[Sequence[str]]) -> np.ndarray:
+        """For each list of words, whether a labelled text held one of them."""
+        return np.diff(_weighted(_counts(texts), self.words).indptr) > 0
+
+    def _weighted(self, texts: list[Text]) -> csr_array:
+        parts = [_weighted(_words(texts, self.longest), self.words)]
+        if len(self.runs.idf):
+            parts.append(_weighted(_runs(texts), self.runs))
+        return hstack(parts, "csr") * np.float32(len(parts) ** -0.5)
+
+
+def words_and_marks(text: Text) -> list[str]:
+    """As `tokenize`, with each punctuation mark as a token."""
+    if not isinstance(text, str):
+        return text
+    pieces, tokens = _MARK.split(text), list[str]()
+    for place, piece in enumerate(pieces):
+        tokens += [piece] if place % 2 else tokenize(piece)
+    return tokens
+
+
+def are_sequences(texts: Sequence[Text]) -> bool:
+    """Whether the texts repeat a few symbols again and again, as tunes and proteins do."""
+    lists = [words_and_marks(text) for text in texts]
+    distinct, tokens = len(set().union(*lists)), sum(map(len, lists))
+    return distinct <= _ALPHABET and tokens >= max(20 * distinct, 30 * len(texts))
+
+
+def batches(texts: Iterable[Text]) -> Iterator[list[Text]]:
+    """Yield a few texts at a time: fewer, the longer they are."""
+    batch, length = list[Text](), 0
+    for text in texts:
+        batch.append(text)
+        length += len(text)
+        if len(batch) == _BATCH_TEXTS or length > _BATCH_LENGTH:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
+
+
+def _counts(rows: Iterable[Iterable[str]]) -> csr_array:
+    hasher = FeatureHasher(_HASHES, input_type="string", dtype=np.float32, alternate_sign=False)
+    return csr_array(hasher.transform(rows))
+
+
+def _words(texts: list[Text], longest: int) -> csr_array:
+    def terms(tokens: list[str]) -> Iterator[str]:
+        for length in range(1, longest + 1):
+            yield from map(" ".join, zip(*(tokens[n:] for n in range(length)), strict=False))
+
+    return _counts(terms(words_and_marks(text)) for text in texts)
+
+
+def _runs(texts: list[Text]) -> csr_array:
+    """Each distinct piece between spaces is cut up once, and a product does the counting."""
+    pieces, columns, starts = {"": 0}, list[int](), [0]
+    for text in texts:
+        if isinstance(text, str):
+            text = unicodedata.normalize("NFKC", text).lower().split()
+        columns += [pieces.setdefault(piece, len(pieces)) for piece in text]
+        starts.append(len(columns))
+    held = csr_array((np.ones(len(columns), "f4"), columns, starts), (len(texts), len(pieces)))
+    runs = _counts(map(_runs_of, pieces))
+    hashes, local = np.unique(runs.indices, return_inverse=True)
+    counts = held @ csr_array((runs.data, local, runs.indptr), (len(pieces), len(hashes)))
+    return csr_array((counts.data, hashes[counts.indices], counts.indptr), (len(texts), _HASHES))
+
+
+def _runs_of(piece: str) -> list[str]:
+    padded = f" {piece[:_LONGEST_PIECE]} " if piece else ""
+    runs = [padded[n : n + size] for size in range(2, 6) for n in range(len(padded) - size + 1)]
+    return runs + [c for c in padded if c >= "\u2e80"]  # in Chinese, one character is a word
+
+
+def _terms(counts: Iterable[csr_array], texts: int, most: int, least: int) -> Terms:
+    hashes, holders = np.unique(np.concatenate([c.indices for c in counts]), return_counts=True)
+    kept = np.argsort(-holders, kind="stable")[: min(most, np.sum(holders >= least))]
+    kept.sort()
+    idf = 1 + np.log((1 + texts) / (1 + holders[kept]))
+    return Terms(hashes[kept].astype(np.int32), idf.astype(np.float32))
+
+
+def _weighted(counts: csr_array, terms: Terms) -> csr_array:
+    columns = terms.hashes.searchsorted(counts.indices).clip(max=len(terms.hashes) - 1)
+    known = terms.hashes[columns] == counts.indices
+    values = (1 + np.log(counts.data)) * np.where(known, terms.idf[columns], UNK * terms.idf.max())
+    rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    values /= np.sqrt(np.bincount(rows, values * values))[rows].clip(1e-9)
+    starts = rows[known].searchsorted(np.arange(counts.shape[0] + 1)).astype(np.int32)
+    parts = values[known], columns[known].astype(np.int32), starts
+    return csr_array(parts, (counts.shape[0], len(terms.hashes)), np.float32)
+
+
+UNK = 0

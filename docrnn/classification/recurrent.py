@@ -1,0 +1,132 @@
+"""The recurrent network: its words, what it is trained on, and its scores."""
+
+import collections
+import dataclasses
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from docrnn.classification.features import Text, words_and_marks
+from docrnn.network import gru
+from docrnn.state import State
+from docrnn.training.tf import runtime
+from docrnn.utils.rows import Arrays, leading_axes, unit
+
+_ENDS = 128  # tokens read at each end of a text
+_WIDTH = 128
+_MOST_WORDS = 30_000
+_BATCH, _PASSES, _UPDATES = 64, 6, (200, 1000)
+_RATE, _LAST_RATE = 0.003, 0.0007
+_WORD_DROPOUT = 0.15
+_SCALE = 1.0
+_LEAST_TEXTS, _LEAST_IN_CLASS, _SHORT = 2000, 30, 50
+
+Tokens = Sequence[str]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Network:
+    words: list[str]
+    arrays: Arrays
+
+    def ids(self, tokens: Tokens) -> np.ndarray:
+        tokens = tokens if len(tokens) <= 2 * _ENDS else [*tokens[:_ENDS], *tokens[-_ENDS:]]
+        return np.array([self._rows.get(t, gru.UNKNOWN) for t in tokens] or [gru.UNKNOWN], np.int32)
+
+    def scores(self, texts: Sequence[Tokens]) -> np.ndarray:
+        """Return (texts, classes): logits."""
+        return gru.logits(self.arrays, [self.ids(tokens) for tokens in texts])
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words, gru.UNKNOWN + 1)}
+
+
+def pays(texts: Sequence[Text], classes: int) -> bool:
+    """It needs many labels. On long texts or sequences the heads know all that it learns."""
+    if len(texts) < max(_LEAST_TEXTS, _LEAST_IN_CLASS * classes):
+        return False
+    return bool(np.mean([len(words_and_marks(t)) for t in texts[:: len(texts) // 500]]) < _SHORT)
+
+
+def train(
+    state: State,
+    texts: Sequence[Tokens],
+    labels: np.ndarray,
+    held: np.ndarray,
+    random: np.random.Generator,
+    workers: int,
+    device: str | None,
+) -> tuple[Network, np.ndarray]:
+    """Return the network, and its scores for the `held` rows from before it was shown them."""
+    runtime.start(workers, device)
+    from docrnn.training.tf.classifier import Learner
+
+    start, used = _untrained(state, texts, random)
+    table, ids = start.arrays["table"], [start.ids(tokens) for tokens in texts]
+    others = np.setdiff1d(np.arange(len(texts)), held)
+    updates = int(np.clip(_PASSES * len(others) / _BATCH, *_UPDATES))
+    first = _batches(ids, labels, others, updates, random)
+    # The held rows are learned last, among as many of the others, lest those be forgotten.
+    mixed = np.concatenate([held, random.permutation(others)[: len(held)]])
+    last = _batches(ids, labels, mixed, math.ceil(2 * len(mixed) / _BATCH), random)
+    rates = np.concatenate([_RATE * _arch(len(first)), _LAST_RATE * _arch(len(last))])
+    learner = Learner(table[:used], labels.max() + 1, rates, int(random.integers(2**31)), device)
+
+    def trained(batches: list[tuple[np.ndarray, np.ndarray]]) -> Network:
+        arrays = learner.train(batches)
+        whole = np.vstack([arrays["table"], table[used:]]).astype(np.float16)
+        return Network(start.words, arrays | {"table": whole})
+
+    early = trained(first)
+    if not len(held):
+        return early, np.empty((0, labels.max() + 1), np.float32)
+    return trained(last), early.scores([texts[row] for row in held])
+
+
+def _untrained(
+    state: State, texts: Sequence[Tokens], random: np.random.Generator
+) -> tuple[Network, int]:
+    """Return a table that starts from the model's, and how many of its rows the texts use."""
+    known = {word: row for row, word in enumerate(state.vocabulary.words, 1)}
+    counts = collections.Counter(token for tokens in texts for token in tokens)
+    used = [word for word, n in counts.most_common(_MOST_WORDS) if n > 1 or word in known]
+    words = list(dict.fromkeys([*used, *known]))[:_MOST_WORDS]
+    rows = np.array([0, 0, *(known.get(word, 0) for word in words)])
+    vectors = unit(np.asarray(state.weights["G"][rows], np.float32))
+    trained = vectors[: len(used) + 2]
+    vectors -= trained.mean(0)
+    table = vectors @ leading_axes(trained.T @ trained, _WIDTH)[1]
+    table[rows == 0] = random.normal(0, 0.3 * table.std() + 0.01, table[rows == 0].shape)
+    return Network(words, {"table": table * np.float32(_SCALE)}), len(trained)
+
+
+def _batches(
+    ids: list[np.ndarray],
+    labels: np.ndarray,
+    rows: np.ndarray,
+    count: int,
+    random: np.random.Generator,
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Make `count` padded batches of texts of like length, with some of their words hidden."""
+    sizes, groups = np.array([len(text) for text in ids]), list[np.ndarray]()
+    while len(groups) < count:
+        order = rows[np.argsort(sizes[rows] * random.uniform(0.9, 1.1, len(rows)))]
+        parts = np.array_split(order, math.ceil(len(rows) / _BATCH))
+        groups += [parts[n] for n in random.permutation(len(parts))]
+    batches = []
+    for group in groups[:count]:
+        real = np.arange(sizes[group].max()) < sizes[group, None]
+        padded = np.full(real.shape, gru.PADDING, np.int32)
+        padded[real] = np.concatenate([ids[row] for row in group])
+        padded[real & (random.random(real.shape) < _WORD_DROPOUT)] = gru.UNKNOWN
+        batches.append((padded, labels[group].astype(np.int32)))
+    return batches
+
+
+def _arch(updates: int) -> np.ndarray:
+    """A short rise to 1, and a cosine down to 0."""
+    progress = (np.arange(updates) + 0.5) / updates
+    return np.minimum(progress / 0.03, 0.5 + 0.5 * np.cos(np.pi * progress))

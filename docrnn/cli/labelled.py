@@ -1,0 +1,89 @@
+"""Read texts with their labels: from a field, from the subfolders that hold them, or an index."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from docrnn.cli.arguments import corpus_arguments
+from docrnn.cli.reading import open_corpus
+from docrnn.readers.corpus import Record
+from docrnn.readers.fields import positions, usual_id
+from docrnn.search import Index
+from docrnn.search.database import is_sqlite
+
+_NAMES_SHOWN = 20
+
+
+class Labelled(NamedTuple):
+    ids: list[Any]
+    texts: list[str]
+    labels: list[Any]  # None or blank where there is none
+
+
+def labelled_arguments(parser: ArgumentParser) -> None:
+    corpus_arguments(parser)
+    text = "the label's field (default: label, or the subfolder that a file is in)"
+    parser.add_argument("--label", metavar="FIELD", help=text)
+
+
+def inputs(args: Namespace) -> list[str]:
+    return args.corpus if _is_index(args) else [f.location for f in open_corpus(args).files]
+
+
+def read_labelled(args: Namespace) -> Labelled:
+    if _is_index(args):
+        with Index.open(args.corpus[0]) as index:
+            found, names = _read((Record(d.id, d.text, d.metadata) for d in index), args.label)
+        paths = [id for id in found.ids if isinstance(id, str) and PurePosixPath(id).suffix]
+    else:
+        corpus = open_corpus(args)
+        found, names = _read(map(named, corpus._described()), args.label)
+        paths = [file.name for file in corpus.files if file.is_whole]
+    if args.label is None and not positions("label", names):
+        folders = _subfolders(paths)
+        found = found._replace(labels=[folders.get(id) for id in found.ids])
+    if found.labels.count(None) == len(found.labels):
+        raise ValueError(
+            f"No document has the field {args.label or 'label'!r}. Name one with --label, from: "
+            f"{', '.join(names[:_NAMES_SHOWN]) or '(there is only text)'}. Or give a folder that "
+            "has a subfolder for each label."
+        )
+    return found
+
+
+def named(described: tuple[Record, Any]) -> Record:
+    """The record, with its ticket number for an id if it has one and was not given another."""
+    record, entry = described
+    column = usual_id(record.fields) if entry.tags is None else None
+    return record._replace(id=record.fields[column]) if column else record
+
+
+def _is_index(args: Namespace) -> bool:
+    return len(args.corpus) == 1 and is_sqlite(args.corpus[0])
+
+
+def _read(records: Any, label: str | None) -> tuple[Labelled, list[str]]:
+    """Also return the names of all the fields."""
+    found, seen = Labelled([], [], []), dict[str, None]()
+    for id, text, fields in records:
+        names = list(fields)
+        seen |= dict.fromkeys(names)
+        value = next((fields[names[n]] for n in positions(label or "label", names)), None)
+        if isinstance(value, list) and len(value) < 2:
+            value = value[0] if value else None
+        if isinstance(value, list | dict):
+            raise ValueError(
+                f"Document {id!r} has several values in {label or 'label'!r}. Choose a field "
+                "with one label for each document."
+            )
+        for column, cell in zip(found, (id, text, value), strict=True):
+            column.append(cell)
+    return found, list(seen)
+
+
+def _subfolders(paths: list[str]) -> dict[str, str]:
+    """For each file, the first folder that not all of them are in."""
+    folders = [PurePosixPath(path).parent.parts for path in paths]
+    shared = len(os.path.commonprefix(folders))
+    return {path: own[shared] for path, own in zip(paths, folders, strict=True) if own[shared:]}

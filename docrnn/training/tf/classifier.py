@@ -1,0 +1,92 @@
+"""The classifier's network in Keras: arrays in, arrays out. `network/gru.py` predicts with them."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator, Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from docrnn.network.gru import ARRAYS, PADDING
+from docrnn.training.tf.devices import Devices
+from docrnn.utils.rows import Arrays
+
+_HIDDEN = 96
+_DROPOUT, _SMOOTHING = 0.3, 0.05
+
+Batch = tuple[np.ndarray, np.ndarray]  # (texts, tokens), padded on the right; and (texts,) classes
+
+
+class Learner:
+    """Trains one network, at the given learning rate for each of its updates."""
+
+    def __init__(
+        self, table: np.ndarray, classes: int, rates: np.ndarray, seed: int, device: str | None
+    ) -> None:
+        self._classes, self._device = classes, Devices(None, device).name
+        with self._placed():
+            self.model = _network(table, classes, seed)
+            optimizer = keras.optimizers.Adam(_Rates(rates))
+            loss = keras.losses.CategoricalCrossentropy(True, _SMOOTHING)
+            self.model.compile(optimizer, loss, jit_compile=False)  # XLA rules cuDNN out
+
+    def train(self, batches: Sequence[Batch]) -> Arrays:
+        """Go on training, and return the arrays as they then stand."""
+        shapes = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], tf.int32)
+        data = tf.data.Dataset.from_generator(lambda: batches, output_signature=shapes)
+        data = data.map(lambda ids, labels: (ids, tf.one_hot(labels, self._classes)))
+        with self._placed():
+            self.model.fit(data.prefetch(2), steps_per_epoch=len(batches), shuffle=False, verbose=0)
+        weights = (weight.numpy() for weight in self.model.trainable_weights)
+        return dict(zip(ARRAYS, weights, strict=True))
+
+    @contextlib.contextmanager
+    def _placed(self) -> Iterator[None]:
+        with tf.device(self._device), warnings.catch_warnings():
+            # The GRUs obey the mask. They do not hand it on, but the pooling has it too.
+            warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
+            yield
+
+
+class _Rates(keras.optimizers.schedules.LearningRateSchedule):
+    def __init__(self, rates: np.ndarray) -> None:
+        self._rates = rates.astype(np.float32)
+
+    def __call__(self, step: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self._rates, step)
+
+
+def _network(table: np.ndarray, classes: int, seed: int) -> keras.Model:
+    layers, start, ops = keras.layers, keras.initializers, keras.ops
+    seeds = iter(np.random.default_rng(seed).integers(2**30, size=9).tolist())
+
+    def gru(backwards: bool) -> keras.Layer:
+        # cuDNN takes only the default activations, and no dropout inside the cell.
+        return layers.GRU(
+            _HIDDEN,
+            kernel_initializer=start.GlorotUniform(next(seeds)),
+            recurrent_initializer=start.Orthogonal(seed=next(seeds)),
+            return_sequences=True,
+            go_backwards=backwards,
+            seed=next(seeds),
+            dtype="float32",
+        )
+
+    def dropout(rows: keras.KerasTensor) -> keras.KerasTensor:
+        return layers.Dropout(_DROPOUT, seed=next(seeds), dtype="float32")(rows)
+
+    ids = keras.Input([None], dtype="int32")
+    mask = ops.not_equal(ids, PADDING)
+    embedding = layers.Embedding(
+        *table.shape, embeddings_initializer="zeros", weights=table, dtype="float32"
+    )
+    both = layers.Bidirectional(gru(False), backward_layer=gru(True), dtype="float32")
+    states = both(dropout(embedding(ids)), mask=mask)
+    real = ops.expand_dims(ops.cast(mask, "float32"), -1)
+    peak = ops.max(states + 2 * (real - 1), 1)  # states lie between -1 and 1
+    mean = ops.sum(states * real, 1) / ops.sum(real, 1)
+    output = layers.Dense(
+        classes, kernel_initializer=start.GlorotUniform(next(seeds)), dtype="float32"
+    )
+    return keras.Model(ids, output(dropout(ops.concatenate([peak, mean], -1))))
