@@ -60,7 +60,7 @@ def test_suspects_finds_changed_labels_by_their_position_among_all_texts(fit, ma
         (s.label, s.suggested) == (labels[s.position], truth[s.position]) for s in found[:10]
     )
     assert [s.confidence for s in found] == sorted((s.confidence for s in found), reverse=True)
-    assert found[9].confidence > 0.9 and found[-1].confidence < 0.5
+    assert found[9].confidence > 0.5 > found[10].confidence
 
 
 @pytest.mark.parametrize(

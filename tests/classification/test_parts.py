@@ -18,7 +18,11 @@ def test_the_solver_finds_what_liblinear_finds(monkeypatch):
     labels = (terms @ random.normal(size=(80, 2)) + vectors[:, :2]).argmax(1)
     scales = random.uniform(0.5, 1, 80)
     joined = hstack([terms * scales, vectors / 2]).toarray()
-    expected = LinearSVC(intercept_scaling=0.1**0.5).fit(joined, labels).decision_function(joined)
+    expected = (
+        LinearSVC(tol=1e-8, intercept_scaling=0.1**0.5)
+        .fit(joined, labels)
+        .decision_function(joined)
+    )
     monkeypatch.setattr(svm, "_BLOCK_CLASSES", 1)
     monkeypatch.setattr(svm, "_MOST_PASSES", 200)
     monkeypatch.setattr(svm, "_TOLERANCE", 1e-4)
