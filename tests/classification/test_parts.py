@@ -24,8 +24,8 @@ def test_the_solver_finds_what_liblinear_finds(monkeypatch):
         .decision_function(joined)
     )
     monkeypatch.setattr(svm, "_BLOCK_CLASSES", 1)
-    monkeypatch.setattr(svm, "_MOST_PASSES", 200)
-    monkeypatch.setattr(svm, "_TOLERANCE", 1e-4)
+    monkeypatch.setattr(svm, "_MOST_PASSES", 1000)
+    monkeypatch.setattr(svm, "_TOLERANCE", 1e-6)
     found = svm.fit(terms, vectors, labels, np.arange(rows), 2, (scales, 0.5), 2)
     np.testing.assert_allclose(found.scores(terms, vectors).T, [-expected, expected], atol=0.003)
 
