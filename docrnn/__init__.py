@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from gensim.models.doc2vec import TaggedDocument as TaggedDocument
     from gensim.models.doc2vec import TaggedLineDocument as TaggedLineDocument
 
+    from docrnn.analysis import Outlier as Outlier
     from docrnn.classification.classifier import DocRNNClassifier as DocRNNClassifier
     from docrnn.classification.classifier import Suspect as Suspect
     from docrnn.errors import ModelFileError as ModelFileError
@@ -29,6 +30,7 @@ _HOMES = {
     "Index": "docrnn.search",
     "ModelFileError": "docrnn.errors",
     "Suspect": "docrnn.classification.classifier",
+    "Outlier": "docrnn.analysis",
     "TaggedDocument": "gensim.models.doc2vec",
     "TaggedLineDocument": "gensim.models.doc2vec",
     "Tokens": "docrnn.tokenizer",

@@ -3,7 +3,7 @@
 from docrnn.analysis.clustering import Theme, themes
 from docrnn.analysis.copies import duplicates
 from docrnn.analysis.evaluation import Score, evaluate
-from docrnn.analysis.isolation import outliers
+from docrnn.analysis.isolation import Outlier, outliers
 from docrnn.analysis.maps import save_map
 
-__all__ = ["Score", "Theme", "duplicates", "evaluate", "outliers", "save_map", "themes"]
+__all__ = ["Outlier", "Score", "Theme", "duplicates", "evaluate", "outliers", "save_map", "themes"]

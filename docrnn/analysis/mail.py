@@ -1,86 +1,165 @@
-"""Tell what a message says from its greeting, its sign-off and what it quotes."""
+"""Read a message for what it says, without its boilerplate, courtesies and quotes.
+
+The usual courtesies are known beforehand, since a few copies are too few to learn them from.
+"""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from docrnn.search.languages import stop_words, unaccented
-from docrnn.tokenizer import tokenize
+from docrnn.analysis.wording import NEGATIONS, has_digit, words_of
+from docrnn.search.view import View
+from docrnn.text.boilerplate import Boilerplate, Kind
+from docrnn.text.clauses import Clause, clauses
+from docrnn.text.quotes import joined, layout
 
-_ADDRESSEE = r"(?:[ ]+(?:there|all|everyone|folks|team|support|sir|or|madam|customer|service))"
-_NAME = r"(?-i:[ ]+[A-Z][\w.]*)"
+_HELLO = (
+    r"hi|hiya|hello|hey|dear|greetings|good[ ](?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
+    r"|to[ ]whom[ ]it[ ]may[ ]concern|guten[ ](?:tag|morgen|abend)|sehr[ ]geehrter?|bonjour|bonsoir"
+    r"|hola|buen[oa]s[ ](?:d[ií]as|tardes|noches)|estimad[oa]s?|olá|bom[ ]dia|boa[ ]tarde|ciao"
+    r"|buongiorno|hej|beste|dzień[ ]dobry|здравствуйте|привет|добрый[ ]день|merhaba"
+    r"|مرحبا|안녕하세요"
+)
+_ADDRESSEE = r"[ ]+(?:there|all|everyone|folks|team|support|sirs?|or|madam|customer|service|guys)\b"
+_NAME = r"[ ]+(?-i:(?:M[rsx]s?|Dr)\.|[A-ZÀ-ÞА-Я][\w'-]*)"
 _GREETING = re.compile(
-    r"\s*(?:hi|hiya|hello|hey|dear|greetings|good[ ](?:morning|afternoon|evening|day)"
-    rf"|to[ ]whom[ ]it[ ]may[ ]concern)\b(?:(?:{_ADDRESSEE}|{_NAME}){{1,4}}[ ]*[,.!:;\r\n-]"
-    rf"|(?:[ ]+\w+){{1,2}}[,\r\n]|{_ADDRESSEE}*\b)",
+    rf"\s*(?:(?:您好|你好|こんにちは)|(?:{_HELLO})\b(?:(?P<whom>(?:{_ADDRESSEE}|{_NAME}){{1,4}})"
+    rf"[ ]*[,.!:\r\n]|(?:[ ]+\w+){{1,3}}[ ]*[,!]?\r?\n|(?:{_ADDRESSEE})*))[\s,.!:，！。、]*",
     re.IGNORECASE,
 )
-_OPENING = re.compile(r"\s*\w+(?:[ ]\w+){0,2}[,!]\s")  # perhaps a greeting in another language
 _SIGN_OFF = re.compile(
-    r"\b(?:(?:(?:many|kind|best|warm|yours)[ ])?"
-    r"(?:thanks|thank[ ]you|regards|wishes|cheers|sincerely)"
-    r"(?:[ ](?:so|very|much|a|lot|in|advance|again|for|your|the|help))*\W*)+"
-    r"(?-i:[A-Z]\w*\W*){0,3}\Z",
+    r"(?:(?:\b(?:(?:many|kind|best|warm|with|yours|all[ ]the)[ ]){0,2}(?:thanks|thank[ ]you|thx"
+    r"|regards|cheers|sincerely|faithfully|danke|vielen[ ]dank|merci|cordialement|gracias|saludos"
+    r"|obrigad[oa]|grazie|спасибо|с[ ]уважением"
+    r"|(?:mit[ ])?(?:freundlichen|viele|beste)[ ]grü(?:ß|ss)en?"
+    r"|(?<=best[ ])wishes|(?<![\w,][ ])(?:please[ ](?:help|advise)|best(?=,|\r?\n))"
+    r"|(?-i:Please[ ](?:help|advise)))"
+    r"(?:[ ](?:so|very|much|a|lot|in|advance|again|for|your|the|help|time|me))*\b|谢谢|^--[ ]?\r?$)"
+    r"(?=\W|[ ]*(?-i:[A-Z])|\Z)\W*)+",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DEVICE = r"i(?:phone|pad|os)|android|samsung|galaxy|pixel|huawei|blackberry|mobile|(?:smart)?phone"
+_FOOTER = re.compile(
+    rf"\b(?:(?-i:Sent)|(?<![\w,][ ])sent|(?-i:Get))[ ](?:from[ ]my[ ](?:\w+[ ])?(?:{_DEVICE})"
+    r"(?-i:[ ][A-Z\d]\w*|[ ]smartphone|[ ]device){0,3}|(?:from[ ])?(?:\w+[ ])?(?:outlook|mail)[ ]"
+    r"for[ ]\w+(?:[ ]\d+)?)\W*\Z"
+    r"|\n(?:\w+[ ]?\w*:\s*)?this[ ](?:e-?mail|message|communication)\b.{0,60}"
+    r"\b(?:is|are|may[ ]be|contains?)[ ](?:\w+[ ])?confidential(?s:.*)",
     re.IGNORECASE,
 )
-_SIGN_OFF_REACH = 80  # characters
-_SIGNATURE = re.compile(r"^-- ?\r?\n(?:.*\n){0,8}.*\Z", re.MULTILINE)
-# What follows one of these is an earlier message, though no ">" marks it.
-_HISTORY = re.compile(
-    r"\bOn .{0,120}?\bwrote:(?![ \r]{0,9}\n\s{0,9}>)|-- ?(?i:original|forwarded) (?i:message) ?--+"
-    r"(?:\s*(?:From|Sent|Date|To|Cc|Subject):.*)*"
-)
-_QUOTED = re.compile(r"^[ \t]*[|:]?> ?(.*)\n?", re.MULTILINE)
-_ATTRIBUTION = re.compile(r"^.{0,200}\b(?:wrote|writes):[ \r]*\n(?=[ \r\n]{0,9}>)", re.MULTILINE)
+_ONE_MARK = re.compile(r"^[ \t]*[>＞] ?", re.MULTILINE)
+_REACH = 1500  # characters from the end
+_LONGEST_SIGNATURE = 10  # clauses
 _FOLLOW_UP = """
-    above agree agreed again below bump following fwd fyi help issue just message news noted ok okay
-    original please previous problem re reply same see still thank thanks too up update updates yes
-    yet waiting
+    above again below bump following forwarding fwd fyi help issue just message news once original
+    please previous problem re reply resending same see sending still thank thanks update updates
+    waiting yet
 """
-_SMALL_TALK = stop_words("english") | set(_FOLLOW_UP.split())
-_SLIGHT_WORDS, _SLIGHT_SHARE = 6, 0.1
+_FOLLOW_UP_WORDS = frozenset(_FOLLOW_UP.split())
+_LONGEST_ANSWER = 6  # words, of which those with a meaning of their own count twice
+_ALTERNATIVES = range(3, 16)  # words in a clause
 
 
-class Message(NamedTuple):
-    """Three readings of a text, each its words joined by spaces.
-
+class Reading(NamedTuple):
+    """
     Attributes:
-        whole: All but the greeting and the sign-off.
-        own: What a reply adds to its quotes, unless that is small talk; or what follows an opening
-            that may be a greeting.
-        quoted: What a reply quotes, if it adds little.
+        wording: What the text says: its words, joined by spaces.
+        details: (key, value) for what it says in passing, such as the number in "Order 1042." A
+            copy may lack a detail, but not give it another value.
     """
 
-    whole: str
-    own: str = ""
-    quoted: str = ""
+    wording: str
+    details: tuple[tuple[str, str], ...] = ()
 
 
-def read_message(text: str) -> Message:
-    """Read a text that may be a letter or a reply.
+def boilerplate_of(now: View) -> Boilerplate:
+    """The index's boilerplate, which may be none or old, with what its documents repeat today."""
+    return now.boilerplate | Boilerplate.learn(now.readable(now.slots))
 
-    >>> read_message("Hi Ann,\\nMy card broke.\\nThanks, Bo").whole
+
+def read(text: str, boilerplate: Boilerplate, stop_words: frozenset[str]) -> Reading:
+    """
+    >>> read("Hi,\\nMy card broke.\\nThanks", Boilerplate.none(), frozenset()).wording
     'my card broke'
-    >>> read_message("Any update?\\n> My card broke.")
-    Message(whole='any update my card broke', own='', quoted='my card broke')
     """
-    whole = " ".join(_words(text) or _plain(text))
-    body, *history = _HISTORY.split(text, maxsplit=1)
-    quoted = _words("\n".join([*_QUOTED.findall(body), *history]))
-    if not quoted:
-        opening = None if _GREETING.match(text) else _OPENING.match(text)
-        return Message(whole, " ".join(_words(text[opening.end() :])) if opening else "")
-    own = _words(_QUOTED.sub("", _ATTRIBUTION.sub("", body)))
-    own = [] if _SMALL_TALK.issuperset(own) else own
-    is_slight = len(own) <= max(_SLIGHT_WORDS, _SLIGHT_SHARE * len(quoted))
-    return Message(whole, " ".join(own), " ".join(quoted) if is_slight else "")
+    said, details, quotes = _own_and_quotes(text, boilerplate)
+    if quotes:
+        quoted, quoted_details, _ = _own_and_quotes(_ONE_MARK.sub("", quotes), boilerplate)
+        meant = set(said) - stop_words - _FOLLOW_UP_WORDS
+        if not meant and NEGATIONS.isdisjoint(said) and (not said or _FOLLOW_UP_WORDS & {*said}):
+            said, details = quoted, quoted_details  # "Any update?" sends its quote again
+        elif len(said) + len(meant) <= _LONGEST_ANSWER:
+            details["answers"] = " ".join(quoted)  # "Yes, cancel it" means what it answers
+    return Reading(" ".join(said or words_of(text)), tuple(details.items()))
 
 
-def _words(text: str) -> list[str]:
-    greeting = _GREETING.match(text)
-    text = _SIGNATURE.sub("", text[greeting.end() if greeting else 0 :].rstrip())
-    sign_off = _SIGN_OFF.search(text, max(0, len(text) - _SIGN_OFF_REACH))
-    return _plain(text[: sign_off.start()] if sign_off else text)
+def _own_and_quotes(text: str, boilerplate: Boilerplate) -> tuple[list[str], dict[str, str], str]:
+    own, quoted, history = layout(text)
+    return *_said(joined(text, own), boilerplate), joined(text, quoted + history)
 
 
-def _plain(text: str) -> list[str]:
-    return tokenize(text) if text.isascii() else list(map(unaccented, tokenize(text)))
+def _said(text: str, boilerplate: Boilerplate) -> tuple[list[str], dict[str, str]]:
+    details: dict[str, str] = {}
+    first, last = _without_courtesies(text, details)
+    if boilerplate.digests or boilerplate.run_digests:
+        own, start, signature = [], 0, []
+        for clause, kind in boilerplate.marked(text):
+            inside = clause.text[max(0, first - start) : max(0, last - start)]
+            start += len(clause.text)
+            if kind is Kind.OWN:
+                own.append(inside)
+            elif kind is Kind.SIGNATURE:
+                signature.append(clause)
+            elif inside:
+                own.append("\n")
+                details.update(_choices(clause))
+        details.update(_numbers(signature))
+        text = " ".join(own)
+        first, last = _without_courtesies(text, details)
+    return words_of(text[first:last]), details
+
+
+def _without_courtesies(text: str, details: dict[str, str]) -> tuple[int, int]:
+    """Return where the rest starts and ends, and add to `details`."""
+    first, last = 0, len(text)
+    while greeting := _GREETING.match(text, first):
+        # "Hello Kitty Backpack, pink" reads as a greeting too.
+        if len(whom := words_of(greeting["whom"] or "")) > 1 and "\n" not in greeting[0]:
+            details[f"greets {whom[0]}"] = " ".join(whom)
+        first = greeting.end()
+    reach = max(first, last - _REACH)
+    while footer := _FOOTER.search(text, reach, last):
+        last = footer.start()
+    for sign_off in _SIGN_OFF.finditer(text, reach, last):
+        below = clauses(text[sign_off.end() : last])
+        if len(below) <= _LONGEST_SIGNATURE and all(map(_signs, below)):
+            details.update(_numbers(below))
+            return first, sign_off.start()
+    return first, last
+
+
+def _signs(clause: Clause) -> bool:
+    """Whether it can stand under a sign-off, as "Thanks, card blocked" cannot."""
+    is_prose = clause.size > 1 and all(
+        word.isalpha() and word.islower() for word in clause.words[1:]
+    )
+    return not clause.words or (clause.may_be_name and not is_prose)
+
+
+def _numbers(signature: list[Clause]) -> Iterator[tuple[str, str]]:
+    """Under one name, another number is more likely an order's than a telephone's."""
+    words = [word for clause in signature for word in words_of(clause.text)]
+    if numbers := list(filter(has_digit, words)):
+        yield " ".join(word for word in words if not has_digit(word)), " ".join(numbers)
+
+
+def _choices(clause: Clause) -> Iterator[tuple[str, str]]:
+    """A stock phrase with another number, a negation or one other word is another statement."""
+    words = words_of(clause.text)
+    plain = [word for word in words if not has_digit(word) and word not in NEGATIONS]
+    yield " ".join(plain), " ".join(words)
+    if len(clause.words) in _ALTERNATIVES:
+        keys = clause.key.split()
+        for n, word in enumerate(keys if len(keys) == len(clause.words) else ()):
+            if clause.words[n].islower():
+                yield " ".join([*keys[:n], "*", *keys[n + 1 :]]), word

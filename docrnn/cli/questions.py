@@ -1,15 +1,14 @@
 """The commands that find documents which stand out: duplicates and outliers."""
 
 import logging
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 
 from docrnn import analysis
-from docrnn.cli.arguments import (
-    Command,
-    index_argument,
-    positive,
-)
+from docrnn.cli.arguments import Command, index_argument, positive
 from docrnn.cli.reports import check_report, line, report, report_arguments
+from docrnn.cli.where import where_argument, where_of
 from docrnn.search import Index
 
 logger = logging.getLogger(__name__)
@@ -19,13 +18,14 @@ def _duplicates_arguments(parser: ArgumentParser) -> None:
     index_argument(parser)
     text = "how much of two texts must be the same, from 0.5 to 1 (default: 0.95)"
     parser.add_argument("--threshold", type=float, default=0.95, metavar="SHARE", help=text)
+    where_argument(parser)
     report_arguments(parser)
 
 
 def duplicates(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
-        groups = analysis.duplicates(index, args.threshold)
+        groups = analysis.duplicates(index, args.threshold, where=where_of(args, index))
     if not groups:
         logger.warning("No two documents are near-identical.")
     rows = [{"group": n} | each._asdict() for n, group in enumerate(groups, 1) for each in group]
@@ -36,16 +36,25 @@ def duplicates(args: Namespace) -> None:
 def _outliers_arguments(parser: ArgumentParser) -> None:
     index_argument(parser)
     parser.add_argument("-n", "--topn", type=positive, default=10, help="how many (default: 10)")
+    where_argument(parser)
     report_arguments(parser)
 
 
 def outliers(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
-        hits = analysis.outliers(index, args.topn)
-    rows = [hit._asdict() | {"score": round(hit.score, 4)} for hit in hits]
-    columns = ("id", "score", "text")
-    report(args, columns, rows, lambda: (line(h.id, f"{h.score:.3f}", h.text) for h in hits))
+        hits = analysis.outliers(index, args.topn, where=where_of(args, index))
+
+    def lines() -> Iterator[str]:
+        for hit in hits:
+            row, words = line(hit.id, f"{hit.score:.3f}", hit.text), ", ".join(hit.words)
+            if sys.stdout.isatty():
+                yield from (row, line("", f"unusual: {words}"))
+            else:  # a script expects one line a document
+                yield f"{row}\t{line(words)}"
+
+    rows = [hit._asdict() | {"score": round(hit.score, 4), "words": hit.words} for hit in hits]
+    report(args, ("id", "score", "text", "words"), rows, lines)
 
 
 COMMANDS = (

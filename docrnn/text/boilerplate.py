@@ -5,7 +5,7 @@ import itertools
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from enum import Enum
 
 from docrnn.text.clauses import RUN, WORD, Clause, clauses, folded, patterns, runs, shapes
@@ -51,6 +51,10 @@ class Boilerplate:
     def __bool__(self) -> bool:
         """Whether it was learned, though it may have found nothing."""
         return self.cuts_history
+
+    def __or__(self, other: "Boilerplate") -> "Boilerplate":
+        """What either leaves out."""
+        return Boilerplate(*(a | b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
     def strip(self, text: str) -> str:
         """Return a text without its boilerplate and quoted history: the spans of `kept`."""

@@ -10,19 +10,19 @@ from typing import NamedTuple
 
 RUN = 5  # words
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-_LETTER = (
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+LETTER = (
     rf"[^\x00-/:-@\[-`{{-\xbf،؛؟।\u2000-\u2bff\u3000-\u303f\ufe00-\ufeff\uff00-\uff0f\uff1a-\uff20"
-    rf"{_UNSPACED}]"
+    rf"{UNSPACED}]"
 )
-WORD = re.compile(rf"{_LETTER}+(?:(?:['’.@/_:+-]|://){_LETTER}+)*|[{_UNSPACED}]")
+WORD = re.compile(rf"{LETTER}+(?:(?:['’.@/_:+-]|://){LETTER}+)*|[{UNSPACED}]")
 _END = re.compile(
-    r"[.!?,;:…]+[\"'”)\]]*(?:\s+|\Z)|[\n。！？，；：、،؟।|)\]】）—]\s*|[ ][-–/·•~*]+\s+"
-    r"|(?=[(\[【（])|\Z"
+    r"(?<![.!?,;:…])[.!?,;:…]++[\"'”)\]]*+(?:\s+|\Z)|[\n。！？，；：、،؟।|)\]】）—]\s*"
+    r"|[ ][-–/·•~*]+\s+|(?=[(\[【（])|\Z"
 )
 _CODE = re.compile(r"(?<!\S)[^\s\d@/]*[\d@/]\S*(?: [^\s\d@/]*[\d@/]\S*)*")
 _HAS_CODE = re.compile(r"[\d@/]")
-_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_CHARACTER = re.compile(f"[{UNSPACED}]")
 _LONGEST_SHAPED = 30  # words
 
 

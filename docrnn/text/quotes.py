@@ -18,7 +18,7 @@ _SUBJECT = (
 )
 _ORIGINAL = (
     r"original|origine|ursprüngl|oorspronkelijk|ursprunglig|opprinnelig|oprindelig|oryginaln"
-    r"|исходное|原始邮件|原始郵件|元のメッセージ|원본|reply[ ]above"
+    r"|исходное|原始邮件|原始郵件|元のメッセージ|원본"
 )
 _FORWARDED = re.compile(r"(?i)forwarded|weitergeleitet|transféré|reenviado|inoltrato|转发|転送")
 # "In 1905 he wrote:" opens no mail, so a date, a time or an address must go with the verb.
@@ -37,6 +37,7 @@ _HEADER = re.compile(
 _ONLY_FIELDS = re.compile(rf"(?:.{{0,12}}+\n|{_FIELD}\n)*+\Z")
 _MAY_BE_MARKED = re.compile(rf"{_WROTE}|--|\n\*?(?:{_FROM})[ \xa0]?[:：]")
 _MARKED = re.compile(r"(?:^[ \t]{0,8}[>＞].*\n?)+", re.MULTILINE)
+_ANY_MARK = re.compile(r"^[ \t]{0,8}[>＞|:}]", re.MULTILINE)
 _MARK = re.compile(r"^[ \t]*[>＞][>＞ ]*", re.MULTILINE)
 # In any language, a line that ends in a colon and names a time or an address leads into a quote.
 _LEAD = re.compile(rf"^(?=.*(?:{_SENT}|{_WROTE}|writes)).{{0,200}}[:：]\s*\Z", re.MULTILINE)
@@ -90,7 +91,7 @@ def _history(text: str) -> Span | None:
         # Under a title or other fields, a header is the message's own.
         if header and (header[0][0] == "-" or not _ONLY_FIELDS.match(text, 0, header.start())):
             leads.append(header.span())
-        if lead and not _MARKED.search(text, lead.end()):
+        if lead and not _ANY_MARK.search(text, lead.end()):
             leads.append(lead.span())
     if _MARK.match(text.rstrip().rpartition("\n")[2]):
         quote = _start_of_last_quote(text)

@@ -23,7 +23,7 @@ from docrnn.tokenizer import tokenize
 
 _MOST_TEXTS, _MOST_CHARACTERS = 4000, 1_000_000
 _HEAD, _TAIL = 800, 2400  # the characters read of a long text
-_FEWEST_TEXTS = 5
+_FEWEST_TEXTS, _FEWEST_CHOICES = 5, 4
 _LEAST_SHARES = (0.005, 0.015, 0.045, 0.135)  # of the texts: the first that leaves most a body
 _LEAST_BODY = 3  # words in a row
 _FIXED = 0.7  # how often a run's first or last words come with the rest of it
@@ -80,7 +80,10 @@ def find(texts: Iterable[str]) -> Recurring:
         if bodies.present.mean() < 0.5:  # logs, or few things said many times
             continue
         idle, idle_runs = bodies.idle(common), bodies.idle(common_runs)
-        idle = {key: uses for key, uses in idle.items() if not bodies.values_tell(uses)}
+        choices = _choices(common, parts)
+        idle = {
+            k: uses for k, uses in idle.items() if not (k in choices or bodies.values_tell(uses))
+        }
         # "However," recurs in any prose, and the lines of a log stand anywhere.
         beside = {key for key, uses in idle.items() if bodies.beside(uses) >= _BESIDE}
         sentences = {key for key in idle if _length(key) >= _LEAST_SENTENCE}
@@ -158,6 +161,17 @@ def _run_uses(parts: list[list[Clause]]) -> _Uses:
         for (first, last), uses in pairs.items()
         if len(uses) >= _FIXED * max(shorter[first], shorter[last]) and _length(first) > 1
     }
+
+
+def _choices(common: _Uses, parts: list[list[Clause]]) -> set[str]:
+    """Those of several that differ in one plain word: "Your lamp has shipped", and your chair."""
+    by_frame = defaultdict(list)
+    for key, uses in common.items():
+        words, written = key.split(), parts[uses[0].text][uses[0].clause].words
+        if len(words) == len(written) >= _LEAST_BODY and "*" not in words:
+            for n in (n for n, word in enumerate(written) if word.islower()):
+                by_frame[(*words[:n], "*", *words[n + 1 :])].append(key)
+    return {key for keys in by_frame.values() if len(keys) >= _FEWEST_CHOICES for key in keys}
 
 
 def _holders(uses: list[_Use]) -> list[int]:

@@ -3,9 +3,22 @@ import random
 import pytest
 
 from docrnn.analysis import copies, duplicates
+from docrnn.analysis.wording import Comparer
+from docrnn.text.boilerplate import Boilerplate
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*no word that the model knows")
 
 TICKET = "I was charged twice for order 1042 and would like my money back"
 OTHER = "The courier left the parcel in the rain and the box fell apart"
+REQUESTS = [
+    f"The {thing} {fault}."
+    for thing in ("lamp", "chair", "desk", "kettle", "heater", "blind")
+    for fault in ("arrived late", "makes a noise", "has a scratch", "smells of smoke")
+]
+
+
+def groups(texts, threshold=0.95, language="english"):
+    return copies.groups(texts, threshold, Boilerplate.learn(texts), language)
 
 
 @pytest.mark.parametrize(
@@ -15,49 +28,114 @@ OTHER = "The courier left the parcel in the rain and the box fell apart"
         "I was chraged twice for order 1042 andwould like my mony back",
         f"Dear Sir or Madam,\r\n\r\n{TICKET}.\r\n\r\nKind regards,\r\nAnn Lee",
         f"hello {TICKET} thanks in advance",
+        f"Hello team, {TICKET} Please help!",
         f"Buenos días, {TICKET}",
-        f"{TICKET}\n-- \nAnn Lee, Head of Sales",
+        f"{TICKET}\n\nSent from my iPhone",
+        f"{TICKET}. Sent from my Samsung Galaxy smartphone.",
+        f"{TICKET}\n\nBest,\nAnn\nThis email and its attachments are confidential. Delete it.",
+        f"{TICKET}\n-- \nAnn Lee, Head of Sales\nTel +1 555 0100",
         f"{TICKET}\n\nOn Monday, Bo wrote:\n> {OTHER}",
         f"{TICKET} On 3 May Bo <bo@example.com> wrote: {OTHER}",
         f"{TICKET}\n-----Original Message-----\nFrom: Bo\nSubject: parcel\n\n{OTHER}",
         f"Any update on this?\n\n> {TICKET}",
-        f"Forwarding once more\n> {TICKET}",
+        f"Forwarding once more\n> {TICKET}\n>> {OTHER}",
     ],
 )
 def test_a_copy_joins_its_original_and_nothing_else(copy):
-    assert copies.groups([TICKET, OTHER, copy], 0.95) == [[0, 2]]
+    assert groups([TICKET, OTHER, copy]) == [[0, 2]]
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        ("1042", "1043"),
+        ("10.50", "1050"),
+        ("-5", "5"),
+        ("$5", "€5"),
+        ("", "not"),
+        ("can", "can't"),
+        ("now", "not"),
+        ("block A", "block B"),
+        ("gate XQ", "gate XZ"),
+        ("card", "cart"),
+        ("form", "from"),
+        ("C++", "C#"),
+        ("", "second"),
+        ("退款", "贷款"),
+    ],
+)
+def test_one_word_tells_two_long_texts_apart(a, b):
+    letter = f"{OTHER}. " * 5 + "{} " + f"{TICKET}. " * 5
+    assert groups([letter.format(word) for word in (a, b, a)]) == [[0, 2]]
 
 
 @pytest.mark.parametrize(
     "texts",
     [
-        [f"{TICKET}. {OTHER}", f"{TICKET}. {OTHER}".replace("1042", "1043")],
-        [TICKET, TICKET.replace("was", "was not")],
         [TICKET, " ".join(reversed(TICKET.split()))],
+        [f"Order 1042, {OTHER}", f"Order 1043, {OTHER}"],
+        [f"{OTHER}. Thanks. Order 1042", f"{OTHER}. Thanks. Order 1043"],
+        [f"{OTHER}. Thanks, refund wanted", OTHER],
+        ["Hello Kitty Backpack - pink, new", "Hello Kitty Lunchbox - pink, new"],
+        ["Hello Kitty Backpack, pink", "Hello Kitty Lunchbox, pink"],
+        ["The money was sent from my phone", "The money was sent from my account"],
         [TICKET, f"We have sent the money, and it should reach you by Friday\n> {TICKET}"],
+        [TICKET, f"Cancel it\n> {TICKET}"],
         [f"Sending this again\n> {TICKET}", f"Sending this again\n> {OTHER}"],
+        [f"Yes, cancel it\n> {TICKET}", f"Yes, cancel it\n> {OTHER}"],
         [f"{own}\n> {'Thank you for contacting the help desk. ' * 60}" for own in (TICKET, OTHER)],
-        ["我想申请退款", "我想申请贷款"],
+        [f"{OTHER}. " * 2000 + end for end in ("Refund it", "Replace it")],
         ["Hello", "Thanks", "", "", "?!"],
     ],
 )
 def test_texts_that_only_resemble_each_other_stay_apart(texts):
-    assert copies.groups(texts, 0.95) == []
+    assert groups(texts) == []
+
+
+def test_a_slip_does_not_chain_two_words():
+    found = groups([f"The {word} was taken from me today" for word in ("card", "carx", "cart")])
+    assert found == [[0, 1]]
+
+
+def test_words_are_told_from_slips_in_the_collection_s_language():
+    texts = [f"El {word} llegó ayer sin la caja" for word in ("libro", "litro", "lirbo")]
+    assert groups(texts, language="spanish") == [[0, 2]]
+
+
+def test_a_learned_footer_neither_makes_nor_hides_a_copy(empty_index):
+    footer = "\n\nAlle Angaben ohne Gewähr. Sitz der Gesellschaft ist Musterstadt. " * 3
+    texts = [*(request + footer for request in REQUESTS[:12]), *REQUESTS[11:]]
+    empty_index.add(range(len(texts)), texts)
+    assert [[each.id for each in group] for group in duplicates(empty_index)] == [[11, 12]]
+
+
+def test_a_number_or_a_negation_in_boilerplate_still_counts():
+    texts = [f"{request} Case number {n}." for n, request in enumerate(REQUESTS)]
+    texts += [f"{OTHER}. Case number {n}." for n in (7, 8, 7)]
+    assert Boilerplate.learn(texts).strip(texts[-1]) == f"{OTHER}."
+    assert groups(texts) == [[24, 26]]
 
 
 def test_groups_come_largest_first_and_follow_the_threshold(index):
-    texts = [index[5].text, TICKET, TICKET, TICKET.replace("twice", "thrice again")]
-    index.add(list("abcd"), texts)
+    changes = ("twice", "twice"), ("twice", "thrice again"), ("1042", "1043"), ("was", "was not")
+    index.add(list("abcdef"), [index[5].text, TICKET, *(TICKET.replace(*c) for c in changes)])
     found = [[[d.id for d in group] for group in duplicates(index, t)] for t in (0.95, 0.8)]
     assert found == [[[5, "a"], ["b", "c"]], [["b", "c", "d"], [5, "a"]]]
 
 
-def test_comparisons_grow_with_the_texts_and_not_with_their_pairs(monkeypatch):
-    rng, calls, likeness = random.Random(0), [], copies.likeness
-    monkeypatch.setattr(copies, "likeness", lambda *pair: calls.append(1) or likeness(*pair))
-    template = [f"Your parcel number {rng.getrandbits(40)} is on its way" for _ in range(1500)]
-    assert copies.groups(template + [TICKET] * 1500, 0.95) == [list(range(1500, 3000))]
-    assert 0 < len(calls) < 1500 * 60
+def test_a_filter_chooses_the_documents_compared(index):
+    index.add(list("abc"), [TICKET] * 3, [{"topic": n} for n in (0, 1, 1)])
+    assert [[d.id for d in g] for g in duplicates(index, where={"topic": 1})] == [["b", "c"]]
+
+
+@pytest.mark.parametrize("alphabet", ["0123456789", "abcdefghijklmnopqrstuvwxyz"])
+def test_notices_from_one_template_cost_a_few_comparisons_each(monkeypatch, alphabet):
+    rng, calls, compare = random.Random(0), [], Comparer.are_copies
+    monkeypatch.setattr(Comparer, "are_copies", lambda *a: calls.append(1) or compare(*a))
+    codes = ["".join(rng.choices(alphabet, k=12)) for _ in range(600)]
+    notices = [f"Your parcel {code} has left our depot and is on its way" for code in codes]
+    assert groups([*notices, notices[7].replace("parcel", "parcle")]) == [[7, 600]]
+    assert len(calls) <= 4 * len(notices)
 
 
 def test_bad_arguments(empty_index):

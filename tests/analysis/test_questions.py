@@ -1,9 +1,9 @@
-"""Themes, outliers and evaluation."""
+"""Themes and evaluation."""
 
 import numpy as np
 import pytest
 
-from docrnn.analysis import clustering, evaluate, isolation, outliers, themes
+from docrnn.analysis import clustering, evaluate, themes
 
 
 @pytest.mark.parametrize("count", [3, None])
@@ -22,28 +22,12 @@ def test_themes_are_the_planted_topics(index, count, monkeypatch):
 
 @pytest.mark.filterwarnings("error")
 def test_too_few_documents(empty_index):
-    assert themes(empty_index) == outliers(empty_index) == []
+    assert themes(empty_index) == []
     empty_index.add(range(3), ["t0w1 t0w2"] * 3)
     assert [t.size for t in themes(empty_index)] == [t.size for t in themes(empty_index, 2)] == [3]
     assert themes(empty_index)[0].words == ["t0w1", "t0w2"]
     with pytest.raises(ValueError, match="Ask for fewer"):
         themes(empty_index, 4)
-
-
-@pytest.mark.parametrize("compared", [20_000, 50])
-def test_outliers_are_the_documents_of_a_rare_topic(index, monkeypatch, compared):
-    monkeypatch.setattr(isolation, "_MOST_COMPARED", compared)
-    monkeypatch.setattr(isolation, "_BLOCK_ROWS", 16)
-    index.remove(range(8, 120, 3))
-    index.add(["blank"], [" "])
-    assert {hit.id for hit in outliers(index, 2)} == {2, 5}
-
-
-def test_an_outlier_score_is_the_distance_to_ten_other_documents(index, trained_model):
-    vectors = trained_model.encode([document.text for document in index])
-    expected = 1 - np.sort(vectors @ vectors.T)[:, -11:-1].mean(axis=1)
-    hits = outliers(index, 500)
-    assert [hit.score for hit in hits] == pytest.approx(sorted(expected)[::-1], abs=1e-5)
 
 
 def test_evaluate_scores_on_texts_that_training_never_saw(topic_documents):

@@ -13,12 +13,17 @@ def test_the_suites_run_without_data(tmp_path, monkeypatch):
     search, questions = (store.read(tmp_path, suite) for suite in ("search", "questions"))
     assert search["hybrid"]["topics"]["ndcg"] > search["bm25"]["topics"]["ndcg"] > 0.5
     assert questions["duplicates"]["topics"]["recall"] > 0.8
+    dressed = {name: rows.get("tickets, letters") for name, rows in questions.items()}
+    assert dressed["boilerplate"]["p10"] > dressed["boilerplate"]["kept_p10"]
+    assert dressed["duplicates"]["recall"] > 0.8
+    assert dressed["outliers"]["found"] >= 25
     assert questions["themes"]["topics"]["nmi"] > 0.8
     assert store.read(tmp_path, "index")["index"]["300"]["vectors_mb"] == 0.0192
 
 
 def test_groups_are_scored_by_their_pairs():
-    planted = [(n, n + 10, change) for n, change in enumerate(planting.CHANGES)]
-    figures = planting.score([[0, 10], [1, 5, 11], [6, 7]], planted)
-    expected = {"recall": 2 / 4, "precision": 2 / 3, "strict": 2 / 5, "typos": 1, "is quoted": 0}
+    changes = ["typos", "the same", "greeting", "is quoted", "negation"]
+    planted = [planting.Planted(n, n + 10, change) for n, change in enumerate(changes)]
+    figures = planting.score([[0, 10], [1, 5, 11], [6, 7], [4, 14]], planted)
+    expected = {"recall": 2 / 4, "precision": 2 / 4, "strict": 2 / 6, "typos": 1, "is quoted": 0}
     assert expected.items() <= figures.items()
