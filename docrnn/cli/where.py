@@ -85,7 +85,7 @@ def _type(text: str) -> tuple[str, str | None]:
 
 def _meanings(text: str) -> list[Any]:
     """A command line has only text: "true" may also stand for True, and "" for None."""
-    meanings: list[Any] = [text.strip(), text]
+    meanings: list[Any] = [text.strip()]
     with contextlib.suppress(ValueError, RecursionError):
         if (value := json.loads(text.strip().lower() or "null")) is None or isinstance(value, bool):
             meanings.append(value)

@@ -10,12 +10,13 @@ import math
 import re
 from typing import Any, NamedTuple
 
-_CURRENCY = r"(?:[A-Z]{0,2}[$¢£¥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł)"
+_CURRENCY = r"(?:[A-Z]{0,2}[$¢£¥￥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł|[円元원])"
 _AMOUNT = re.compile(
     rf"([-+]?)\s?(?:{_CURRENCY}\s?)?([-+]?)([0-9.,][0-9.,' ]*?)([eE][-+]?[0-9]+)?"
     rf"(?:\s?(?:%|{_CURRENCY}))?"
 )
 _SIGNS = str.maketrans("\u2212\u2019\xa0\u202f\u2009", "-'   ")
+_SIGNS |= {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # full-width digits and signs
 _WHOLE = r"([0-9]*|[1-9][0-9]{{0,2}}(?:[{0}' ][0-9]{{2,3}})*[{0}' ][0-9]{{3}})"
 _DECIMALS = {
     "decimal-point": re.compile(_WHOLE.format(",") + r"(?:\.([0-9]*))?"),

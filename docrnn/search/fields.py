@@ -11,6 +11,7 @@ import hashlib
 import json
 import re
 import sqlite3
+import unicodedata
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -19,12 +20,11 @@ from typing import Any
 import numpy as np
 
 from docrnn.search import cells
-from docrnn.search.database import restored, storable
+from docrnn.search.database import Damage, restored, storable
 
 SCHEMA = """
 CREATE TABLE field_blocks (
-    name, part TEXT, block INTEGER, cells INTEGER, rows BLOB, content BLOB,
-    UNIQUE (name, part, block)
+    name, part TEXT, block INTEGER, rows BLOB, content BLOB, UNIQUE (name, part, block)
 );
 CREATE INDEX field_blocks_by_block ON field_blocks (block);
 CREATE TABLE field_sizes (name, part TEXT, cells INTEGER, PRIMARY KEY (name, part));
@@ -36,7 +36,12 @@ WAYS = {
     "number": ("decimal-point", "decimal-comma"),
     "moment": ("day-first", "month-first", "year-first"),
 }
-TYPES = ("text", *WAYS["number"], *WAYS["moment"], "unix-time")
+# Ways to write a moment as a number, and how to get microseconds since 1970 from each.
+_COUNTS = {
+    "unix-time": lambda time: time * np.where(abs(time) < 1e11, 1e6, 1e3),  # s or ms
+    "excel-date": lambda days: np.round((days - 25_569) * 86_400) * 1e6,
+}
+TYPES = ("text", *WAYS["number"], *WAYS["moment"], *_COUNTS)
 
 _BLOCK_ROWS = 1024
 _SHOWN = 10
@@ -44,8 +49,9 @@ _PLURALS = {"number": "numbers", "moment": "dates"}
 
 
 def hashed(value: Any) -> float:
-    """A cell's identity, in the 53 bits that a float holds. 5, 5.0 and "5" share one."""
-    digest = hashlib.blake2b(spelled(value).encode(errors="surrogatepass"), digest_size=8).digest()
+    """A cell's identity, in the 53 bits that a float holds. 5, 5.0 and " 5" share one."""
+    text = unicodedata.normalize("NFC", spelled(value).strip())
+    digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
     return -1.0 if value is None else float(int.from_bytes(digest) >> 11)
 
 
@@ -98,8 +104,7 @@ def _write_block(
         data = all_rows.tobytes(), np.append(kept_content, new[key][1]).astype("<f8").tobytes()
         sql.execute("DELETE FROM field_blocks WHERE name=? AND part=? AND block=?", (*key, block))
         if len(all_rows):
-            values = (*key, block, len(all_rows), *data)
-            sql.execute("INSERT INTO field_blocks VALUES (?, ?, ?, ?, ?, ?)", values)
+            sql.execute("INSERT INTO field_blocks VALUES (?, ?, ?, ?, ?)", (*key, block, *data))
         growth[key] = len(all_rows) - len(old_rows)
     return growth
 
@@ -234,7 +239,7 @@ class Field:
 
     def ways(self, kind: str) -> list[str]:
         """The ways of writing that fit most cells: one, unless the cells leave it open."""
-        if self.declared in (*WAYS[kind], "unix-time"):
+        if self.declared in (*WAYS[kind], *_COUNTS):
             return [self.declared]
         most = max(self._sizes[way] for way in WAYS[kind])
         best = [way for way in WAYS[kind] if self._sizes[way] == most]
@@ -244,7 +249,7 @@ class Field:
 
     def readable(self, kind: str) -> int:
         """How many cells can be read as numbers, or as moments."""
-        if self.declared == "unix-time":
+        if self.declared in _COUNTS:
             return self._sizes["number"] + self._sizes["decimal-point"] if kind == "moment" else 0
         return self._sizes[kind] + self._sizes[self.ways(kind)[0]]
 
@@ -300,15 +305,17 @@ class Field:
             if self._sizes["filled"]:
                 message += f", but cells such as {self._example('filled')}"
             if self.kind == "number":
-                message += f". If they count from 1970, say so with {self.declaring('unix-time')}"
+                message += (
+                    f". If they are dates, say so: {' or '.join(map(self.declaring, _COUNTS))}"
+                )
             raise ValueError(message + ".")
         if doubt := self.doubt(kind):
             if kind == "moment" or "," in self._example(self.ways(kind)[0]):
                 raise ValueError(doubt)
             warnings.warn(f"{doubt} The point is taken as a decimal point.", stacklevel=5)
-        if self.declared == "unix-time":
+        if self.declared in _COUNTS:
             slots, values = self.load("number", "decimal-point")
-            values = values[:, 0] * np.where(abs(values[:, 0]) < 1e11, 1e6, 1e3)
+            values = _COUNTS[self.declared](values[:, 0])
         else:
             slots, values = self.load(kind, self.ways(kind)[0])
             values = values[:, int(in_utc)]
@@ -328,15 +335,16 @@ class Field:
 
     def load(self, *parts: str) -> tuple[np.ndarray, np.ndarray]:
         """The slot of each cell in these parts, and (cells, 1 or 2) what is stored of it."""
-        query = "SELECT block, cells, rows, content FROM field_blocks WHERE name = ? AND part = ?"
-        total, at = sum(self._sizes[part] for part in parts), 0
-        slots, content = np.empty(total, np.int32), np.empty((total, _width(parts[0])))
-        for part in parts:
-            for block, count, rows, data in self._sql.execute(query, (self._key, part)):
-                here, at = slice(at, at + count), at + count
-                np.add(np.frombuffer(rows, "<u2"), np.int32(block * _BLOCK_ROWS), out=slots[here])
-                content[here] = np.frombuffer(data, "<f8").reshape(count, -1)
-        return slots, content
+        query = "SELECT block, rows, content FROM field_blocks WHERE name = ? AND part = ?"
+        stored = [row for part in parts for row in self._sql.execute(query, (self._key, part))]
+        blocks, rows, content = zip(*stored, strict=True) if stored else ((), (), ())
+        total = sum(self._sizes[part] for part in parts)
+        try:
+            slots = np.repeat(_BLOCK_ROWS * np.array(blocks, np.intp), [len(r) // 2 for r in rows])
+            slots += np.frombuffer(b"".join(rows), "<u2")
+            return slots, np.frombuffer(b"".join(content), "<f8").reshape(total, _width(parts[0]))
+        except (TypeError, ValueError) as error:
+            raise Damage from error
 
     def values(self) -> Iterator[tuple[float, Any]]:
         """Yield each distinct filled cell after its hash, the commonest first."""

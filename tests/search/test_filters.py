@@ -49,6 +49,8 @@ def kept(index, condition, name="x"):
         (["1,200", "5"], 5, [1]),
         (["1745012345678901234", "1745012345678901235"], 1745012345678901234, [0]),
         (["1745012345678901234", "1745012345678901235"], "1745012345678901234", [0]),
+        (["Cafe\u0301 ", "Cafe"], "Café", [0]),
+        (["１２", "3"], {">": 5}, [0]),
         ([True, "TRUE", "false"], True, [0, 1]),
         (["07/Feb/25 09:12", "26/Nov/23 16:40"], {">=": "2024-01-01"}, [0]),
         (["25/12/2023", "03/04/2024"], {">=": "2024-04-01"}, [1]),
@@ -139,8 +141,11 @@ def test_a_range_that_cannot_be_right_is_refused(holding, cells, condition, mess
         kept(holding(*cells), condition)
 
 
-def test_seconds_and_milliseconds_since_1970(holding):
-    index = holding(1_700_000_000, "1710000000000")
+def test_dates_written_as_numbers(holding):
+    index = holding(45352, "45352.75", 45353)
+    index.set_types({"x": "excel-date"})
+    assert kept(index, "2024-03-01") == [0, 1] and kept(index, "2024-03-01 18:00") == [1]
+    index = holding(1_700_000_000, "1710000000000", None)
     index.set_types({"x": "unix-time"})
     assert kept(index, "2023-11-14") == [0] and kept(index, {">": "2024-03-08"}) == [1]
 
