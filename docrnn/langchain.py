@@ -182,7 +182,7 @@ class DocRNNVectorStore(VectorStore):
             vector = np.asarray([0] * size if embedding is None else embedding, np.float32)
             if vector.shape != (size,):
                 raise ValueError(f"Expected a vector of {size} numbers, received {vector.shape}.")
-            allowed = passing(sql, where, cache.layout(sql).is_document)
+            allowed = passing(sql, cache, where)
             return answers.nearest(sql, cache, vector, allowed, k)
 
     def _document(self, hit: Hit) -> Document:

@@ -62,7 +62,7 @@ def numbers(value: Any) -> dict[str, float]:
     """
     if isinstance(value, int | float):
         return {"number": float(value)} if abs(value) < 1e308 or isinstance(value, float) else {}
-    text = value.strip().translate(_SIGNS)
+    text = _plain(value)
     if text.startswith("(") and text.endswith(")"):  # as accountants write a loss
         text = "-" + text[1:-1]
     if len(text) > _LONGEST or not (amount := _AMOUNT.fullmatch(text)):
@@ -82,7 +82,7 @@ def moments(text: str) -> dict[str, Moment]:
     >>> list(moments("07/Feb/25 9:12 AM")), list(moments("25/12/2023")), list(moments("3/4/2025"))
     (['moment'], ['day-first'], ['day-first', 'month-first'])
     """
-    text = text.strip().translate(_SIGNS)
+    text = _plain(text)
     if len(text) > _LONGEST:
         return {}
     if date := _YEAR_FIRST.match(text):
@@ -107,6 +107,10 @@ def moments(text: str) -> dict[str, Moment]:
 def year(text: str) -> dict[str, Moment]:
     """Read four digits as a whole year, which only a bound on dates can mean."""
     return {"moment": moment} if (moment := _parsed(text)) else {}
+
+
+def _plain(text: str) -> str:
+    return text.strip() if text.isascii() else text.strip().translate(_SIGNS)
 
 
 def _dated(year: str, month: str, day: str | None, time: str) -> Moment | None:

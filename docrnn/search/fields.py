@@ -2,7 +2,8 @@
 
 A field is stored in parts: a hash of every cell, for equality, and each reading that `cells.py`
 finds. The field's type is the one whose parts hold most of its cells, so it follows every change
-without a document being read again. Parts lie in blocks, which load at the speed of the disk.
+without a document being read again. Parts lie in blocks, which load at the speed of the disk,
+and those that a filter has read stay in memory until the index changes.
 """
 
 import difflib
@@ -148,12 +149,12 @@ def names(sql: sqlite3.Connection) -> list[str]:
     return [restored(name) for (name,) in stored]
 
 
-def find(sql: sqlite3.Connection, name: str) -> "Field | None":
+def find(sql: sqlite3.Connection, name: str, loaded: dict | None = None) -> "Field | None":
     """The field of this name, or else the only one that differs from it in case or spaces."""
     if sql.execute("SELECT 1 FROM field_sizes WHERE name = ?", (storable(name),)).fetchone():
-        return Field(sql, name)
+        return Field(sql, name, loaded)
     alike = [known for known in names(sql) if known.strip().casefold() == name.strip().casefold()]
-    return Field(sql, alike[0]) if len(alike) == 1 else None
+    return Field(sql, alike[0], loaded) if len(alike) == 1 else None
 
 
 def required(sql: sqlite3.Connection, name: str) -> "Field":
@@ -225,8 +226,9 @@ class Field:
         declared: The type that the user gave it, if any.
     """
 
-    def __init__(self, sql: sqlite3.Connection, name: str) -> None:
+    def __init__(self, sql: sqlite3.Connection, name: str, loaded: dict | None = None) -> None:
         self.name, self._sql, self._key = name, sql, storable(name)
+        self._loaded = {} if loaded is None else loaded
         sizes = sql.execute("SELECT part, cells FROM field_sizes WHERE name = ?", (self._key,))
         self._sizes = Counter(dict(sizes))
         self.declared = declared(sql).get(name)
@@ -335,6 +337,12 @@ class Field:
 
     def load(self, *parts: str) -> tuple[np.ndarray, np.ndarray]:
         """The slot of each cell in these parts, and (cells, 1 or 2) what is stored of it."""
+        parts = tuple(part for part in parts if self._sizes[part]) or parts[:1]
+        if (self.name, parts) not in self._loaded:
+            self._loaded[self.name, parts] = self._load(parts)
+        return self._loaded[self.name, parts]
+
+    def _load(self, parts: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
         query = "SELECT block, rows, content FROM field_blocks WHERE name = ? AND part = ?"
         stored = [row for part in parts for row in self._sql.execute(query, (self._key, part))]
         blocks, rows, content = zip(*stored, strict=True) if stored else ((), (), ())

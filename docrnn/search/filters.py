@@ -13,6 +13,7 @@ import numpy as np
 from docrnn.search import fields
 from docrnn.search.fields import Field, hashed, spelled
 from docrnn.search.metadata import checked_key, plain
+from docrnn.search.vector_blocks import Cache
 
 Where = Mapping[str, Any]
 
@@ -23,8 +24,9 @@ _RANGE_EXAMPLE = '{"price": {">=": 10, "<": 20}}'
 _MOST_COMPARED = 1000  # of a field's values, in search of the one that was meant
 
 
-def passing(sql: sqlite3.Connection, where: Where | None, used: np.ndarray) -> np.ndarray:
-    """Narrow `used`, (slots,) of bool, to the documents that meet every condition."""
+def passing(sql: sqlite3.Connection, cache: Cache, where: Where | None) -> np.ndarray:
+    """Return (slots,) of bool, true for the documents that meet every condition."""
+    used = cache.layout(sql).is_document
     if where is None:
         return used
     if not isinstance(where, Mapping):
@@ -32,7 +34,7 @@ def passing(sql: sqlite3.Connection, where: Where | None, used: np.ndarray) -> n
     for name, condition in where.items():
         tests = _tests(checked_key(name), condition)
         bounds = [(sign, bound) for sign in _RANGES for bound in tests.get(sign, [])]
-        if (field := fields.find(sql, name)) is None:
+        if (field := fields.find(sql, name, cache.fields)) is None:
             if sql.execute("SELECT 1 FROM documents").fetchone():
                 warnings.warn(fields.unknown(sql, name), stacklevel=3)
             used = used & (list(tests) == ["!="])

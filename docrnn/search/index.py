@@ -165,7 +165,7 @@ class Index:
         page = _page(topn, offset)
         with self._store.reading() as (sql, cache):
             slot = documents.known_slot(sql, id)
-            allowed = passing(sql, where, cache.layout(sql).is_document)
+            allowed = passing(sql, cache, where)
             return answers.similar(sql, cache, slot, allowed, page)
 
     @property
@@ -247,7 +247,7 @@ class Index:
         if mode not in answers.MODES:
             raise ValueError(f"mode must be one of {', '.join(answers.MODES)}, not {mode!r}.")
         with self._store.reading() as (sql, cache):
-            allowed = passing(sql, where, cache.layout(sql).is_document)
+            allowed = passing(sql, cache, where)
             used = self._store.space(sql)
             return [answers.search(sql, cache, used, q, mode, allowed, page) for q in queries]
 

@@ -168,12 +168,13 @@ class Cache:
         self.vector_size = vector_size
         self.lengths, self._owners = Column("lengths", "<i4"), Column("owners", "<i4")
         self.vectors = Column("vectors", "<f4", vector_size)
+        self.fields: dict[tuple, tuple[np.ndarray, np.ndarray]] = {}  # see `Field.load`
         self._layout: Layout | None = None
         self._has_searched = False
 
     def expire(self) -> None:
         """The file has changed. No thread may be reading."""
-        self._layout = None
+        self._layout, self.fields = None, {}
         for column in (self.lengths, self._owners, self.vectors):
             column.is_current = False
 

@@ -71,5 +71,5 @@ def view(index: Index, where: Where | None = None, write: bool = False) -> Itera
         store.changing() if write else contextlib.nullcontext(),
         store.writing() if write else store.reading() as (sql, cache),
     ):
-        allowed = passing(sql, where, cache.layout(sql).is_document)
+        allowed = passing(sql, cache, where)
         yield View(sql, cache, np.flatnonzero(allowed & (cache.lengths.read(sql) != 0)), store)
