@@ -37,6 +37,9 @@ _SLOT_SHIFT = 32  # an occurrence is one number: its slot, then its position
 # A query reads its rarest terms first. It stops at this many documents in all, or for a large
 # index this share of them, since the remaining terms are slow to read and say little.
 _BUDGET, _BUDGET_SHARE = 30_000, 0.3
+# In a short question, "why" and "not" tell much. So a stop word is dropped only if the share of
+# the texts that hold it, times their mean length, is above this.
+_STOP_LENGTH = 20
 
 
 class Term(NamedTuple):
@@ -170,6 +173,8 @@ def bm25(
     budget, is_leading = _BUDGET + _BUDGET_SHARE * documents, set(leading)
     read: dict[Term, tuple[np.ndarray, float]] = {}
     for term in sorted(weights, key=lambda term: term.frequency):
+        if term not in is_leading and term.frequency * mean_length > _STOP_LENGTH * documents:
+            continue
         budget -= term.frequency
         if budget < 0 and (term not in is_leading or np.count_nonzero(matched) >= enough):
             continue
