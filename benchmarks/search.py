@@ -1,12 +1,10 @@
-"""`docrnn.Index` in each of its modes, beside `bm25s`."""
+"""An index from `Index.build` in each of its modes, beside `bm25s`."""
 
 from __future__ import annotations
 
-import contextlib
 import random
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,19 +18,6 @@ from benchmarks.options import Figures, Jobs, Options, Results
 CORPORA = ("cranfield", "scifact", "banking77", "stackoverflow")
 TITLES = {"hybrid": "hybrid", "keyword": "keyword", "vector": "vector", "bm25": "`bm25s`, stemmed"}
 _DOCUMENTS, _QUERIES = 2000, 500  # of a labelled corpus
-
-
-@contextlib.contextmanager
-def indexed(documents: Split, options: Options) -> Iterator[tuple[Any, Any]]:
-    """A model trained on the documents, and an index of them whose ids are their positions."""
-    from docrnn import Index, tokenize
-
-    own = Split(documents.rows)
-    vars(own)["tokens"] = list(map(tokenize, documents.texts))  # as `docrnn index` does
-    model = methods.train_docrnn(own, options)
-    with tempfile.TemporaryDirectory() as folder, Index.create(Path(folder, "a"), model) as index:
-        index.add(range(len(documents)), documents.texts)
-        yield model, index
 
 
 def _collection(name: str, options: Options) -> Corpus:
@@ -61,20 +46,28 @@ def _mistyped(corpus: Corpus) -> Corpus:
 
 def _figures(corpus: Corpus, find: Any) -> Figures:
     ids, answers = np.array(corpus.train.ids), corpus.test.answers
-    clean, mistyped = ([ids[rows] for rows in find(c)] for c in (corpus, _mistyped(corpus)))
-    return {
-        "ndcg": metrics.ndcg(clean, answers),
-        "odd_queries": metrics.ndcg(clean[1::2], answers[1::2]),
-        "mistyped": metrics.ndcg(mistyped, answers),
-    }
+    clean = [ids[rows] for rows in find(corpus)]
+    figures = {"ndcg": metrics.ndcg(clean, answers)}
+    if corpus.name in corpora.GROUPS["Search"]:
+        figures["odd_queries"] = metrics.ndcg(clean[1::2], answers[1::2])
+        figures["mistyped"] = metrics.ndcg([ids[rows] for rows in find(_mistyped(corpus))], answers)
+    return figures
 
 
 def _modes(name: str, options: Options) -> dict[str, Figures]:
-    def find(mode: str, corpus: Corpus) -> list[list[int]]:
-        return [[hit.id for hit in index.search(text, mode=mode)] for text in corpus.test.texts]
+    from docrnn import Index
+
+    def find(mode: str, corpus: Corpus) -> list[list[Any]]:
+        found = index.search_many(corpus.test.texts, mode=mode)
+        return [[hit.id for hit in hits] for hits in found]
 
     corpus = _collection(name, options)
-    with indexed(corpus.train, options) as (_, index):
+    texts = corpus.train.texts
+    settings = {"seed": options.seed, "workers": options.workers} | options.settings
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Index.build(Path(folder, "a"), range(len(texts)), texts, **settings) as index,
+    ):
         return {mode: _figures(corpus, partial(find, mode)) for mode in TITLES if mode != "bm25"}
 
 
@@ -101,7 +94,7 @@ def tables(results: Results) -> dict[str, str]:
             title.format(name): {"ndcg": figures[key]}
             for key, title in variants.items()
             for name, figures in by_corpus.items()
-            if key == "ndcg" or name in corpora.GROUPS["Search"]
+            if key in figures
         }
         for method, by_corpus in results.items()
     }
