@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     @classmethod
     def whole(cls, line: int, text: str, tag: str, about: dict[str, str]) -> "Entry":
         """A file or a message: its text is no field, and `about` holds its title and the like."""
-        about = {name: value for name, value in about.items() if value}
+        about = {k: unicodedata.normalize("NFC", v) for k, v in about.items() if v}
         return cls(line, text, [tag], about.items(), names=list(about), cells=list(about.values()))
 
     @property

@@ -66,6 +66,9 @@ def _entries(
         line, cells, raw = row
         if not (filled := row.width) and not (width == 1 and '"' in raw[0]):
             continue
+        if width > 2 and cells[0] == names[0] != "" and _is_another_header(cells, names):
+            cause = "a header with other columns starts here, as in exports that were joined"
+            raise problem(file, line, f"{cause}. Pass them as separate files.")
         if len(cells) < needed or filled > width:
             fix = f"Quote texts that hold delimiters or line breaks, or pass {option('delimiter')}."
             raise problem(file, line, f"expected {width} fields, found {len(cells)}. {fix}")
@@ -78,6 +81,12 @@ def _entries(
         others = ((name, cells[i].strip()) for i, name in rest if i < len(cells))
         text = "\n".join([cells[i] for i in texts])
         yield Entry(line, text, found, others, text_fields, tag_fields, names, cells)
+
+
+def _is_another_header(cells: list[str], names: list[str]) -> bool:
+    """A tracker gives each export as many Labels or Comment columns as its rows need."""
+    row, header = ([loose(cell[:200]) for cell in part if cell] for part in (cells, names))
+    return row != header and len(set(row) & set(header)) > max(len(set(header)) / 2, 2)
 
 
 def _as_named(asked: tuple[Field, ...], found: list[int], names: list[str]) -> tuple[Field, ...]:

@@ -117,6 +117,16 @@ def test_commands_learn_which_columns_were_taken_and_get_repeated_ones_as_lists(
     assert (entry.names, entry.cells) == (header, ["a", "", "x", "b"])
 
 
+def test_joined_exports_with_other_columns_are_not_read_askew(records):
+    first, second = (
+        "Key,Labels,Labels,Description\n1,a,b,x\n",
+        "Key,Labels,Description,Votes\n2,a,y,0\n",
+    )
+    assert [record.text for record in records(first + first)] == ["x", "x"]
+    with pytest.raises(ValueError, match="line 3: a header with other columns"):
+        records(first + second)
+
+
 def test_parquet_times_that_python_cannot_hold(tmp_path):
     far = pa.array([400_000_000_000_000], pa.timestamp("ms"))
     nested = pa.ListArray.from_arrays([0, 1], far)
