@@ -1,5 +1,6 @@
 """Leave out of a text what a collection repeats around its subjects, and what it quotes."""
 
+import functools
 import hashlib
 import itertools
 import json
@@ -8,7 +9,17 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from enum import Enum
 
-from docrnn.text.clauses import RUN, WORD, Clause, clauses, folded, patterns, runs, shapes
+from docrnn.text.clauses import (
+    RUN,
+    WORD,
+    Clause,
+    clauses,
+    cut_at_edges,
+    folded,
+    patterns,
+    runs,
+    shapes,
+)
 from docrnn.text.quotes import Span, joined, layout
 
 _VERSION = 1
@@ -31,6 +42,7 @@ class Boilerplate:
 
     digests: frozenset[str] = frozenset()
     run_digests: frozenset[str] = frozenset()
+    has_edges: bool = False
     cuts_history: bool = False
     cuts_quotes: bool = False
 
@@ -41,7 +53,8 @@ class Boilerplate:
 
         found = find(texts)
         digests, run_digests = (frozenset(map(_digest, keys)) for keys in found[:2])
-        return cls(digests, run_digests, True, not found.keeps_quotes)
+        has_edges = any("…" in key for key in found.patterns)
+        return cls(digests, run_digests, has_edges, True, not found.keeps_quotes)
 
     @classmethod
     def none(cls) -> "Boilerplate":
@@ -78,7 +91,9 @@ class Boilerplate:
 
     def marked(self, text: str) -> list[tuple[Clause, Kind]]:
         """Cut a text into clauses, and say what each is. Their texts add up to the text."""
-        parts = [part for clause in clauses(text) for part in self._tail_apart(clause)]
+        parts, edges = [part for clause in clauses(text) for part in self._tail_apart(clause)], {}
+        if self.has_edges:
+            parts, edges = cut_at_edges(parts, self._knows, functools.partial(self._fits, parts))
         found, signature = [], 0
         for at, clause in enumerate(parts):
             fits = self._fits(parts, at)
@@ -88,7 +103,7 @@ class Boilerplate:
             elif any(key.endswith("\n*") for key in fits) and not parts[at - 1].is_label:
                 signature = _LONGEST_SIGNATURE
                 found.append((clause, Kind.SIGNATURE))
-            elif fits:
+            elif fits or at in edges:
                 found.append((clause, Kind.STOCK))
             else:
                 signature = 0
@@ -137,8 +152,11 @@ class Boilerplate:
             start = end
         return spans
 
+    def _knows(self, key: str) -> bool:
+        return _digest(key) in self.digests
+
     def _fits(self, parts: list[Clause], at: int) -> list[str]:
-        return [key for key, _ in patterns(parts, at) if _digest(key) in self.digests]
+        return [key for key, _ in patterns(parts, at) if self._knows(key)]
 
     def _tail_apart(self, clause: Clause) -> list[Clause]:
         """Cut off a closing phrase that follows the sender's words with no punctuation."""
@@ -148,7 +166,7 @@ class Boilerplate:
                 continue
             tail = words[start:]
             keys = (folded(tail), *(key for key, _ in shapes(tail) if key[0] != "*"))
-            if any(_digest(key) in self.digests for key in keys) and not self._fits([clause], 0):
+            if any(map(self._knows, keys)) and not self._fits([clause], 0):
                 return clause.cut([start])
         return [clause]
 

@@ -5,7 +5,7 @@ A saved `Boilerplate` relies on these rules: a change needs a new version there.
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 RUN = 5  # words
@@ -15,7 +15,7 @@ LETTER = (
     rf"[^\x00-/:-@\[-`{{-\xbf،؛؟।\u2000-\u2bff\u3000-\u303f\ufe00-\ufeff\uff00-\uff0f\uff1a-\uff20"
     rf"{UNSPACED}]"
 )
-WORD = re.compile(rf"{LETTER}+(?:(?:['’.@/_:+-]|://){LETTER}+)*|[{UNSPACED}]")
+WORD = re.compile(rf"{LETTER}+(?:(?:['’.@/_+-]|://){LETTER}+)*|[{UNSPACED}]")
 _END = re.compile(
     r"(?<![.!?,;:…])[.!?,;:…]++[\"'”)\]]*+(?:\s+|\Z)|[\n。！？，；：、،؟।|)\]】）—]\s*"
     r"|[ ][-–/·•~*]+\s+|(?=[(\[【（])|\Z"
@@ -23,7 +23,7 @@ _END = re.compile(
 _CODE = re.compile(r"(?<!\S)[^\s\d@/]*[\d@/]\S*(?: [^\s\d@/]*[\d@/]\S*)*")
 _HAS_CODE = re.compile(r"[\d@/]")
 _CHARACTER = re.compile(f"[{UNSPACED}]")
-_LONGEST_SHAPED = 30  # words
+_LONGEST_SHAPED, _LONGEST_EDGE, _LEAST_LEFT = 30, 8, 3  # words
 
 
 class Clause(NamedTuple):
@@ -92,8 +92,8 @@ def patterns(parts: list[Clause], at: int) -> Iterator[tuple[str, list[str]]]:
     words, before = clause.words, parts[at - 1] if at else None
     if not clause.key:
         return
-    if not (before and before.is_label and clause.may_be_name):
-        yield clause.key, []
+    is_value = before and before.is_label and clause.may_be_name
+    yield f"{before.key}: {clause.key}" if before and is_value else clause.key, []
     if 1 < len(words) <= _LONGEST_SHAPED:
         yield from shapes(words)
     if 1 < clause.size <= 3 and len(words) > (step := 1 if clause.size == len(words) else 2):
@@ -104,6 +104,47 @@ def patterns(parts: list[Clause], at: int) -> Iterator[tuple[str, list[str]]]:
             yield f"{before.key}\n*", words
         if at + 1 < len(parts) and parts[at + 1].words:
             yield f"*\n{parts[at + 1].key}", words
+
+
+def edges(parts: list[Clause], at: int) -> Iterator[tuple[str, int, list[str]]]:
+    """Yield the patterns of a text's first words and of a line's last, the longest first.
+
+    With each come the position of the word before which it is cut off, and the words for its "*".
+
+    >>> [key for key, _, _ in edges(clauses("hey it is broken thx"), 0)]
+    ['hey it…', 'hey…', '…broken thx', '…broken *', '…thx']
+    """
+    words = parts[at].words
+    lengths = range(min(_LONGEST_EDGE, len(words) - _LEAST_LEFT), 0, -1)
+    for length in lengths if at == 0 else ():
+        yield folded(words[:length]) + "…", length, []
+    for length in lengths if at == len(parts) - 1 or "\n" in parts[at].text else ():
+        tail, cut = words[-length:], len(words) - length
+        yield "…" + folded(tail), cut, []
+        named = dict(shapes(tail)) if length > 1 else {}
+        for size in range(1, min(3, length)):
+            named.setdefault(folded(tail[:-size]) + " *", tail[-size:])
+        yield from (("…" + key, cut, name) for key, name in named.items() if key[0] != "*")
+
+
+def cut_at_edges(
+    parts: list[Clause], is_known: Callable[[str], bool], is_whole: Callable[[int], object]
+) -> tuple[list[Clause], dict[int, tuple[str, list[str]]]]:
+    """Make clauses of the known edges. Return all clauses, and the edges' patterns by position."""
+    result: list[Clause] = []
+    found = {}
+    for at, clause in enumerate(parts):
+        known = [edge for edge in edges(parts, at) if is_known(edge[0])]
+        known = [] if known and is_whole(at) else known
+        head = next((edge for edge in known if edge[0][-1] == "…"), None)
+        start = head[1] if head else 0
+        tail = next((edge for edge in known if edge[0][0] == "…" and edge[1] > start), None)
+        if head:
+            found[len(result)] = head[0], head[2]
+        result += clause.cut([edge[1] for edge in (head, tail) if edge]) if known else [clause]
+        if tail:
+            found[len(result) - 1] = tail[0], tail[2]
+    return result, found
 
 
 def runs(words: list[str], length: int = RUN) -> Iterator[str]:

@@ -51,6 +51,17 @@ def test_dressed_texts_that_it_never_saw_are_stripped_bare(dressing):
     assert sum(each.text == each.bare for each in unseen) < 10
 
 
+def test_short_phrases_go_from_texts_without_punctuation():
+    rng = random.Random(0)
+    bare = [f"{rng.choice(['my', 'why', 'the'])} {text[:-1].lower()}" for _, text in questions()]
+    bare += [f"how many {text[:-1].lower()}" for _, text in questions(360)[300:]]
+    texts = [
+        rng.choice(["", "hi guys "]) + text + rng.choice(["", " bye now", f" cheers n{n}x"])
+        for n, text in enumerate(bare)
+    ]
+    assert list(map(Boilerplate.learn(texts).strip, texts)) == bare
+
+
 def test_a_new_name_goes_and_a_postscript_stays(letters):
     text = "Dear Zyx,\n\nThe lift is stuck.\n\nMany thanks,\nQuo Vex\nPS the stairs are wet too"
     assert letters.strip(text) == "The lift is stuck.\n\nPS the stairs are wet too"
