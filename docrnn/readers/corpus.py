@@ -83,7 +83,7 @@ class FileCorpus:
             try:
                 yield from _checked(file, self.options)
             except (ValueError, PermissionError, FileNotFoundError) as error:
-                if not (file.unwanted or (file.among_others and file.is_whole)):
+                if not file.may_be_skipped:
                     raise
                 logger.warning("Skipped: %s", error)
                 skipped += 1

@@ -19,13 +19,14 @@ _OTHERS = (
     "|video|wbr"
 )
 _ELEMENT = f"(?:{_PARAGRAPHS}|{_LINES}|{_UNSEEN}|{_OTHERS})"
-# An opening tag alone proves nothing: "How do I centre a <div>?", "List<B>".
-_IS_HTML = re.compile(
-    rf"<(?:/{_ELEMENT}\s*>|br\s*/?>|hr\s*/>|img\s+[\w-]+=[\"']|!doctype html)|\A\s*<(?:p|html)>",
-    re.IGNORECASE,
+_TAG = re.compile(rf"<(/?)({_ELEMENT})(?:[\s/][^<>]*)?>", re.IGNORECASE)
+_NEVER_CLOSED = re.compile(
+    r"""<(?:br\s*/?>|hr\s*/>|img\s+[\w-]+=["']|!doctype html)|\A\s*<(?:p|html)>""", re.IGNORECASE
 )
-# In a cell, "<name@example.org>" and "a<b" are text, even between real tags.
-_NO_TAG = re.compile(rf"<(?![!?]|/?(?:{_ELEMENT}|\w+[:-][\w-]+)(?:[\s/][^<>]*)?>)", re.IGNORECASE)
+# Left open, each of these would swallow the rest of a text that merely mentions it.
+_SWALLOWING = {*_UNSEEN.split("|"), "iframe", "textarea"}
+_BRACKET = re.compile(r"<(/?([\w:-]+)(?:[\s/][^<>]*)?>|!--|[!?][^<>]*>)?")
+_IS_ELEMENT = re.compile(rf"{_ELEMENT}|[a-z]\w*[:-][\w-]+").fullmatch
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][\dA-Fa-f]{1,6});")
 _BREAKS = re.compile(f"({_PARAGRAPHS})|{_LINES}")
 _IS_UNSEEN = re.compile(_UNSEEN).fullmatch
@@ -40,8 +41,12 @@ def readable(text: str) -> str:
     >>> readable("Is a < b in a List<String>?")
     'Is a < b in a List<String>?'
     """
-    if "<" in text and _IS_HTML.search(text):
-        return read_page(_NO_TAG.sub("&lt;", text))[0]
+    if "<" in text:
+        # One tag alone proves nothing: "How do I centre a <div>?", "List<B>".
+        tags = {(slash, name.lower()) for slash, name in _TAG.findall(text)}
+        paired = {name for slash, name in tags if slash and ("", name) in tags}
+        if paired or _NEVER_CLOSED.search(text):
+            return read_page(_with_only_tags(text, paired))[0]
     return _ENTITY.sub(_character, text) if "&" in text else text
 
 
@@ -54,6 +59,20 @@ def read_page(page: str) -> tuple[str, str]:
     parser.feed(b"<body>" + page.encode(errors="replace"))
     text, title = parser.close()
     return text, title
+
+
+def _with_only_tags(text: str, paired: set[str]) -> str:
+    """Escape every other bracket: in a cell, "<name@example.org>" and "a<b" are text."""
+    last_comment_end = text.rfind("-->")
+
+    def escaped(found: re.Match[str]) -> str:
+        if name := (found[2] or "").lower():
+            is_tag = bool(_IS_ELEMENT(name)) and (name in paired or name not in _SWALLOWING)
+        else:
+            is_tag = found.start() < last_comment_end if found[1] == "!--" else bool(found[1])
+        return found[0] if is_tag else "&lt;" + found[0][1:]
+
+    return _BRACKET.sub(escaped, text)
 
 
 def _character(entity: re.Match[str]) -> str:

@@ -30,12 +30,18 @@ class File(NamedTuple):
     location: str
     format: str | None  # None: the name doesn't tell
     name: str  # the tag, where the whole file is one document
-    among_others: bool = False  # then a document that cannot be read is skipped
+    among_others: bool = False
     unwanted: str = ""  # why it is skipped unread
 
     @property
     def tag(self) -> str:
         return unicodedata.normalize("NFC", self.name)
+
+    @property
+    def may_be_skipped(self) -> bool:
+        return bool(self.unwanted) or (
+            self.among_others and (self.is_whole or self.format == "mbox")
+        )
 
     @property
     def is_whole(self) -> bool:
@@ -128,7 +134,8 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
 
 def _file(location: str, name: str, format: str | None) -> File:
     named = format_of(location)
-    format = named if format == "files" and named in DOCUMENT_FORMATS else format or named
+    if format is None or (format == "files" and named in (*DOCUMENT_FORMATS, "mbox")):
+        format = named
     return File(location, format, _without_compression(name))
 
 
