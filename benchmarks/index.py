@@ -27,6 +27,7 @@ _ROWS = {
     "hybrid_ms": "median query (ms)",
     "slow_ms": "95th percentile (ms)",
     "filtered_ms": "median with `where`, a tenth passing (ms)",
+    "dated_ms": "median with a range of dates, half passing (ms)",
     "keyword_ms": "median, keywords alone (ms)",
     "one_thread": "queries a second, one thread",
     "two_threads": "queries a second, two threads",
@@ -47,7 +48,9 @@ def _build(path: Path, size: int, options: Options) -> tuple[Figures, list[str]]
 
     def add(start: int, count: int) -> float:
         ids = range(start, start + count)
-        metadata = ({"queue": f"q{n % 10}"} for n in ids)
+        metadata = (
+            {"queue": f"q{n % 10}", "day": f"2025-{1 + n % 12:02}-{1 + n % 28:02}"} for n in ids
+        )
         before = time.process_time()
         index.add(ids, itertools.islice(texts, count), metadata)
         return time.process_time() - before
@@ -86,6 +89,7 @@ def _search(path: Path, queries: list[str]) -> Figures:
             "hybrid_ms": statistics.median(hybrid),
             "slow_ms": float(np.percentile(hybrid, 95)),
             "filtered_ms": statistics.median(times(where={"queue": "q3"})),
+            "dated_ms": statistics.median(times(where={"day": {">=": "2025-07-01"}})),
             "keyword_ms": statistics.median(times(mode="keyword")),
             "memory_mb": machine.peak_mb() - before,
             "one_thread": rate(1),
