@@ -167,7 +167,8 @@ class Database:
                     sql.execute("VACUUM")
                 finally:
                     sql.execute("PRAGMA temp_store_directory = ''")
-            self._empty_log(sql, then="UPDATE state SET stale = 0")
+            if self._empty_log(sql):
+                sql.execute("UPDATE state SET stale = 0")
 
     def take(self, source: sqlite3.Connection) -> None:
         """Replace all that the file holds in one transaction, which is safe beside its readers."""
@@ -178,23 +179,22 @@ class Database:
 
         with self._writer() as sql:
             source.backup(sql, pages=4096, progress=give_up)
-            sql.execute("UPDATE state SET stale = 1")
-            self._empty_log(sql, then="UPDATE state SET stale = 0")
+            if not self._empty_log(sql):
+                sql.execute("UPDATE state SET stale = 1")
 
     def close(self) -> None:
         with self._pool:
             self._is_closed = True
             self._disconnect()
 
-    def _empty_log(self, sql: sqlite3.Connection, then: str) -> None:
-        if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+    def _empty_log(self, sql: sqlite3.Connection) -> bool:
+        if is_busy := sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
             warnings.warn(
                 f"Another process is in a long read of {self.path}, so deleted text is still in "
                 "the file. When it has finished, remove again, even with no ids.",
                 stacklevel=5,
             )
-        else:
-            sql.execute(then)
+        return not is_busy
 
     @contextlib.contextmanager
     def _writer(self) -> Iterator[sqlite3.Connection]:
@@ -262,7 +262,8 @@ class Database:
         except BaseException:
             sql.close()
             raise
-        self._idle, self._opening, self._stamp = [sql], object(), stamp
+        self._idle, self._opening = [sql], object()
+        self._stamp = stamp._replace(log=sharing.stamp(self.path).log)  # opening may have made it
 
     def _migrated(self, sql: sqlite3.Connection, migrate: Change) -> sqlite3.Connection:
         if self._mode == "mode=rw":

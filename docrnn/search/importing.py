@@ -55,6 +55,7 @@ class Reading:
     def __str__(self) -> str:
         text = f"text in {', '.join(map(repr, self.text))}; " if self.text else ""
         sources = {"paths": "the files' names", "numbers": "row numbers", None: "an unknown field"}
+        sources["paths"] = "the messages" if self.format == "mbox" else sources["paths"]
         return f"{text}ids from {sources.get(self.ids, repr(self.id_field))}"
 
 

@@ -19,18 +19,21 @@ class Stamp(NamedTuple):
     """When this changes, connections are no longer to be trusted."""
 
     file: tuple[int, ...]
+    log: int | None  # the inode of its `-wal` file
     mode: str  # how to open it, as in SQLite's URI
 
 
 def stamp(path: Path) -> Stamp:
     if not path.is_file():
         raise FileNotFoundError(errno.ENOENT, "No such index file", str(path))
-    status, has_wal = path.stat(), _log(path).exists()
-    if os.access(path, os.W_OK) and (has_wal or os.access(path.parent, os.W_OK)):
+    status, log = path.stat(), None
+    with contextlib.suppress(FileNotFoundError):
+        log = _log(path).stat().st_ino
+    if os.access(path, os.W_OK) and (log or os.access(path.parent, os.W_OK)):
         mode = "mode=rw"
     else:  # a reader must make no logs: it could not remove them, nor the owner write to them
-        mode = "mode=ro" if has_wal else "immutable=1"
-    return Stamp((status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns), mode)
+        mode = "mode=ro" if log else "immutable=1"
+    return Stamp((status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns), log, mode)
 
 
 def has_log(path: Path) -> bool:

@@ -35,6 +35,8 @@ def remembered(store: Store) -> Reading:
         # Format 1 kept the options alone.
         old.text, old.id_field = old.options.get("text", []), [*old.options.get("tag", []), None][0]
         first = next(documents.read(sql, documents.slots(sql)[:1]), None)
+        if first and old.id_field in first.metadata:  # then it only tagged the model's training
+            old.id_field = None
         if old.id_field:
             old.ids = "field"
         elif first and isinstance(first.id, int) and usual_id(first.metadata):
@@ -107,6 +109,11 @@ def _check_alike(old: Reading, rows: Rows) -> None:
         raise ValueError(
             "The index's ids seem to be only the numbers of its rows, so it cannot tell which "
             f"documents these replace. Name their ids with --tag {new.id_field!r}."
+        )
+    if old.ids not in (None, new.ids) and "tag" not in new.options:
+        raise ValueError(
+            f"The index has its {old}, and these have their {new}. An update must be read the "
+            "same way, unless --tag names the ids."
         )
     pairs = [("--text", old.text, new.text), ("--tag", [old.id_field], [new.id_field])]
     for option, before, now in pairs:
