@@ -133,7 +133,7 @@ def _rebuild_arguments(parser: ArgumentParser) -> None:
     add("--model", metavar="MODEL", help="use this saved model, and train none")
     add("--keep-boilerplate", action=BooleanOptionalAction, help=_KEEP_HELP)
     add("--language", metavar="NAME", help=_LANGUAGE_HELP)
-    training_arguments(parser, vector_size="as before")
+    training_arguments(parser, vector_size="as given before, or 300")
 
 
 def rebuild(args: Namespace) -> None:

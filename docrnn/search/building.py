@@ -5,12 +5,15 @@ import errno
 import functools
 import os
 import sqlite3
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docrnn.config import SETTINGS
+from docrnn.persistence import models
 from docrnn.readers.markup import readable
+from docrnn.readers.options import option
 from docrnn.search import database, documents, migrations, settings, space, writing
 from docrnn.search.cutting import Cut, cut
 from docrnn.search.database import Change, Database, IndexFileError
@@ -122,6 +125,7 @@ def rebuild(
     first: Change | None = None,
 ) -> Summary:
     """Learn the boilerplate again, and the model unless it is given, in the same way as before."""
+    has_source = "pretrained" in training
     with store.changing():
         with store.reading() as (sql, _):
             tokenizer, split = _tokenizer(store, sql, model), None
@@ -129,6 +133,13 @@ def rebuild(
                 keep_boilerplate = settings.get(sql, "keep_boilerplate", False)
             if model is None:
                 training = _as_before(store, sql) | dict(training)
+                if training.get("pretrained", "") is None and not has_source:
+                    warnings.warn(
+                        "The index's model learned from a teacher or another model, which the "
+                        "file does not hold. The new one does without, unless it is given again "
+                        f"with {option('pretrained')}.",
+                        stacklevel=3,
+                    )
                 split = store.space(sql).encoder.split
         recipe = Recipe(model, training, tokenizer, keep_boilerplate)
         folder = training.get("temp_dir") or store.database.path.parent
@@ -222,11 +233,12 @@ def _summary(cuts: Iterable[Cut]) -> Summary:
 
 def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None:
     """Keep what `rebuild` needs in order to do the same again."""
-    given = {name: recipe.training[name] for name in _REMEMBERED if name in recipe.training}
+    given = {k: v for k, v in recipe.training.items() if k in _REMEMBERED and v is not None}
     if isinstance(source := given.get("pretrained"), str | os.PathLike):
         given["pretrained"] = os.path.abspath(source) if os.path.exists(source) else str(source)
-    plain = {name: value for name, value in given.items() if isinstance(value, str | int | float)}
-    settings.put(sql, "training", None if recipe.model else plain)
+    elif source is not None:
+        given["pretrained"] = None  # an object, which the file cannot hold
+    settings.put(sql, "training", None if recipe.model else models.plain(given))
     settings.put(sql, "keep_boilerplate", recipe.keep_boilerplate)
     settings.put(sql, "set_aside", summary.set_aside)
 
@@ -237,7 +249,7 @@ def _as_before(store: Store, sql: sqlite3.Connection) -> dict[str, Any]:
         return training
     state = store.space(sql).encoder.state
     shown = {name: getattr(state.config, name) for name in ("min_count", "ngrams", "seed")}
-    return shown | ({"pretrained": state.teacher["name"]} if state.teacher else {})
+    return shown | ({"pretrained": None} if state.teacher else {})
 
 
 def _is_taken(path: Path) -> bool:

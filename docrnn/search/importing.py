@@ -149,7 +149,7 @@ def _as_id(cell: Any) -> Id:
 
 
 def _folder_of(corpus: FileCorpus) -> str | None:
-    location, _, name = corpus.files[0]
-    if "://" in location or os.path.isabs(name):
+    location, name = corpus.files[0].location, corpus.files[0].name
+    if "://" in location or os.path.isabs(name) or os.pardir in name.split("/"):
         return None
     return os.path.realpath(location.rsplit(os.sep, name.count("/") + 1)[0] or os.sep)

@@ -7,6 +7,7 @@ import os
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from docrnn.readers import FileCorpus
@@ -52,7 +53,7 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
     spelling = {loose(name): name for name in old.metadata}
     renamed = {name: spelling.get(loose(name), name) for name in new.metadata}
     renamed = {a: b for a, b in renamed.items() if a in old.metadata or b not in new.metadata}
-    paths = _paths(corpus, old.folder)
+    paths = _paths(corpus, old.folder) if old.folder and old.folder != new.folder else {}
     superseded: set[Id] = set()
 
     def changed() -> Iterator[Document]:
@@ -137,14 +138,14 @@ def _check_folder(old: Reading, new: Reading, counts: Counter[str], is_inside: b
         )
 
 
-def _paths(corpus: FileCorpus, folder: str | None) -> dict[Id, Id]:
+def _paths(corpus: FileCorpus, folder: str) -> dict[Id, Id]:
     """The ids of files inside the index's folder, however the command named them."""
     found: dict[Id, Id] = {}
-    for location, _, name in corpus.files if folder else ():
-        parent = os.path.relpath(os.path.realpath(os.path.dirname(location)), folder)
+    for file in corpus.files:
+        parent = os.path.relpath(os.path.realpath(os.path.dirname(file.location)), folder)
         if parent.split(os.sep)[0] != os.pardir:
-            own = os.path.normpath(os.path.join(parent, name.rpartition("/")[2]))
-            found[name] = own.replace(os.sep, "/")
+            own = Path(parent, file.name.rpartition("/")[2]).as_posix()
+            found[file.tag] = file._replace(name=own).tag
     return found
 
 

@@ -145,3 +145,4 @@ def test_an_index_starts_from_a_saved_model(run, trained_model, topic_texts):
     with Index.open("a.db") as opened:
         assert len(opened.model.wv) >= len(trained_model.wv)
         assert opened.model.vector_size == trained_model.vector_size
+    assert "given again with --pretrained" in run("rebuild a.db --order 0")
