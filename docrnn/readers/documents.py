@@ -129,6 +129,7 @@ def _word(file: str, data: bytes) -> tuple[str, str]:
     """The body, with its tables and text boxes; then notes, headers and footers."""
     try:
         import docx
+        from docx.oxml.parser import parse_xml
     except ImportError as error:
         raise missing_extra("Reading Word", "documents") from error
     if not zipfile.is_zipfile(io.BytesIO(data)):
@@ -143,7 +144,7 @@ def _word(file: str, data: bytes) -> tuple[str, str]:
         links = [
             link for link in document.part.rels.values() if link.reltype.endswith(_WORD_MARGINS)
         ]
-        parts = [document.element, *(docx.oxml.parse_xml(link.target_part.blob) for link in links)]
+        parts = [document.element, *(parse_xml(link.target_part.blob) for link in links)]
         text = "\n\n".join(paragraph for part in parts for paragraph in _paragraphs(part))
         title = document.core_properties.title
     except Exception as error:  # python-docx passes on whatever its parsers raise

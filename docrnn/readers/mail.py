@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import message_from_bytes, policy
-from email.message import Message
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from docrnn.readers.fields import Entry
 from docrnn.readers.markup import read_page
@@ -71,7 +71,7 @@ def _header(raw: str) -> str:
     return " ".join(policy.default.header_fetch_parse("Subject", raw).split())  # as free text
 
 
-def _body(part: Message, encoding: str | None) -> str:
+def _body(part: Any, encoding: str | None) -> str:
     if part.get_content_disposition() == "attachment":
         return ""
     if isinstance(inner := part.get_payload(), list):
@@ -82,5 +82,5 @@ def _body(part: Message, encoding: str | None) -> str:
         return ""
     charset = part.get_content_charset("")
     charset = charset if is_encoding(charset) and "ascii" not in charset else encoding or "utf-8"
-    text = part.get_payload(decode=True).decode(charset, "replace").replace("\r\n", "\n")  # type: ignore[union-attr]
+    text = part.get_payload(decode=True).decode(charset, "replace").replace("\r\n", "\n")
     return read_page(text)[0] if part.get_content_subtype() == "html" else text.strip()

@@ -115,6 +115,13 @@ def test_word_gives_tables_boxes_and_tracked_changes_as_they_read(only):
     assert (text, fields) == ("One\ttwo\n\nCell new\n\nBox", {"title": "Notes"})
 
 
+def test_a_word_files_footer_follows_its_body(only):
+    document = docx.Document(io.BytesIO(word("Body")))
+    document.sections[0].footer.paragraphs[0].text = "Footer"
+    document.save(buffer := io.BytesIO())
+    assert only("a.docx", buffer.getvalue())[0] == "Body\n\nFooter"
+
+
 @pytest.mark.parametrize(
     ("encoding", "declared", "body"),
     [
