@@ -50,7 +50,7 @@ def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> lis
         strip = boilerplate_of(now).strip
         # A text with no token gets one of its own, since scikit-learn refuses a collection of such.
         tfidf = TfidfVectorizer(
-            analyzer=lambda text: tokenize(strip(text[:_LONGEST_READ])) or [""],
+            analyzer=lambda text: tokenize(strip(text)[:_LONGEST_READ]) or [""],
             sublinear_tf=True,
             dtype=np.float32,
         )
