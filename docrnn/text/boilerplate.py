@@ -5,7 +5,7 @@ import hashlib
 import itertools
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import astuple, dataclass
 from enum import Enum
 
@@ -91,7 +91,8 @@ class Boilerplate:
 
     def marked(self, text: str) -> list[tuple[Clause, Kind]]:
         """Cut a text into clauses, and say what each is. Their texts add up to the text."""
-        parts, edges = [part for clause in clauses(text) for part in self._tail_apart(clause)], {}
+        parts = [part for clause in clauses(text) for part in self._tail_apart(clause)]
+        edges: Container[int] = ()
         if self.has_edges:
             parts, edges = cut_at_edges(parts, self._knows, functools.partial(self._fits, parts))
         found, signature = [], 0
@@ -139,7 +140,7 @@ class Boilerplate:
                 f"The file's boilerplate has version {version}, and this docrnn reads version "
                 f"{_VERSION}. Upgrade docrnn."
             )
-        return cls(**{k: v if isinstance(v, bool) else frozenset(v) for k, v in fields.items()})
+        return cls(**fields | {key: frozenset(fields[key]) for key in ("digests", "run_digests")})
 
     def _own(self, text: str, start: int, end: int) -> list[Span]:
         if not (self.digests or self.run_digests):
