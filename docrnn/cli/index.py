@@ -62,7 +62,7 @@ def index(args: Namespace) -> None:
     with importing.rows(corpus, options, args.temp_dir or target.parent, tags) as rows:
         check_types(args, rows.reading.metadata)
         hint = ". Updates will need --tag" * rows.reading.has_numbers
-        say(f"{rows.reading}{hint}")
+        say(f"ids from {rows.reading.source_of_ids}{hint}")
         summary = building.build(target, rows, recipe, replace=True, first=rows.reading.save)
     with Index.open(target) as opened:
         _settle(args, opened)

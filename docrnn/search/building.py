@@ -122,32 +122,21 @@ def rebuild(
     model: "DocRNN | None",
     training: Mapping[str, Any],
     keep_boilerplate: bool | None = None,
-    first: Change | None = None,
 ) -> Summary:
     """Learn the boilerplate again, and the model unless it is given, in the same way as before."""
-    has_source = "pretrained" in training
     with store.changing():
         with store.reading() as (sql, _):
             tokenizer, split = _tokenizer(store, sql, model), None
             if keep_boilerplate is None:
                 keep_boilerplate = settings.get(sql, "keep_boilerplate", False)
             if model is None:
-                training = _as_before(store, sql) | dict(training)
-                if training.get("pretrained", "") is None and not has_source:
-                    warnings.warn(
-                        "The index's model learned from a teacher or another model, which the "
-                        "file does not hold. The new one does without, unless it is given again "
-                        f"with {option('pretrained')}.",
-                        stacklevel=3,
-                    )
+                training = _as_before(store, sql, training)
                 split = store.space(sql).encoder.split
         recipe = Recipe(model, training, tokenizer, keep_boilerplate)
         folder = training.get("temp_dir") or store.database.path.parent
         with _learned(store.documents(), recipe, folder, split) as (model, boilerplate, _, summary):
             pass
         with store.writing() as (sql, _):
-            if first:
-                first(sql)
             writing.rebuild(sql, model, boilerplate, tokenizer)
             _remember(sql, recipe, summary)
         store.database.erase_stale_bytes()
@@ -243,13 +232,19 @@ def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None
     settings.put(sql, "set_aside", summary.set_aside)
 
 
-def _as_before(store: Store, sql: sqlite3.Connection) -> dict[str, Any]:
-    """The arguments that the index was trained with; or those that its given model shows."""
-    if (training := settings.get(sql, "training")) is not None:
-        return training
-    state = store.space(sql).encoder.state
-    shown = {name: getattr(state.config, name) for name in ("min_count", "ngrams", "seed")}
-    return shown | ({"pretrained": None} if state.teacher else {})
+def _as_before(store: Store, sql: sqlite3.Connection, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the arguments that the index was trained with; or those that its given model shows."""
+    if (before := settings.get(sql, "training")) is None:
+        state = store.space(sql).encoder.state
+        before = {name: getattr(state.config, name) for name in ("min_count", "ngrams", "seed")}
+        before |= {"pretrained": None} if state.teacher else {}
+    if before.get("pretrained", "") is None and "pretrained" not in given:
+        warnings.warn(
+            "The index's model learned from a teacher or another model, which the file does not "
+            f"hold. The new one does without, unless given again with {option('pretrained')}.",
+            stacklevel=4,
+        )
+    return before | dict(given)
 
 
 def _is_taken(path: Path) -> bool:

@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import re
 import sqlite3
 import tempfile
 import threading
@@ -232,6 +231,10 @@ class Database:
                 sql = self._idle.pop() if self._idle else self._connect()
             try:
                 yield sql
+            except Exception as error:
+                if _is_unforeseen(error) and not _is_sound(sql):
+                    raise Damage from error
+                raise
             finally:
                 with self._pool:
                     if opening is self._opening:
@@ -337,7 +340,7 @@ def explaining(path: Path) -> Iterator[None]:
         code, name = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(path)
         if code == sqlite3.SQLITE_NOTADB:
             raise _foreign(path) from error
-        if code == sqlite3.SQLITE_CORRUPT or re.search("not decode|fts5|vtable", str(error)):
+        if code == sqlite3.SQLITE_CORRUPT or "Could not decode" in str(error):
             raise _damaged(path) from error
         if code == sqlite3.SQLITE_BUSY:
             raise sharing.busy(path) from error
@@ -348,6 +351,20 @@ def explaining(path: Path) -> Iterator[None]:
         if code == sqlite3.SQLITE_IOERR:
             raise OSError(errno.EIO, "The disk failed, or is full", name) from error
         raise
+
+
+def _is_unforeseen(error: Exception) -> bool:
+    """A damaged page may read as rows of NULLs or wild numbers, on which any code trips."""
+    if isinstance(error, sqlite3.Error):
+        return getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_ERROR
+    return isinstance(error, AttributeError | IndexError) or "'NoneType'" in str(error)
+
+
+def _is_sound(sql: sqlite3.Connection) -> bool:
+    try:
+        return sql.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
+    except sqlite3.DatabaseError:
+        return False
 
 
 def _foreign(path: Path) -> IndexFileError:

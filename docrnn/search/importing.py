@@ -52,11 +52,15 @@ class Reading:
     def save(self, sql: sqlite3.Connection) -> None:
         settings.put(sql, "reading", dataclasses.asdict(self))
 
+    @property
+    def source_of_ids(self) -> str:
+        paths = "the messages" if self.format == "mbox" else "the files' names"
+        sources = {"paths": paths, "numbers": "row numbers", None: "an unknown field"}
+        return sources.get(self.ids, repr(self.id_field))
+
     def __str__(self) -> str:
-        text = f"text in {', '.join(map(repr, self.text))}; " if self.text else ""
-        sources = {"paths": "the files' names", "numbers": "row numbers", None: "an unknown field"}
-        sources["paths"] = "the messages" if self.format == "mbox" else sources["paths"]
-        return f"{text}ids from {sources.get(self.ids, repr(self.id_field))}"
+        text = f"text in {', '.join(map(repr, self.text))} and " if self.text else ""
+        return f"{text}ids from {self.source_of_ids}"
 
 
 class Rows:

@@ -50,20 +50,18 @@ def remembered(store: Store) -> Reading:
 def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Changes:
     new, counts, drift = rows.reading, Counter[str](), Drift()
     _check_alike(old, rows)
-    spelling = {loose(name): name for name in old.metadata}
-    renamed = {name: spelling.get(loose(name), name) for name in new.metadata}
-    renamed = {a: b for a, b in renamed.items() if a in old.metadata or b not in new.metadata}
+    spelling = {loose(name): name for name in old.metadata if name not in new.metadata}
+    renamed = {n: spelling.pop(loose(n), n) for n in new.metadata if n not in old.metadata}
+    names = [renamed.get(name, name) for name in new.metadata]
     paths = _paths(corpus, old.folder) if old.folder and old.folder != new.folder else {}
-    superseded: set[Id] = set()
+    seen, superseded = set[Id](), set[Id]()
 
     def changed() -> Iterator[Document]:
         with store.reading() as (sql, _):
             space = store.space(sql)
             numbered = _numbered_rows(sql, new) if old.has_numbers else {}
             for id, text, fields in rows:
-                fields = {
-                    renamed.get(n, n) if n not in old.metadata else n: v for n, v in fields.items()
-                }
+                fields = {renamed.get(name, name): value for name, value in fields.items()}
                 id = paths.get(id, id)
                 if old.has_numbers:  # text, so that it cannot be taken for a row's number
                     id = str(id)
@@ -86,13 +84,14 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
     def finish(sql: sqlite3.Connection) -> None:
         slots = (documents.slot_of(sql, id) for id in superseded)
         writing.delete(sql, [slot for slot in slots if slot is not None])
-        first = new if old.ids in (None, "numbers") else old
-        metadata = list(dict.fromkeys([*old.metadata, *(renamed.get(n, n) for n in new.metadata)]))
-        dataclasses.replace(first, metadata=metadata, has_numbers=old.has_numbers).save(sql)
+        kept = dataclasses.replace(new if old.ids in (None, "numbers") else old)
+        kept.metadata, kept.has_numbers = [*dict.fromkeys(old.metadata + names)], old.has_numbers
+        if new.folder and not paths and counts["unchanged"]:  # it has moved
+            kept.folder = new.folder
+        kept.save(sql)
 
-    seen: set[Id] = set()
     writing.add(store, changed(), finish)
-    absent = [name for name in old.metadata if name not in {*renamed.values(), *new.metadata}]
+    absent = [name for name in old.metadata if name not in names]
     if absent and seen and new.ids != "paths":
         message = "These documents lack fields that others have, so filters on them will miss: %s."
         logger.warning(message, ", ".join(map(repr, absent[:10])))
@@ -128,9 +127,9 @@ def _check_alike(old: Reading, rows: Rows) -> None:
 
 
 def _check_folder(old: Reading, new: Reading, counts: Counter[str], is_inside: bool) -> None:
-    """A folder that has moved still holds some file as it was. Another only shares names."""
+    """A folder that has moved still holds most files as they were. Another only shares names."""
     is_other = old.folder and new.folder and old.folder != new.folder and not is_inside
-    if is_other and counts["replaced"] and not counts["unchanged"]:
+    if is_other and counts["replaced"] > counts["unchanged"]:
         raise ValueError(
             f"{counts['replaced']:,} files have the names of others in {old.folder}, from which "
             "the index was made, and would replace them. Move them there, or into a subfolder of "
@@ -152,9 +151,8 @@ def _paths(corpus: FileCorpus, folder: str) -> dict[Id, Id]:
 def _numbered_rows(sql: sqlite3.Connection, new: Reading) -> dict[str, list[Id]]:
     """For each value of the field that now gives the ids, the numbered rows that have it."""
     found, wanted = defaultdict(list), loose(str(new.id_field))
-    for id, metadata in sql.execute(
-        "SELECT id, metadata FROM documents WHERE typeof(id) = 'integer'"
-    ):
+    query = "SELECT id, metadata FROM documents WHERE typeof(id) = 'integer'"
+    for id, metadata in sql.execute(query):
         for name, value in json.loads(metadata).items():
             if loose(name) == wanted:
                 found[str(value)].append(id)

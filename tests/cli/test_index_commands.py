@@ -52,7 +52,7 @@ def test_a_number_is_one_id_however_it_is_written(index, run):
 
 def test_a_help_desks_columns_are_found_and_remembered(index):
     said = index("a.csv", "Ticket ID,Description,Queue\nT-1,t0w1,cards\n")
-    assert "text in 'Description'; ids from 'Ticket ID'" in said
+    assert "text in 'Description'" in said and "ids from 'Ticket ID'" in said
     index("b.csv", "id,text,description,ticket_id,queue\n9,t2w2,t1w1,T-1,app\n", "--update")
     with Index.open("a.db") as opened:
         assert list(opened) == [("T-1", "t1w1", {"id": "9", "text": "t2w2", "Queue": "app"})]
