@@ -54,7 +54,7 @@ setup(
     license="MIT",
     python_requires=">=3.11",
     packages=find_packages(include=["docrnn", "docrnn.*"]),
-    package_data={"docrnn": ["py.typed", "tokenizer.toml"]},
+    package_data={"docrnn": ["py.typed", "tokenizer.toml", "analysis/map.html"]},
     install_requires=[*INFERENCE, "keras>=3.12", "tensorflow>=2.21"],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["docrnn = docrnn.cli:main"]},

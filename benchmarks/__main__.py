@@ -31,6 +31,7 @@ SUITES = [
     "paper",
     "search",
     "questions",
+    "trends",
     "index",
     "passages",
 ]

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from gensim.models.doc2vec import TaggedLineDocument as TaggedLineDocument
 
     from docrnn.analysis import Outlier as Outlier
+    from docrnn.analysis import Trend as Trend
     from docrnn.classification.classifier import DocRNNClassifier as DocRNNClassifier
     from docrnn.classification.classifier import Suspect as Suspect
     from docrnn.errors import ModelFileError as ModelFileError
@@ -34,6 +35,7 @@ _HOMES = {
     "TaggedDocument": "gensim.models.doc2vec",
     "TaggedLineDocument": "gensim.models.doc2vec",
     "Tokens": "docrnn.tokenizer",
+    "Trend": "docrnn.analysis",
     "Vectors": "docrnn.vectors.table",
     "plot": "docrnn.plotting",
     "read_corpus": "docrnn.readers",

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from docrnn.analysis import maps
+from docrnn.analysis import legend, maps
+from docrnn.analysis.page import Map
 from docrnn.utils.rows import sample
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from docrnn.model import DocRNN
 
-_GREY = "0.8"
+_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # or "$" would start mathematics
 
 
 def plot(
@@ -38,7 +39,8 @@ def plot(
     """
     maps.require("matplotlib")
     points, _, row_labels, title = lay_out(model, labels, method, max_points, seed)
-    return draw(points, row_labels, title, ax)
+    series = None if row_labels is None else legend.series(row_labels, missing=legend.OTHER)
+    return draw(Map(points, [], title, series, row_labels), ax, counted=False)
 
 
 def lay_out(
@@ -55,17 +57,39 @@ def lay_out(
     return points, rows, row_labels, maps.title_of(method, len(rows), total)
 
 
-def draw(points: np.ndarray, labels: list[Any] | None, title: str, ax: "Axes | None") -> "Axes":
+def draw(map: Map, ax: "Axes | None", counted: bool = True) -> "Axes":
+    """With `counted`, the legend says how many points each of its entries has."""
     if ax is None:
         import matplotlib.pyplot as plt
 
         _, ax = plt.subplots(figsize=(9, 6), layout="constrained")
-    style = {"s": float(np.clip(12_000 / len(points), 6, 36)), "linewidths": 0, "alpha": 0.85}
-    if labels is None:
-        ax.scatter(*points.T, **style)  # type: ignore[arg-type]
+    size = float(np.clip(12_000 / len(map.points), 6, 36))
+    style: dict[str, Any] = {"s": size, "linewidths": 0, "alpha": 0.85}
+    x, y = map.points.T
+    if map.labels is None and map.themes is None:
+        ax.scatter(x, y, **style)
+    elif map.series is None:
+        from matplotlib import colormaps
+
+        scale = colormaps["viridis"].with_extremes(bad=legend.LIGHT_GREY)
+        values = np.array(map.labels, dtype=float)
+        dots = ax.scatter(x, y, c=values, cmap=scale, plotnonfinite=True, **style)
+        ax.figure.colorbar(dots, ax=ax)
     else:
-        _scatter_by_label(ax, points, labels, style)
-    ax.set(title=title, xticks=[], yticks=[])
+        handles = []
+        for _, rows, colour, shape in map.series:
+            look = {"marker": legend.SHAPES[shape], "zorder": 1 + (colour in legend.COLOURS)}
+            handles.append(ax.scatter(x[rows], y[rows], color=colour, **look | style))
+        placing: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+        placing |= {"ncols": 1 + len(handles) // 33, "fontsize": 8 if counted else None}
+        entries = ax.legend(handles, ["-"] * len(handles), markerscale=6 / size**0.5, **placing)
+        # Set afterwards: matplotlib hides labels that start with "_".
+        for text, each in zip(entries.get_texts(), map.series, strict=True):
+            text.set(text=each.counted if counted else each.name, **_PLAIN)
+    for name, *place in map.signs:
+        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+        ax.text(*place, name, ha="center", va="center", size=7, bbox=box, **_PLAIN)  # type: ignore
+    ax.set(title=map.title, xticks=[], yticks=[])
     return ax
 
 
@@ -103,34 +127,3 @@ def _from_series(series: Any, tags: Any) -> dict[Any, Any] | list[Any]:
             return values
         raise ValueError("The index of `labels` repeats a tag. Give one label for each.")
     return by_key
-
-
-def _scatter_by_label(
-    ax: "Axes", points: np.ndarray, labels: list[Any], style: dict[str, Any]
-) -> None:
-    from matplotlib import colormaps
-
-    if (grouped := maps.colour_groups(labels)) is None:
-        values = np.array(labels, dtype=float)
-        scale = colormaps["viridis"].with_extremes(bad=_GREY)
-        x, y = points.T
-        dots = ax.scatter(x, y, c=values, cmap=scale, plotnonfinite=True, **style)
-        ax.figure.colorbar(dots, ax=ax)
-        return
-
-    names, groups = grouped
-    # tab20 pairs a strong shade with a pale one: use up the strong ones first.
-    palette = colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)])
-    handles = [
-        ax.scatter(*points[groups == group].T, color=palette[group], zorder=2, **style)
-        for group in range(len(names))
-    ]
-    if (groups < 0).any():
-        handles.append(ax.scatter(*points[groups < 0].T, color=_GREY, zorder=1, **style))
-        names.append("(other)")
-    legend = ax.legend(
-        handles, ["-"] * len(names), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-    )
-    # Set afterwards: matplotlib hides labels that start with "_", and reads "$" as mathematics.
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, parse_math=False, usetex=False)

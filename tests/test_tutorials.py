@@ -14,7 +14,12 @@ TUTORIALS = sorted((Path(__file__).parent.parent / "tutorials").glob("*.py"))
 CLAIMS = {
     "teacher": lambda t: t["found"] == t["QUERIES"],
     "sequences": lambda t: t["oddest"] == 42 and t["neighbours"]["sync"] == ["sync"] * 5,
-    "tickets": lambda t: t["by_code"][0].id == "t-42" and ["t-7", "again"] in t["copies"],
+    "tickets": lambda t: (
+        len(t["about_money"]) == 3
+        and t["unassigned"] == set(t["found"][0].ids) == {f"k-{n}" for n in range(12)}
+        and list(t["routed"]) == t["usual"]
+        and {suspect.position for suspect in t["suspects"]} == {30, 60, 90}
+    ),
     "quickstart": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
     "migrating": lambda t: t["repeatable"] and t["found"] >= 270,
     "classifying": lambda t: accuracy_score(t["test_labels"], t["predicted"]) > 0.9,

@@ -1,124 +1,210 @@
-"""Themes: clusters of vectors, with the words and documents that describe each."""
+"""Themes: clusters of vectors, with the name, words and documents that describe each."""
 
 import warnings
 from collections import Counter
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.search import Hit, Index
+from docrnn.analysis import partitions
+from docrnn.search import Hit, Index, assigning, documents, phrases, settings
+from docrnn.search import themes as saved
 from docrnn.search.documents import Id, check_count
-from docrnn.search.languages import query_stems, stop_words
+from docrnn.search.filters import Where
 from docrnn.search.view import View, view
-from docrnn.tokenizer import tokenize
-from docrnn.utils.rows import blocks, sample
+from docrnn.utils.rows import blocks, sample, unit
 
-_MOST_FITTED = 20_000
-_MOST_TRIED = 2_000  # documents, when the number of themes is chosen
-_COUNTS_TRIED = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
-_MOST_READ = 1_000  # of a theme's documents, for its words
-_WORDS, _TYPICAL = 8, 3
-_CONTRACTIONS = "aren couldn d didn doesn don hadn hasn haven isn ll m re shouldn ve wasn wouldn"
-_UNTELLING = stop_words("english") | set(_CONTRACTIONS.split())
+_TYPICAL = 3
 
 
-class Theme(NamedTuple):
-    """A cluster of documents.
-
-    Attributes:
-        words: Those that most set it apart from the other themes.
-        typical: The documents nearest to its centre, with their cosines to it.
-        ids: Of all its documents, most typical first.
-    """
-
+class _ThemeFields(NamedTuple):
     size: int
     words: list[str]
     typical: list[Hit]
     ids: list[Id]
 
 
-def themes(index: Index, count: int | None = None, *, seed: int = 1) -> list[Theme]:
-    """Divide the documents into themes by k-means, and return them, largest first.
+class Theme(_ThemeFields):
+    """A cluster of documents. It unpacks into `size`, `words`, `typical` and `ids`.
 
-        for theme in themes(index, 12):
-            print(theme.size, theme.words, theme.typical[0].text)
+    Attributes:
+        words: Those that most set it apart from the other themes.
+        typical: The documents nearest to its centre, with their cosines to it.
+        ids: Of all its documents, most typical first.
+        number: From 1. A saved theme keeps it.
+        name: A phrase from its documents, or what `rename_theme` gave it.
+        share: Of the documents, in percent.
+    """
+
+    number: int = 0
+    name: str = ""
+    share: float = 0.0
+
+
+class Group(NamedTuple):
+    """A theme before it is described."""
+
+    number: int
+    name: str
+    slots: np.ndarray
+
+
+class Survey(NamedTuple):
+    """`before` and `after` have the saved themes' names. `before` is None if none were fitted."""
+
+    themes: list[Theme]
+    are_saved: bool
+    unassigned: list[Id]
+    before: dict[int, str] | None
+    after: dict[int, str]
+
+
+def themes(
+    index: Index,
+    count: int | None = None,
+    *,
+    seed: int = 1,
+    where: Where | None = None,
+    save: bool = False,
+    refit: bool = False,
+) -> list[Theme]:
+    """Return the index's saved themes by number, or else find some by k-means, largest first.
+
+        for theme in themes(index, 12, save=True):
+            print(theme.number, theme.name, f"{theme.share:.0f}%", theme.typical[0].text)
 
     Args:
-        count: How many. By default, the number from 2 to 20 that separates them best.
+        count: How many. By default, the number from 2 to 20 that separates them best. With
+            another count than the saved themes', it finds new ones.
         seed: Fixes the samples and the start of k-means.
+        where: Only these documents, as in `Index.search`.
+        save: Keep the themes in the index, which then assigns each new document to one.
+        refit: Find and save new themes. Those that survive keep their number and name.
 
-    A document with no word that the model knows is in no theme.
+    A document with no word that the model knows is in no theme, nor is one that fits no saved one.
     """
+    return survey(index, count, seed, where, save, refit).themes
+
+
+def survey(
+    index: Index, count: int | None, seed: int, where: Where | None, save: bool, refit: bool
+) -> Survey:
+    """`themes`, with what the command tells beside them."""
     if count is not None:
         check_count("count", count)
-    with view(index) as now:
-        slots = now.slots[np.einsum("ij,ij->i", now.vectors, now.vectors)[now.slots] > 0]
-        if count and count > len(slots):
-            raise ValueError(
-                f"{count} themes need as many documents with known words, and the index has "
-                f"{len(slots)}. Ask for fewer."
+    with view(index, where, write=save or refit) as now:
+        before = saved.names(now.sql)
+        are_saved = _uses_saved(now, count)
+        is_saving = refit or (save and not are_saved)
+        if is_saving:
+            _save(now, count, seed)
+        elif before and not are_saved and not where:
+            warnings.warn(
+                f"The index has {len(before)} saved themes. These {count} are others, with other "
+                "numbers. To keep them instead, add refit=True (--refit).",
+                stacklevel=3,
             )
-        if not len(slots):
-            return []
-        labels = _labels(now.vectors, slots, count, seed)
-        members = [slots[labels == label] for label, _ in Counter(labels.tolist()).most_common()]
-        telling = _telling_words(now, members)
-        return [_theme(now, *pair) for pair in zip(members, telling, strict=True)]
+        are_saved |= is_saving
+        found = _saved_groups(now) if are_saved else groups(now, count, seed)
+        rest = now.ids(now.slots[saved.numbers_of(now.sql, now.slots) == 0]) if are_saved else []
+        names = before if is_saving else None, saved.names(now.sql)
+        return Survey(_described(now, found), are_saved, rest, *names)
 
 
-def _labels(vectors: np.ndarray, slots: np.ndarray, count: int | None, seed: int) -> np.ndarray:
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.metrics import silhouette_score
-    from sklearn.preprocessing import normalize
-
-    fitted = vectors[sample(slots, max(_MOST_FITTED, count or 0), seed)]
-
-    def separation(count: int, rows: np.ndarray) -> float:
-        labels = KMeans(count, n_init=2, random_state=seed).fit_predict(rows)
-        return silhouette_score(rows, labels) if len(set(labels)) > 1 else -1.0
-
-    # It warns when copies leave fewer distinct points than themes: there are then fewer themes.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        if count is None:
-            rows = sample(fitted, _MOST_TRIED, seed)
-            possible = [n for n in _COUNTS_TRIED if n <= np.sqrt(len(rows))]
-            count = max(possible, key=lambda n: separation(n, rows), default=1)
-        means = KMeans(count, n_init=4, random_state=seed).fit(fitted).cluster_centers_
-    centres = normalize(means)
-    return np.concatenate([(vectors[b] @ centres.T).argmax(axis=1) for b in blocks(slots, 8192)])
+def rename_theme(index: Index, theme: int | str, name: str) -> None:
+    """Give a name to the saved theme that has this number or name."""
+    with view(index, write=True) as now:
+        saved.rename(now.sql, theme, name)
 
 
-def _theme(now: View, slots: np.ndarray, words: list[str]) -> Theme:
-    vectors, parts = now.vectors, blocks(slots, 8192)
-    centre = np.sum([vectors[part].sum(axis=0) for part in parts], axis=0)
-    centre /= np.linalg.norm(centre) or 1
-    cosines = np.concatenate([vectors[part] @ centre for part in parts])
-    order = np.argsort(-cosines, kind="stable")
-    typical = now.hits(slots[order[:_TYPICAL]], cosines[order[:_TYPICAL]])
-    return Theme(len(slots), words, typical, [document.id for document in now.read(slots[order])])
+def merge_themes(index: Index, themes: Iterable[int | str]) -> None:
+    """Join saved themes, given by number or name. The first keeps its number and name."""
+    if isinstance(themes, str | int):
+        raise TypeError("Expected a list of themes to merge, such as [3, 7].")
+    with view(index, write=True) as now:
+        saved.merge(now.sql, themes)
 
 
-def _telling_words(now: View, members: list[np.ndarray]) -> list[list[str]]:
-    """Rank words by p log(p / q): the shares of a theme's and of all documents that hold them."""
-    total, shares = sum(map(len, members)), []
-    overall: Any = Counter()
-    for slots in members:
-        read = sample(slots, _MOST_READ)
-        counts = Counter(word for d in now.read(read) for word in dict.fromkeys(tokenize(d.text)))
-        shares.append({word: n / len(read) for word, n in counts.items()})
-        overall.update({word: p * len(slots) / total for word, p in shares[-1].items()})
-    telling = []
-    for own in shares:
-        gains = {
-            word: p * (np.log(p / overall[word]) + 1e-6)  # a lone theme shows its commonest
-            for word, p in own.items()
-            if word not in _UNTELLING and not word.isdigit()
-        }
-        by_stem: dict[str, str] = {}
-        for word in sorted(gains, key=gains.__getitem__, reverse=True):
-            if len(by_stem) == _WORDS or gains[word] <= 0:
-                break
-            by_stem.setdefault(min(query_stems(word, "english")), word)
-        telling.append(list(by_stem.values()))
-    return telling
+def _uses_saved(now: View, count: int | None) -> bool:
+    """Whether there are saved themes, and they are the ones that `count` asks for."""
+    have = len(saved.names(now.sql))
+    return have > 0 and count in (None, have, settings.get(now.sql, "theme_count"))
+
+
+def groups(now: View, count: int | None, seed: int) -> list[Group]:
+    """The themes of the documents in view: the saved ones, or else new ones."""
+    if _uses_saved(now, count):
+        return _saved_groups(now)
+    slots = _with_vectors(now, now.slots, count)
+    if not len(slots):
+        return []
+    centres = partitions.centres(now.vectors, slots, count, seed)
+    labels, _ = partitions.nearest(now.vectors, slots, centres)
+    describer, found = assigning.describer_of(now.sql, now.slots), list[Group]()
+    for number, label in enumerate(_largest_first(labels), 1):
+        own = slots[labels == label]
+        name = describer.name(_texts(now, own), [group.name for group in found])
+        found.append(Group(number, name or f"theme {number}", own))
+    return found
+
+
+def _saved_groups(now: View) -> list[Group]:
+    numbers = saved.numbers_of(now.sql, now.slots)
+    found = (Group(n, name, now.slots[numbers == n]) for n, name in saved.names(now.sql).items())
+    return [group for group in found if len(group.slots)]
+
+
+def _save(now: View, count: int | None, seed: int) -> None:
+    """The documents in view decide the themes. The others are assigned, as new ones would be."""
+    sql, vectors = now.sql, now.vectors
+    earlier = {number: saved.members(sql, number) for number in saved.names(sql)}
+    chosen = _with_vectors(now, now.slots, count)
+    if not len(chosen):
+        raise ValueError("There are no documents with known words, so no themes to save.")
+    if earlier and count is None and (asked := settings.get(sql, "theme_count")):
+        count = min(asked, len(chosen))
+    centres = partitions.centres(vectors, chosen, count, seed, assigning.centres(sql)[1])
+    slots = _with_vectors(now, documents.slots(sql), None)
+    labels, cosines = partitions.nearest(vectors, slots, centres)
+    fit = assigning.fits(sql, now.encoder, now.cleaned(slots), cosines)
+    floor = assigning.floor_of(fit[np.isin(slots, chosen)])
+    slots, labels = slots[fit >= floor], labels[fit >= floor]
+    order = _largest_first(labels)
+    members = [slots[labels == label] for label in order]
+    assigning.save(sql, partitions.survivors(earlier, members), centres[order], members, floor)
+    settings.put(sql, "theme_count", count and int(count))
+
+
+def _with_vectors(now: View, slots: np.ndarray, count: int | None) -> np.ndarray:
+    slots = slots[np.vecdot(now.vectors, now.vectors)[slots] > 0]
+    if count and count > len(slots):
+        raise ValueError(
+            f"{count} themes need as many documents with known words, and there are "
+            f"{len(slots)}. Ask for fewer."
+        )
+    return slots
+
+
+def _largest_first(labels: np.ndarray) -> list[int]:
+    return [label for label, _ in Counter(labels.tolist()).most_common()]
+
+
+def _texts(now: View, slots: np.ndarray) -> list[str]:
+    return list(now.cleaned(sample(slots, phrases.MOST_READ)))
+
+
+def _described(now: View, found: list[Group]) -> list[Theme]:
+    vectors, describer = now.vectors, assigning.describer_of(now.sql, now.slots)
+    described = []
+    for number, name, slots in found:
+        parts = blocks(slots, 8192)
+        centre = unit(np.sum([vectors[part].sum(axis=0) for part in parts], axis=0))
+        cosines = np.concatenate([vectors[part] @ centre for part in parts])
+        order = np.argsort(-cosines, kind="stable")
+        typical = now.hits(slots[order[:_TYPICAL]], cosines[order[:_TYPICAL]])
+        words = describer.words(_texts(now, slots))
+        theme = Theme(len(slots), words, typical, now.ids(slots[order]))
+        theme.number, theme.name, theme.share = number, name, 100 * len(slots) / len(now.slots)
+        described.append(theme)
+    return described

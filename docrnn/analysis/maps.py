@@ -1,30 +1,28 @@
-"""A map of documents as one HTML page, which needs no network."""
+"""A map of documents: where each point lies, its colour, and the themes' names."""
 
-import html
 import importlib.util
-import textwrap
-from collections import Counter
-from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from docrnn.analysis.clustering import themes
+from docrnn.analysis import clustering, legend
+from docrnn.analysis.page import Map, Sign, write_page
 from docrnn.errors import missing_extra
-from docrnn.search import Document, Index
-from docrnn.search.fields import required
+from docrnn.readers.sources import extension
+from docrnn.search import Index, fields
+from docrnn.search.documents import check_count
+from docrnn.search.filters import Where
+from docrnn.search.themes import FIELD, UNASSIGNED
 from docrnn.search.view import view
-from docrnn.utils.files import Location, replacing
+from docrnn.utils.files import Location
 from docrnn.utils.rows import sample, unit
 
 METHODS = {"pca": "PCA", "tsne": "t-SNE"}
-MOST_COLOURS = 20
 
-_LONGEST_LABEL, _LONGEST_TEXT, _LINE = 40, 600, 70
-_GREY = "#ccc"
-# Plotly's own set has one that uploads the chart, texts and all.
-_BUTTONS = ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]
+# A third of the usual steps, and rougher ones. From the PCA start, that separates clusters as well.
+_TSNE = {"max_iter": 350, "angle": 0.9, "early_exaggeration": 3.0}
+_MOST_SIGNS, _LONGEST_SIGN = 60, 30
+_LETTER, _LINE = 0.008, 0.032  # a sign's width for each letter, and its height, as shares of a map
 
 
 def save_map(
@@ -35,8 +33,10 @@ def save_map(
     method: str = "tsne",
     max_points: int = 5000,
     seed: int = 1,
+    count: int | None = None,
+    where: Where | None = None,
 ) -> None:
-    """Write a map of an index that can be zoomed, and shows a document's text on hover.
+    """Write a map of an index as one HTML page, on which documents can be found and read.
 
         save_map(index, "map.html", label="queue")
 
@@ -44,41 +44,90 @@ def save_map(
         label: The key of the metadata to colour by. By default each theme has a colour.
         method: "tsne" separates clusters; "pca" is fast and keeps the overall shape.
         max_points: A larger index is drawn from a random sample of this size.
+        count: How many themes to find. By default it shows the saved ones, if there are any.
+        where: Only these documents, as in `Index.search`.
     """
     require("plotly")
-    points, documents, labels, title = lay_out(index, label, method, max_points, seed)
-    write_page(path, points, [(d.id, d.text) for d in documents], labels, title)
+    write_page(path, lay_out(index, label, method, max_points, seed, count, where))
 
 
 def lay_out(
-    index: Index, label: str | None, method: str, max_points: int, seed: int
-) -> tuple[np.ndarray, list[Document], list[Any], str]:
-    """Return the points of a sample of documents, those documents, their labels and a title."""
+    index: Index,
+    label: str | None,
+    method: str,
+    max_points: int,
+    seed: int,
+    count: int | None,
+    where: Where | None,
+) -> Map:
     check_options(method, max_points)
-    with view(index) as now:
+    if count is not None:
+        check_count("count", count)
+    with view(index, where) as now:
         if not len(now.slots):
-            raise ValueError("The index has no documents to draw. Add some first.")
-        label = label and required(now.sql, label).name
+            raise ValueError(f"The index has no documents to draw{' that pass' * bool(where)}.")
+        if label is not None:
+            by_theme = label.strip().casefold() == FIELD and not fields.find(now.sql, label)
+            label = None if by_theme else fields.required(now.sql, label).name
         slots, total = sample(now.slots, max_points, seed), len(now.slots)
         vectors, documents = now.vectors[slots], list(now.read(slots))
-        if label is None:
-            found = enumerate(themes(index, seed=seed), 1)
-            names = [(f"{n:02} {', '.join(theme.words[:3])}", theme.ids) for n, theme in found]
-            name_of = {id: name for name, ids in names for id in ids}
-            labels = [name_of.get(document.id) for document in documents]
-        else:
-            labels = _as_labels([document.metadata.get(label) for document in documents])
-    return project(vectors, method, seed), documents, labels, title_of(method, len(slots), total)
+        themes = clustering.groups(now, count, seed)
+    points = project(vectors, method, seed)
+    themes = [theme._replace(slots=np.flatnonzero(np.isin(slots, theme.slots))) for theme in themes]
+    names, numbered = np.full(len(slots), UNASSIGNED, object), np.full(len(slots), None)
+    for number, name, rows in themes:
+        names[rows], numbered[rows] = name, f"{number:02} {name}"
+    if label is None:
+        labels, series = None, legend.series(numbered.tolist(), UNASSIGNED, len(legend.SHAPES))
+    else:
+        labels = _as_labels([document.metadata.get(label) for document in documents])
+        series = legend.series(labels)
+    title = title_of(method, len(slots), total)
+    return Map(points, documents, title, series, labels, names.tolist(), _signs(points, themes))
 
 
 def _as_labels(values: list[Any]) -> list[Any]:
-    texts = [None if value in (None, "") else str(value) for value in values]
-    if len(set(texts) - {None}) <= MOST_COLOURS:
+    texts = [None if value is None or not str(value).strip() else str(value) for value in values]
+    if len(set(texts) - {None}) <= len(legend.COLOURS):
         return texts
     try:  # many numbers get a scale, even from a CSV file, which has only text
         return [None if text is None else float(text) for text in texts]
     except ValueError:
         return texts
+
+
+def _signs(points: np.ndarray, themes: list[clustering.Group]) -> list[Sign]:
+    """Each name goes where its theme is densest, or near there if another name is in the way."""
+    from scipy.spatial import KDTree
+
+    scaled = points / np.ptp(points, axis=0).clip(1e-9)
+    signs, taken = [], np.zeros((0, 3))
+    for _, name, rows in sorted(themes, key=lambda theme: -len(theme.slots))[:_MOST_SIGNS]:
+        if len(rows):
+            name = legend.shortened(name, _LONGEST_SIGN)
+            reach, _ = KDTree(scaled[rows]).query(scaled[rows], [len(rows) // 4 + 1])
+            rows, half = rows[reach[:, 0].argsort()], _LETTER * (len(name) + 2) / 2
+            gaps = abs(scaled[rows, None] - taken[:, :2])
+            is_hidden = ((gaps[..., 0] < taken[:, 2] + half) & (gaps[..., 1] < _LINE)).any(axis=1)
+            row = rows[is_hidden.argmin()]
+            taken = np.vstack([taken, [*scaled[row], half]])
+            signs.append(Sign(name, *points[row].tolist()))
+    return signs
+
+
+def figure_for(path: Location) -> Any:
+    """An empty matplotlib figure if `path` names a picture, and None if it names a page."""
+    format = extension(str(path))[1:]
+    if format in ("html", "htm"):
+        require("plotly")
+        return None
+    require("matplotlib")
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(9, 6), dpi=150, layout="constrained")
+    if format not in figure.canvas.get_supported_filetypes():
+        raise ValueError(f"Cannot tell the format of {path}. End it in .html, .png, .svg or .pdf.")
+    return figure
 
 
 def require(package: str) -> None:
@@ -110,76 +159,5 @@ def project(vectors: np.ndarray, method: str, seed: int) -> np.ndarray:
         return components[:, :2]
     from sklearn.manifold import TSNE
 
-    perplexity = min(30.0, (len(vectors) - 1) / 3)
-    return TSNE(perplexity=perplexity, random_state=seed).fit_transform(components)
-
-
-def colour_groups(labels: list[Any]) -> tuple[list[str], np.ndarray] | None:
-    """Name the commonest labels, and give each point's place among them, or -1.
-
-    None means that the labels are many numbers, which need a scale.
-    """
-    counts = Counter(label for label in labels if label is not None)
-    numeric = all(isinstance(label, Real) for label in counts)
-    if numeric and len(counts) > MOST_COLOURS:
-        return None
-    common = sorted((x for x, _ in counts.most_common(MOST_COLOURS)), key=None if numeric else str)
-    group_of = {label: group for group, label in enumerate(common)}
-    names = [_shortened(label, _LONGEST_LABEL) for label in common]
-    return names, np.array([group_of.get(label, -1) for label in labels])
-
-
-def write_page(
-    path: Location,
-    points: np.ndarray,
-    texts: Sequence[tuple[Any, str]],
-    labels: list[Any],
-    title: str,
-) -> None:
-    """`texts` has an id and a text for each point."""
-    from plotly import colors, graph_objects
-
-    figure = graph_objects.Figure()
-    notes = np.array(
-        [_note(*pair, label) for pair, label in zip(texts, labels, strict=True)], object
-    )
-
-    def draw(rows: Any, name: str, **marker: Any) -> None:
-        x, y = points[rows].T
-        marker |= {"size": float(np.clip(400 / len(points) ** 0.5, 5, 11)), "opacity": 0.85}
-        options = {"hovertext": notes[rows].tolist(), "hoverinfo": "text", "mode": "markers"}
-        figure.add_scatter(x=x, y=y, name=_inert(name), marker=marker, **options)
-
-    if (grouped := colour_groups(labels)) is None:
-        draw(slice(None), "", color=np.array(labels, float), colorscale="Viridis", showscale=True)
-    else:
-        names, groups = grouped
-        if (groups < 0).any():
-            draw(groups < 0, "(other)", color=_GREY if names else colors.qualitative.Dark24[0])
-        for group, name in enumerate(names):
-            draw(groups == group, name, color=colors.qualitative.Dark24[group])
-    hidden = {"visible": False}
-    figure.update_layout(title=title, template="plotly_white", xaxis=hidden, yaxis=hidden)
-    figure.update_layout(dragmode="pan", hoverlabel_align="left", legend_itemsizing="constant")
-    config = {"scrollZoom": True, "displaylogo": False, "modeBarButtons": [_BUTTONS]}
-    page = figure.to_html(config=config, div_id="map")
-    with replacing(path) as staged:
-        staged.write_text(page.replace("<head>", f"<head><title>{title}</title>", 1), "utf-8")
-
-
-def _note(id: Any, text: str, label: Any) -> str:
-    heading = _shortened(id if label is None else f"{id}: {label}", _LINE)
-    lines = textwrap.wrap(
-        _shortened(" ".join(text[: 4 * _LONGEST_TEXT].split()), _LONGEST_TEXT), _LINE
-    )
-    return "<br>".join([f"<b>{_inert(heading)}</b>", *map(_inert, lines)])
-
-
-def _inert(text: str) -> str:
-    """Plotly reads tags and links in its texts."""
-    return html.escape(text, quote=False)
-
-
-def _shortened(value: Any, length: int) -> str:
-    text = "".join(c if c.isprintable() else " " for c in str(value)[: length + 1])
-    return text if len(text) <= length else text[: length - 1] + "…"
+    perplexity = min(20.0, (len(vectors) - 1) / 3)
+    return TSNE(perplexity=perplexity, random_state=seed, **_TSNE).fit_transform(components)

@@ -24,6 +24,7 @@ from docrnn.cli import (
     search,
     themes,
     train,
+    trends,
 )
 from docrnn.cli.stderr import logging_to_stderr, say
 
@@ -32,6 +33,7 @@ _MODULES = (
     index,
     search,
     themes,
+    trends,
     questions,
     plot,
     learn,

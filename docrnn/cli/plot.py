@@ -4,19 +4,17 @@ import itertools
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-import numpy as np
-
 from docrnn import plotting
-from docrnn.analysis import maps
+from docrnn.analysis import legend, maps
+from docrnn.analysis.page import Map, write_page
 from docrnn.cli.arguments import Command, file_arguments, load_model, positive
 from docrnn.cli.checks import check_output
 from docrnn.cli.reading import read
+from docrnn.cli.where import where_argument, where_of
 from docrnn.readers.sources import extension, find_files
-from docrnn.search import Index
+from docrnn.search import Document, Index
 from docrnn.search.database import is_sqlite
 from docrnn.utils.files import replacing
-
-Layout = tuple[np.ndarray, list[tuple[Any, str]], list[Any] | None, str]
 
 
 def _plot_arguments(parser: ArgumentParser) -> None:
@@ -27,6 +25,8 @@ def _plot_arguments(parser: ArgumentParser) -> None:
     add("--max-points", type=positive, default=5000, metavar="N", help="sample (default: 5000)")
     add("--seed", type=int, default=1, metavar="N", help="for the sample and t-SNE (default: 1)")
     add("--label", metavar="FIELD", help="colour by this field (default for an index: by theme)")
+    add("-n", "--count", type=positive, help="how many themes (default: the saved ones)")
+    where_argument(parser)
     add = parser.add_argument_group("for a model, which holds no labels or texts").add_argument
     add("--labels", metavar="FILE", help="colour by these: one a line, or a table or JSON Lines")
     add("--tag", metavar="FIELD", help="the field that holds the tag (default: match by order)")
@@ -35,42 +35,28 @@ def _plot_arguments(parser: ArgumentParser) -> None:
 
 
 def plot(args: Namespace) -> None:
-    format = extension(args.output).lstrip(".")
-    figure = None if format in ("html", "htm") else _figure(args.output, format)
-    if figure is None:
-        maps.require("plotly")
+    figure = maps.figure_for(args.output)
     check_output(args.output, [args.model, args.labels])
-    points, texts, labels, title = (_of_index if is_sqlite(args.model) else _of_model)(args)
+    map = (_of_index if is_sqlite(args.model) else _of_model)(args)
     if figure is None:
-        maps.write_page(args.output, points, texts, labels or [None] * len(points), title)
+        write_page(args.output, map)
     else:
-        plotting.draw(points, labels, title, figure.add_subplot())
+        plotting.draw(map, figure.add_subplot())
         with replacing(args.output) as path:
-            figure.savefig(path, format=format)
+            figure.savefig(path, format=extension(args.output)[1:])
 
 
-def _figure(output: str, format: str) -> Any:
-    maps.require("matplotlib")
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(9, 6), dpi=150, layout="constrained")
-    if format not in figure.canvas.get_supported_filetypes():
-        raise ValueError(
-            f"Cannot tell the format of {output}. End it in .html, .png, .svg or .pdf."
-        )
-    return figure
-
-
-def _of_index(args: Namespace) -> Layout:
+def _of_index(args: Namespace) -> Map:
     if args.labels or args.tag or args.text:
         raise ValueError("An index has its own labels and texts. Name a field with --label alone.")
     with Index.open(args.model) as index:
-        options = args.label, args.method or "tsne", args.max_points, args.seed
-        points, documents, labels, title = maps.lay_out(index, *options)
-    return points, [(document.id, document.text) for document in documents], labels, title
+        options = args.label, args.method or "tsne", args.max_points, args.seed, args.count
+        return maps.lay_out(index, *options, where_of(args, index))
 
 
-def _of_model(args: Namespace) -> Layout:
+def _of_model(args: Namespace) -> Map:
+    if args.count or args.where or args.type:
+        raise ValueError("--count, --where and --type need an index. Make one with `docrnn index`.")
     if args.labels is None and (args.label or args.tag or args.text):
         raise ValueError("--label, --tag and --text name fields of a file. Give it with --labels.")
     model = load_model(args.model)
@@ -83,7 +69,11 @@ def _of_model(args: Namespace) -> Layout:
     points, rows, labels, title = plotting.lay_out(model, labels, *options)
     texts = plotting.labels_of(rows, _column(args, [args.text], tags), tags) if args.text else []
     pairs = itertools.zip_longest(rows, texts)
-    return points, [(tags[row], text or "") for row, text in pairs], labels, title
+    known = [{} if label is None else {"label": label} for label in labels or [None] * len(rows)]
+    documents = [
+        Document(tags[row], text or "", own) for (row, text), own in zip(pairs, known, strict=True)
+    ]
+    return Map(points, documents, title, legend.series(labels or [None] * len(rows)), labels)
 
 
 def _column(args: Namespace, field: list[str], tags: list[Any]) -> Any:

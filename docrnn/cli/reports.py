@@ -13,6 +13,7 @@ from docrnn.cli.checks import check_output
 from docrnn.cli.stderr import printable
 from docrnn.cli.writers import as_text_cell
 from docrnn.readers.sources import extension
+from docrnn.search import Document, Hit, Index, themes
 from docrnn.utils.files import replacing
 
 Row = dict[str, Any]
@@ -59,6 +60,13 @@ def report(
     else:
         for line in lines():
             print(line)
+
+
+def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
+    """Put each document's saved theme among its metadata, for an export."""
+    with index._store.reading() as (sql, _):
+        for document in found if themes.is_field(sql) else ():
+            document.metadata[themes.FIELD] = themes.name_of(sql, document.id)
 
 
 def line(*cells: Any) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from docrnn.cli.arguments import Command, index_argument, positive
-from docrnn.cli.reports import check_report, line, report, report_arguments
+from docrnn.cli.reports import add_themes, check_report, line, report, report_arguments
 from docrnn.cli.stderr import printable
 from docrnn.cli.where import where_argument, where_of
 from docrnn.search import Hit, Index, ids
@@ -50,6 +50,7 @@ def search(args: Namespace) -> None:
             hits = index.similar(found[0], args.topn, **options)
         else:
             raise ValueError(f"The index has no document with the id {args.like!r}.")
+        add_themes(index, hits)
     if not hits:
         logger.warning("No more documents match." if args.offset else "No document matches.")
     added = ("snippet", "page") if any(hit.page for hit in hits) else ("snippet",)

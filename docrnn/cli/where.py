@@ -8,7 +8,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from docrnn.search import Index, fields, filters
+from docrnn.search import Index, fields, filters, themes
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,9 @@ def where_of(args: Namespace, index: Index) -> dict[str, Any] | None:
         for typed, sign, text in args.where:
             name = field.name if (field := fields.find(sql, typed)) else typed
             meanings = _meanings(text) if sign in ("=", "!=") else []
-            if absent := filters.absent(sql, name, meanings):
+            if themes.is_field(sql, name):  # the filter itself warns of an unknown theme
+                meanings = meanings[:1]
+            elif absent := filters.absent(sql, name, meanings):
                 logger.warning("%s", absent)
             where.setdefault(name, {}).setdefault(sign, []).extend(meanings or [text.strip()])
     return where or None

@@ -111,7 +111,7 @@ def build(
             first(sql)
         with progress_bar(desc="indexing", unit=" documents", total=summary.documents) as bar:
             for batch in cuts:
-                writing.write(sql, batch, new.embed(batch))
+                writing.write(sql, batch, new.embed(batch), new)
                 bar.update(len(batch))
         (count,) = sql.execute("SELECT count(*) FROM documents").fetchone()
     return summary._replace(documents=count)

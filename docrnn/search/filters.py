@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.search import fields
+from docrnn.search import fields, themes
 from docrnn.search.fields import Field, hashed, spelled
 from docrnn.search.metadata import checked_key, plain
 from docrnn.search.vector_blocks import Cache
@@ -34,6 +34,9 @@ def passing(sql: sqlite3.Connection, cache: Cache, where: Where | None) -> np.nd
     for name, condition in where.items():
         tests = _tests(checked_key(name), condition)
         bounds = [(sign, bound) for sign in _RANGES for bound in tests.get(sign, [])]
+        if themes.is_field(sql, name):
+            used = used & _in_themes(sql, tests, len(used))
+            continue
         if (field := fields.find(sql, name, cache.fields)) is None:
             if sql.execute("SELECT 1 FROM documents").fetchone():
                 warnings.warn(fields.unknown(sql, name), stacklevel=3)
@@ -58,6 +61,16 @@ def absent(sql: sqlite3.Connection, name: str, meanings: list[Any]) -> str | Non
         f"No document has {meanings[0]!r} as its {field.name!r}. "
         f"They have: {fields.listed(known, spelled(meanings[0]))}."
     )
+
+
+def _in_themes(sql: sqlite3.Connection, tests: dict[str, list[Any]], size: int) -> np.ndarray:
+    if not tests.keys() <= {"=", "!="}:
+        raise ValueError("Themes have no order. Give one theme, several, or one to leave out.")
+    for theme in itertools.chain(*tests.values()):
+        if themes.find(sql, theme) is None:
+            warnings.warn(themes.unknown(sql, theme), stacklevel=4)
+    wanted = themes.matching(sql, tests["="], size) if "=" in tests else True
+    return wanted & ~themes.matching(sql, tests.get("!=", []), size)
 
 
 def _tests(name: str, condition: Any) -> dict[str, list[Any]]:

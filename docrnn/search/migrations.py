@@ -7,7 +7,7 @@ import numpy as np
 
 from docrnn.persistence import models
 from docrnn.readers.markup import readable
-from docrnn.search import documents, fields, keywords, settings, space, vector_blocks
+from docrnn.search import documents, fields, keywords, settings, space, themes, vector_blocks
 from docrnn.search.database import APPLICATION_ID, FORMAT_VERSION
 from docrnn.search.vector_blocks import BLOCK_ROWS
 
@@ -17,7 +17,7 @@ _FIRST_TABLES = """
     CREATE TABLE model (part INTEGER PRIMARY KEY, bytes BLOB);
     INSERT INTO state VALUES ('', 0, 0, '', 0)
 """
-_MODULES = (documents, fields, keywords, settings, vector_blocks)  # each has a SCHEMA
+_MODULES = (documents, fields, keywords, settings, themes, vector_blocks)  # each has a SCHEMA
 
 _FORMAT_1_LEFTOVERS = """
     DROP TABLE fields;

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docrnn.search import documents, fields, keywords, space, vector_blocks
+from docrnn.search import assigning, documents, fields, keywords, space, vector_blocks
 from docrnn.search.cutting import Cut, cut
 from docrnn.search.database import Change, storable
 from docrnn.search.documents import Document, Id
@@ -41,19 +41,20 @@ def add(store: Store, incoming: Iterable[Document], then: Change | None = None) 
             for cuts, vectors in ready:
                 if current.name != used.name:  # another process has rebuilt the index
                     cuts, vectors = embedded((each.document for each in cuts), current)
-                replaced += write(sql, cuts, vectors)
+                replaced += write(sql, cuts, vectors, current)
             if then:
                 then(sql)
     return replaced
 
 
-def write(sql: sqlite3.Connection, batch: list[Cut], vectors: np.ndarray) -> int:
+def write(sql: sqlite3.Connection, batch: list[Cut], vectors: np.ndarray, by: Space) -> int:
     """Add or replace documents, and return how many were replaced. Those keep their slots."""
     known = [documents.slot_of(sql, each.document.id) for each in batch]
     replaced = [slot for slot in known if slot is not None]
     _delete_passages(sql, replaced)
     unused = _take_slots(sql, len(batch) - len(replaced))
     slots = [next(unused) if slot is None else slot for slot in known]
+    assigning.assign(sql, slots, batch, vectors, by.encoder)
     rows = [
         (slot, storable(id), json.dumps(metadata), storable(text))
         for slot, ((id, text, metadata), *_) in zip(slots, batch, strict=True)
@@ -80,6 +81,7 @@ def delete(sql: sqlite3.Connection, slots: list[int]) -> None:
         fields.write(sql, slots, [{}] * len(slots))
         sql.executemany("DELETE FROM documents WHERE slot = ?", zip(slots))
         _free(sql, slots)
+    assigning.forget(sql, slots)
 
 
 def rebuild(
@@ -93,6 +95,7 @@ def rebuild(
         own, slots = np.split(slots, [len(batch)])
         _delete_passages(sql, own.tolist())
         _write_passages(sql, own.tolist(), *embedded(batch, new))
+    assigning.follow_rebuild(sql, new.encoder)
     sql.execute("UPDATE state SET stale = 1")
 
 

@@ -1,9 +1,11 @@
 import json
+import re
 import sys
 
 import pytest
+from scipy.spatial.distance import pdist
 
-from docrnn.analysis import save_map
+from docrnn.analysis import legend, page, rename_theme, save_map, themes
 
 
 def traces(path):
@@ -11,28 +13,79 @@ def traces(path):
     return json.JSONDecoder().raw_decode(call[call.index("[") :])[0]
 
 
-def test_a_map_is_one_page_with_a_colour_for_each_theme(index, tmp_path):
+def signs(path):
+    return re.findall(r'"showarrow":false,"text":"(.*?)"', path.read_text("utf-8"))
+
+
+def records(path):
+    start = path.read_text("utf-8").partition('id="records">')[2]
+    return json.loads(start.partition("</script>")[0])
+
+
+def test_a_map_is_one_page_with_a_colour_and_a_name_for_each_theme(index, tmp_path):
     save_map(index, tmp_path / "map.html", max_points=60)
-    page = (tmp_path / "map.html").read_text("utf-8")
-    assert "60 of 120" in page and "<script src" not in page and len(page) > 1e6
+    text = (tmp_path / "map.html").read_text("utf-8")
+    assert "60 of 120" in text and "<script src" not in text and len(text) > 1e6
+    drawn, rows = traces(tmp_path / "map.html"), records(tmp_path / "map.html")["rows"]
+    names = [theme.name for theme in themes(index)]
+    assert sorted(signs(tmp_path / "map.html")) == sorted(names)
+    for number, (trace, name) in enumerate(zip(drawn, names, strict=True), 1):
+        assert trace["name"] == f"{number:02} {name} ({len(trace['hovertext'])})"
+        assert {rows[row][-1] for row in trace["customdata"]} == {name}
+        assert len({rows[row][2] for row in trace["customdata"]}) == 1
+
+
+def test_it_shows_the_saved_themes_unless_it_is_given_a_count(index, tmp_path):
+    themes(index, 3, save=True)
+    rename_theme(index, 2, "mine")
+    index.add(["odd"], ["leek and potato soup t0w1"])
+    save_map(index, tmp_path / "map.html", method="pca", where={"theme": {"!=": 1}})
+    grey, mine, _ = (trace["name"] for trace in traces(tmp_path / "map.html"))
+    assert (grey, mine) == ("unassigned (1)", "02 mine (40)")
+    save_map(index, tmp_path / "map.html", method="pca", count=25)
     drawn = traces(tmp_path / "map.html")
-    assert sorted(trace["name"][3:5] for trace in drawn) == ["t0", "t1", "t2"]
-    assert all(trace["name"][3:5] in note[20:] for trace in drawn for note in trace["hovertext"])
+    assert len({(trace["marker"]["color"], trace["marker"]["symbol"]) for trace in drawn}) == 25
 
 
 def test_texts_ids_and_labels_stay_text(index, tmp_path):
     markup = "</script><a href='x'>&lt;\ud83d"
-    index.add([markup], [f"t0w1 {markup}"], [{"topic": markup}])
+    index.add([markup], [f"t0w1 {markup} $part"], [{"topic": markup}])
     save_map(index, tmp_path / "map.html", "topic", method="pca")
     *_, trace = traces(tmp_path / "map.html")
-    assert trace["name"] == "&lt;/script&gt;&lt;a href='x'&gt;&amp;lt; "
-    assert trace["hovertext"][0].count(trace["name"].strip()) == 3
+    assert trace["name"] == "&lt;/script&gt;&lt;a href='x'&gt;&amp;lt;  (1)"
+    assert "<a" not in trace["hovertext"][0] and "</script" not in trace["hovertext"][0]
+    assert records(tmp_path / "map.html")["rows"][-1][:3] == [markup, index[markup].text, markup]
+
+
+def test_rows_without_a_label_are_told_from_those_with_a_rare_one(index, tmp_path):
+    index.add(range(30), [f"t0w{n}" for n in range(30)], [{"topic": f"x{n}"} for n in range(30)])
+    index.add(["a", "b"], ["t1w1", "t1w2"], [{}, {"topic": " "}])
+    save_map(index, tmp_path / "map.html", "Topic", method="pca")
+    colours = {trace["name"]: trace["marker"]["color"] for trace in traces(tmp_path / "map.html")}
+    assert {"unlabelled (2)", "(other) (13)", "0 (30)"} < set(colours)
+    assert len(set(colours.values())) == 22
+
+
+def test_colours_can_be_told_apart():
+    colours = [*legend.COLOURS, legend.LIGHT_GREY, legend.DARK_GREY]
+    channels = [list(bytes.fromhex(colour[1:])) for colour in colours]
+    assert pdist(channels).min() > 55
 
 
 def test_many_numbers_get_a_scale(index, tmp_path):
+    index.add(["none"], ["t0w1"])
     save_map(index, tmp_path / "map.html", "n", method="pca")
-    (trace,) = traces(tmp_path / "map.html")
-    assert trace["marker"]["showscale"]
+    grey, trace = traces(tmp_path / "map.html")
+    assert trace["marker"]["showscale"] and grey["name"] == "unlabelled (1)"
+
+
+def test_only_the_longest_texts_are_cut_when_the_page_would_be_huge(index, tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "_MOST_CHARACTERS", 30_000)
+    index.add(["book"], ["t0w1 " * 5000])
+    save_map(index, tmp_path / "map.html", method="pca")
+    *rows, book = records(tmp_path / "map.html")["rows"]
+    assert [row[1] for row in rows] == [index[id].text for id in range(120)]
+    assert book[1].endswith("more characters are in the index]") and len(book[1]) < 11_000
 
 
 def test_a_map_that_cannot_be_drawn_is_not_written(index, empty_index, tmp_path, monkeypatch):

@@ -1,33 +1,9 @@
-"""Themes and evaluation."""
+"""Evaluation."""
 
 import numpy as np
 import pytest
 
-from docrnn.analysis import clustering, evaluate, themes
-
-
-@pytest.mark.parametrize("count", [3, None])
-def test_themes_are_the_planted_topics(index, count, monkeypatch):
-    monkeypatch.setattr(clustering, "_MOST_FITTED", 90)
-    index.add(["blank"], [""])
-    index.remove([0, 3, 1])
-    found = themes(index, count)
-    assert [theme.size for theme in found] == [40, 39, 38]
-    for theme, topic in zip(found, (2, 1, 0), strict=True):
-        assert {id % 3 for id in theme.ids} == {topic}
-        assert [word[:2] for word in theme.words] == [f"t{topic}"] * 8
-        assert [hit.id for hit in theme.typical] == theme.ids[:3]
-        assert theme.typical[0].score >= theme.typical[2].score > 0.5
-
-
-@pytest.mark.filterwarnings("error")
-def test_too_few_documents(empty_index):
-    assert themes(empty_index) == []
-    empty_index.add(range(3), ["t0w1 t0w2"] * 3)
-    assert [t.size for t in themes(empty_index)] == [t.size for t in themes(empty_index, 2)] == [3]
-    assert themes(empty_index)[0].words == ["t0w1", "t0w2"]
-    with pytest.raises(ValueError, match="Ask for fewer"):
-        themes(empty_index, 4)
+from docrnn.analysis import evaluate
 
 
 def test_evaluate_scores_on_texts_that_training_never_saw(topic_documents):

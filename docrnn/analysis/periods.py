@@ -1,0 +1,73 @@
+"""The latest period of an index's dates, and the periods before it."""
+
+import datetime
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docrnn.search import fields
+from docrnn.search.metadata import plain
+from docrnn.search.view import View
+
+DAYS = {"day": 1, "week": 7, "month": 30}
+
+
+class Dated(NamedTuple):
+    """The documents in view that have a date. The latest period runs from `start` to `last`."""
+
+    slots: np.ndarray
+    moments: np.ndarray
+    start: np.datetime64
+
+    @property
+    def latest(self) -> np.ndarray:
+        return self.moments >= self.start
+
+    @property
+    def last(self) -> np.datetime64:
+        return self.moments.max().astype("M8[D]")
+
+    def __str__(self) -> str:
+        first = self.start.astype("M8[D]")
+        return f"{first}" if first == self.last else f"{first} to {self.last}"
+
+
+def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
+    """A period ends with the last day that has a document, so it is never half-finished."""
+    if by not in DAYS:
+        raise ValueError(f"by must be one of {', '.join(DAYS)}, not {by!r}.")
+    date = _only_date(now) if date is None else date
+    slots, moments = fields.moments(now.sql, date)
+    in_view = np.isin(slots, now.slots)
+    slots, moments = slots[in_view], moments[in_view]
+    if not len(slots):
+        raise ValueError(f"None of these documents has both a text and a date in {date!r}.")
+    if undated := len(now.slots) - len(slots):
+        message = f"{undated:,} of {len(now.slots):,} documents have no date, and are left out."
+        warnings.warn(message, stacklevel=4)
+    if since is None:
+        start = (moments.max().astype("M8[D]") + 1 - DAYS[by]).astype(moments.dtype)
+    elif isinstance(since, str | datetime.date | np.datetime64):
+        start = fields.moment(now.sql, date, plain(since))
+    else:
+        raise TypeError(f"Expected a date or a str as `since`, received {type(since).__name__}.")
+    found = Dated(slots, moments, start)
+    if found.latest.all() or not found.latest.any():
+        first = moments.min().astype("M8[D]")
+        raise ValueError(
+            f"There is nothing to compare: the dates run from {first} to {found.last}, and the "
+            f"latest period starts on {start.astype('M8[D]')}. Choose it with by= (--by) or "
+            "since= (--since), so that there are documents in it and before it."
+        )
+    return found
+
+
+def _only_date(now: View) -> str:
+    names = [name for name, kind in fields.types(now.sql).items() if kind == "moment"]
+    if len(names) != 1:
+        raise ValueError(
+            "Name the field that holds the dates, with date= (--date). Fields of dates: "
+            f"{fields.listed(names, '')}."
+        )
+    return names[0]

@@ -1,0 +1,187 @@
+"""Find groups of documents that the latest period holds too many or too few of.
+
+Groups are chosen without a look at the dates: the holders of a word or pair, each document's
+nearest neighbours, and clusters. If nothing has changed, the number of a group's documents in the
+period is hypergeometric, however busy or short the period is.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from docrnn.utils.rows import blocks, sample
+
+# Bounds on the chance of a false finding from each sort of group. The first two are loose, since
+# those groups overlap.
+_TERM_ALARM, _NEIGHBOUR_ALARM, _CLUSTER_ALARM = 0.02, 0.025, 0.005
+_FEWEST, _LEAST_RATIO, _MOST_FOUND = 5, 1.5, 20
+_NEIGHBOURS = (6, 10, 14, 20, 30, 50, 80, 130, 200)
+_MOST_CENTRES, _CLOSEST = 2_000, 3
+_SAME_TOPIC = 0.5  # the similarity of two findings' centres
+
+
+class Shift(NamedTuple):
+    rises: bool
+    members: np.ndarray  # of both periods: a mask, which `find` turns to rows, typical first
+    strength: float  # -log10 of the chance, after allowing for the number of groups tried
+
+
+class _Family(NamedTuple):
+    groups: sparse.csr_array  # (groups, documents)
+    alarm: float
+    can_fall: bool = True
+
+
+class _Space:
+    """Documents by their words.
+
+    The model's vectors would not do: they miss a new topic's words, and texts that were added
+    after training lie closer to each other than to the rest, which looks like a trend.
+    """
+
+    def __init__(self, words: sparse.csr_array) -> None:
+        holders = words.sum(axis=0)
+        # A word of one text makes it like no other, and would only shorten the rest of its row.
+        weighted = words * (np.log(words.shape[0] / holders.clip(1)) * (holders > 1))
+        lengths = np.sqrt(weighted.power(2).sum(axis=1))
+        self._rows = sparse.csr_array(weighted / lengths.clip(1e-9)[:, None], dtype=np.float32)
+        self._by_word, self._own = self._rows.T.tocsr(), lengths > 0
+
+    def nearest(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """(rows, count): the other documents most like each and its closest few, nearest first."""
+        found = []
+        for part in blocks(rows, max(1, 4_000_000 // len(self._own))):
+            words = self._rows[part]
+            # One short text holds few of its topic's words; with its closest it holds more.
+            for closest in self._ranked(part, words, _CLOSEST).T:
+                words = words + self._rows[closest]
+            found.append(self._ranked(part, words, count))
+        return np.concatenate(found)
+
+    def _ranked(self, rows: np.ndarray, words: sparse.csr_array, count: int) -> np.ndarray:
+        far = -(words @ self._by_word).toarray()
+        far[np.arange(len(rows)), rows] = np.inf
+        near = np.argpartition(far, count - 1, axis=1)[:, :count]
+        return np.take_along_axis(near, np.take_along_axis(far, near, 1).argsort(axis=1), 1)
+
+    def likeness(self, group: np.ndarray) -> np.ndarray:
+        """Each document's mean similarity to the group's other documents."""
+        weights = group.astype(np.float32)
+        total = self._rows @ (self._by_word @ weights)
+        return (total - weights * self._own) / (weights.sum() - weights).clip(1)
+
+    def cosine(self, first: np.ndarray, second: np.ndarray) -> float:
+        to_first, to_second = self.likeness(first), self.likeness(second)
+        spread = to_first[first].mean() * to_second[second].mean()
+        return to_first[second].mean() / max(spread, 1e-12) ** 0.5
+
+
+def find(
+    words: sparse.csr_array,
+    pairs: sparse.csr_array,
+    clusterings: Iterable[np.ndarray],
+    latest: np.ndarray,
+) -> list[Shift]:
+    """Return the shifts, strongest first. Give the documents in a random order: it breaks ties.
+
+    Args:
+        words, pairs: (documents, terms), 1 where a document holds a term.
+        clusterings: Each (documents,), a cluster's number from 0.
+        latest: (documents,) of bool, true for those of the latest period.
+    """
+    space = _Space(words)
+    terms = sparse.vstack([words.T, pairs.T], "csr")
+    clusters = [sparse.eye_array(c.max() + 1, format="csr")[c].T for c in clusterings]
+    families = [
+        _Family(terms[terms.sum(axis=1) >= _FEWEST], _TERM_ALARM),
+        _Family(sparse.vstack(clusters, "csr"), _CLUSTER_ALARM),
+        _Family(_neighbourhoods(space, latest), _NEIGHBOUR_ALARM, can_fall=False),
+    ]
+    left, found = np.ones(len(latest), bool), list[Shift]()
+    # What is found is set aside, or one large incident would make everything else seem to fall.
+    for _ in range(2 * _MOST_FOUND):
+        seeds = (seed for family in families for seed in _seeds(family, latest, left))
+        seed = max(seeds, key=lambda seed: seed.strength, default=None)
+        if seed is None:
+            break
+        members = _grown(space, seed, latest, left)
+        left &= ~members
+        side = latest == seed.rises
+        for at, other in enumerate(found):
+            same_way = other.rises == seed.rises
+            if same_way and space.cosine(members & side, other.members & side) > _SAME_TOPIC:
+                found[at] = other._replace(members=other.members | members)
+                break
+        else:
+            found.append(seed._replace(members=members))
+    found = sorted(found, key=lambda shift: -shift.strength)[:_MOST_FOUND]
+    return [_typical_first(space, shift, latest) for shift in found]
+
+
+def _typical_first(space: _Space, shift: Shift, latest: np.ndarray) -> Shift:
+    rows = np.flatnonzero(shift.members)
+    likeness = space.likeness(shift.members & (latest == shift.rises))[rows]
+    return shift._replace(members=rows[np.argsort(-likeness, kind="stable")])
+
+
+def _neighbourhoods(space: _Space, latest: np.ndarray) -> sparse.csr_array:
+    """A centre is not in its own group, since it was chosen for its date."""
+    sizes = [size for size in _NEIGHBOURS if size < len(latest) / 2]
+    if not sizes:
+        return sparse.csr_array((0, len(latest)))
+    nearest = space.nearest(sample(np.flatnonzero(latest), _MOST_CENTRES), sizes[-1])
+    columns = np.concatenate([nearest[:, :size].ravel() for size in sizes])
+    starts = np.append(0, np.cumsum(np.repeat(sizes, len(nearest))))
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, columns, starts), shape=(len(starts) - 1, len(latest)))
+
+
+def _seeds(family: _Family, latest: np.ndarray, left: np.ndarray) -> Iterator[Shift]:
+    """The group that has risen most surely, and the one that has fallen, if beyond chance."""
+    groups = family.groups
+    for rises in (True, False)[: 1 + family.can_fall] if groups.shape[0] else ():
+        side, other = left & (latest == rises), left & (latest != rises)
+        counts = groups @ side.astype(float), groups @ other.astype(float)
+        surprise = _surprise(*counts, side.sum(), other.sum())
+        best = int(surprise.argmax())
+        strength = float(surprise[best] - np.log10(groups.shape[0]))
+        if strength > -np.log10(family.alarm):
+            yield Shift(rises, left & (groups[[best]].toarray()[0] > 0), strength)
+
+
+def _surprise(here: np.ndarray, there: np.ndarray, all_here: int, all_there: int) -> np.ndarray:
+    """-log10 of the chance that so many of a group are on one side, or 0 for a small excess."""
+    from scipy import special
+
+    def ways(count: np.ndarray | int, chosen: np.ndarray) -> np.ndarray:
+        return -special.betaln(count - chosen + 1, chosen + 1) - np.log(count + 1)
+
+    large = (here >= _FEWEST) & (here * all_there > _LEAST_RATIO * there * all_here)
+    here, there, surprise = here[large], there[large], np.zeros(len(large))
+    exactly = (
+        ways(all_here, here) + ways(all_there, there) - ways(all_here + all_there, here + there)
+    )
+    # Each further term of the tail shrinks by at least this ratio, so a geometric series bounds it.
+    ratio = (all_here - here) * there / ((here + 1) * (all_there - there + 1))
+    surprise[large] = (np.log1p(-ratio) - exactly) / np.log(10)
+    return surprise
+
+
+def _grown(space: _Space, seed: Shift, latest: np.ndarray, left: np.ndarray) -> np.ndarray:
+    """A word or a neighbourhood is only part of its topic: find where the excess ends."""
+    side = left & (latest == seed.rises)
+    totals = side.sum(), (left & ~side).sum()
+    members = seed.members
+    (best,) = _surprise(
+        side[members].sum(keepdims=True), (~side[members]).sum(keepdims=True), *totals
+    )
+    for _ in range(3):
+        order = np.flatnonzero(left)[np.argsort(-space.likeness(members & side)[left])]
+        surprise = _surprise(np.cumsum(side[order]), np.cumsum(~side[order]), *totals)
+        if surprise.max() <= best:
+            break
+        best, members = surprise.max(), np.zeros_like(left)
+        members[order[: surprise.argmax() + 1]] = True
+    return members
