@@ -326,11 +326,15 @@ class Field:
         if complete and (left := self._sizes["filled"] - len(slots)):
             filled = self.load("filled")[0]
             size = filled.max() + 1
-            unread = np.bincount(filled) > np.bincount(slots, minlength=size)
+            example = self._shown(
+                (np.bincount(filled) > np.bincount(slots, minlength=size)).argmax()
+            )
             warnings.warn(
                 f"The field {self.name!r} has {left:,} of {len(filled):,} cells that cannot be "
-                f"read as {_PLURALS[kind]}, such as {self._shown(unread.argmax())}. "
-                "They are left out.",
+                f"read as {_PLURALS[kind]}, such as {example}. "
+                "They are left out."
+                + f" If all are names or versions, say so with {self.declaring('text')}."
+                * bool(re.search(r"\d\.\d+\.\d", example) and kind == "number"),
                 stacklevel=5,
             )
         return slots, values

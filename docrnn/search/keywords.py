@@ -95,7 +95,7 @@ def language(sql: sqlite3.Connection) -> str:
 
 def set_language(sql: sqlite3.Connection, named: str | None) -> None:
     """Stem in this language, or with None in the one that the texts show."""
-    name = languages.checked(named) or languages.detected(lambda words: frequencies(sql, words))
+    name = languages.checked(named) or _detected(sql)
     has_changed, stops = name != language(sql), " ".join(sorted(languages.stop_words(name)))
     update = "UPDATE language SET name = ?, is_named = ?, stop_words = ?"
     sql.execute(update, (name, named is not None, stops))
@@ -103,6 +103,12 @@ def set_language(sql: sqlite3.Connection, named: str | None) -> None:
         counts = sql.execute("SELECT DISTINCT word, texts FROM words").fetchall()
         sql.execute("DELETE FROM words")
         _add_words(sql, counts)
+
+
+def _detected(sql: sqlite3.Connection) -> str:
+    query = "SELECT total(texts) FROM (SELECT texts FROM words GROUP BY word)"
+    (total,) = sql.execute(query).fetchone()
+    return languages.detected(lambda words: frequencies(sql, words), total)
 
 
 def stop_words(sql: sqlite3.Connection) -> frozenset[str]:

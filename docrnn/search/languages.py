@@ -31,7 +31,7 @@ _NOT_LATIN = {name for names in _SCRIPTS.values() for name in names} - {"serbian
 _STEMMED = {name for name in Stemmer.algorithms() if "porter" not in name}
 LANGUAGES = (*sorted(_STEMMED | set(more_lists.AVAILABLE_LANGUAGES)), "none")
 
-_FEWEST_SIGNS, _LEAD_OVER_ENGLISH = 3, 1.25
+_FEWEST_SIGNS, _LEAST_SHARE, _LEAD_OVER_ENGLISH = 3, 0.06, 1.25
 # Accents, and the optional vowels of Hebrew and Arabic. Other scripts' marks are parts of letters.
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x656), 0x640])
 _PLAIN = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -67,8 +67,13 @@ def stop_words(language: str) -> frozenset[str]:
     return own | stop_words("english") if language in _NOT_LATIN else own
 
 
-def detected(frequencies: Callable[[frozenset[str]], Mapping[str, int]]) -> str:
-    """The language whose stop words the collection holds most often, or else English."""
+def detected(frequencies: Callable[[frozenset[str]], Mapping[str, int]], total: int) -> str:
+    """The language whose stop words the collection holds most often, or else English.
+
+    Args:
+        frequencies: For each of some words, how many texts hold it.
+        total: The sum of that over all words.
+    """
 
     def evidence(language: str) -> float:
         words = stop_words(language)
@@ -76,11 +81,15 @@ def detected(frequencies: Callable[[frozenset[str]], Mapping[str, int]]) -> str:
             words = frozenset(word for word in words if not word.isascii())
         # Single letters are also notes, amino acids and variables.
         found = frequencies(frozenset(word for word in words if len(word) > word.isascii()))
+        count = sum(found.values())
         if language == "english":
-            return _LEAD_OVER_ENGLISH * sum(found.values())
-        return sum(found.values()) * (len(found) >= _FEWEST_SIGNS)
+            return _LEAD_OVER_ENGLISH * count
+        # Logs and product names have stop words only by chance, as "pro" is in Czech.
+        is_enough = language in _NOT_LATIN or count >= _LEAST_SHARE * total
+        return count * (is_enough and len(found) >= _FEWEST_SIGNS)
 
-    return max(["english", *LANGUAGES], key=evidence)
+    # Malay is near enough to Indonesian, which has a stemmer.
+    return max(["english", *(name for name in LANGUAGES if name != "malaysian")], key=evidence)
 
 
 def unaccented(word: str) -> str:

@@ -14,7 +14,7 @@ import numpy as np
 from docrnn.search import keywords, languages
 from docrnn.search.keywords import Term
 from docrnn.search.languages import unaccented
-from docrnn.search.terms import parts_of, piece_of
+from docrnn.search.terms import RUN, parts_of, piece_of
 
 _MINOR_WEIGHT = 0.5  # of a stop word, and of a part of a word that is found whole
 _MOST_REPAIRS = 8
@@ -23,7 +23,7 @@ _REPAIR_RATIO = 30  # documents hold typos too: a word this much rarer than its 
 _RARE_DOCUMENTS, _RARE_SHARE = 10, 0.001
 _MOST_CODES = 32
 _COMPOUND = re.compile(
-    r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)|\.?[A-Za-z0-9]+(?:[-_./:@+\u2010-\u2015][A-Za-z0-9]+)*"
+    rf"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#)|\.?{RUN}(?:[-_./:@+\u2010-\u2015]{RUN})*"
 )
 _QUANTITY = re.compile(r"\d{1,3}-[a-z]{3,}|\d{1,2}\.\d+|\.\d+")  # "10-year", "0.05"
 _ADDRESS = re.compile(r"@|\w\w\.[a-z]{2}|\+\+|#")
@@ -153,7 +153,7 @@ def rare_codes(sql: sqlite3.Connection, text: str, documents: int) -> Iterator[n
         if not is_typed and not _is_code(code, shouting):
             continue
         # As it is written, or failing that with other separators, or none, or some put in.
-        phrases = [tokens, ["".join(tokens)], re.findall(r"[a-z+#]+|\d+", code.lower())]
+        phrases = [tokens, ["".join(tokens)], re.findall(r"[^\W\d_]+[+#]*|\d+", code.lower())]
         if literals:
             whole = literals[0]
             phrases = [[whole[1:] if re.fullmatch(r"v[\d.]+", whole) else whole], tokens]

@@ -15,9 +15,9 @@ SIGNS = "-_./:@+#"  # that a word may hold
 
 _LONGEST_WORD, _LONGEST_CACHED = 200, 40
 # Letters and digits, but for the scripts from Thai on, which run straight into an address.
-_RUN = r"(?:[^\W_\u0e00-\U0010ffff]|[\u0300-\u036f])++"
-_COMPOUND = re.compile(rf"(?:(?<![\w.])\.)?{_RUN}(?:[-_./:@+]{_RUN})*")
-_DOTTED = re.compile(rf"^\.{_RUN}|{_RUN}(?:\.{_RUN})*")
+RUN = r"(?:[^\W_\u0e00-\U0010ffff]|[\u0300-\u036f])++"
+_COMPOUND = re.compile(rf"(?:(?<![\w.])\.)?{RUN}(?:[-_./:@+]{RUN})*")
+_DOTTED = re.compile(rf"^\.{RUN}|{RUN}(?:\.{RUN})*")
 _VERSION = re.compile(r"\d+(?:\.\d+)*")
 _LANGUAGE = re.compile(r"(?<![a-z0-9])([a-z](?:\+\+|#))(?![a-z])")
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # full-width signs, and hyphens
