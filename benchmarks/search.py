@@ -63,7 +63,7 @@ def _modes(name: str, options: Options) -> dict[str, Figures]:
 
     corpus = _collection(name, options)
     texts = corpus.train.texts
-    settings = {"seed": options.seed, "workers": options.workers} | options.settings
+    settings: dict[str, Any] = {"seed": options.seed, "workers": options.workers} | options.settings
     with (
         tempfile.TemporaryDirectory() as folder,
         Index.build(Path(folder, "a"), range(len(texts)), texts, **settings) as index,
