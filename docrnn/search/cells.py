@@ -10,6 +10,12 @@ import math
 import re
 from typing import Any, NamedTuple
 
+# For each kind, the ways to write it. A cell that reads alike in all has the kind's own name.
+WAYS = {
+    "number": ("decimal-point", "decimal-comma"),
+    "moment": ("day-first", "month-first", "year-first"),
+}
+
 _CURRENCY = r"(?:[A-Z]{0,2}[$¢£¥￥฿₠-₿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|kr\.?|zł|[円元원])"
 _AMOUNT = re.compile(
     rf"([-+]?)\s?(?:{_CURRENCY}\s?)?([-+]?)([0-9.,][0-9.,' ]*?)([eE][-+]?[0-9]+)?"

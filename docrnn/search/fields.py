@@ -1,42 +1,25 @@
 """Metadata as typed columns.
 
-A field is stored in parts: a hash of every cell, for equality, and each reading that `cells.py`
-finds. The field's type is the one whose parts hold most of its cells, so it follows every change
-without a document being read again. Parts lie in blocks, which load at the speed of the disk,
-and those that a filter has read stay in memory until the index changes.
+A field's type is the one whose readings fit most of its cells. `field_blocks.py` stores every
+reading, so the type follows each change without a document being read again.
 """
 
 import difflib
-import functools
-import hashlib
 import json
 import re
 import sqlite3
-import unicodedata
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from docrnn.search import cells
-from docrnn.search.database import Damage, restored, storable
+from docrnn.search import cells, field_blocks
+from docrnn.search.cells import WAYS
+from docrnn.search.database import restored, storable
+from docrnn.search.field_blocks import cells_of, hashed, is_blank, spelled
 
-SCHEMA = """
-CREATE TABLE field_blocks (
-    name, part TEXT, block INTEGER, rows BLOB, content BLOB, UNIQUE (name, part, block)
-);
-CREATE INDEX field_blocks_by_block ON field_blocks (block);
-CREATE TABLE field_sizes (name, part TEXT, cells INTEGER, PRIMARY KEY (name, part));
-CREATE TABLE field_types (name PRIMARY KEY, type TEXT);
-"""
-
-# For each kind, the ways to write it. Each way also reads the part that has the kind's own name.
-WAYS = {
-    "number": ("decimal-point", "decimal-comma"),
-    "moment": ("day-first", "month-first", "year-first"),
-}
 # Ways to write a moment as a number, and how to get microseconds since 1970 from each.
 _COUNTS = {
     "unix-time": lambda time: time * np.where(abs(time) < 1e11, 1e6, 1e3),  # s or ms
@@ -44,104 +27,8 @@ _COUNTS = {
 }
 TYPES = ("text", *WAYS["number"], *WAYS["moment"], *_COUNTS)
 
-_BLOCK_ROWS = 1024
 _SHOWN = 10
 _PLURALS = {"number": "numbers", "moment": "dates"}
-
-
-def hashed(value: Any) -> float:
-    """A cell's identity, in the 53 bits that a float holds. 5, 5.0 and " 5" share one."""
-    text = unicodedata.normalize("NFC", spelled(value).strip())
-    digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
-    return -1.0 if value is None else float(int.from_bytes(digest) >> 11)
-
-
-def spelled(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def write(sql: sqlite3.Connection, slots: Sequence[int], metadata: Iterable[Mapping]) -> None:
-    """Replace these documents' fields. An empty dict removes them."""
-    blocks: dict[int, dict[int, Mapping]] = defaultdict(dict)
-    for slot, fields in zip(slots, metadata, strict=True):
-        blocks[int(slot) // _BLOCK_ROWS][int(slot) % _BLOCK_ROWS] = fields
-    growth: Counter[tuple[Any, str]] = Counter()
-    for block, documents in blocks.items():
-        growth.update(_write_block(sql, block, documents))
-    sql.executemany("INSERT OR IGNORE INTO field_sizes VALUES (?, ?, 0)", growth)
-    sql.executemany(
-        "UPDATE field_sizes SET cells = cells + ? WHERE name = ? AND part = ?",
-        ((change, *key) for key, change in growth.items()),
-    )
-    sql.execute("DELETE FROM field_sizes WHERE cells = 0")
-
-
-def _write_block(
-    sql: sqlite3.Connection, block: int, documents: dict[int, Mapping]
-) -> dict[tuple[Any, str], int]:
-    """Returns how much each part has grown."""
-    new: dict[tuple[Any, str], tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
-    for row, fields in documents.items():
-        for name, value in fields.items():
-            for cell in _cells_of(value):
-                for part, content in _parts_of(cell):
-                    rows, contents = new[storable(name), part]
-                    rows.append(row)
-                    contents += content
-    stays = np.ones(_BLOCK_ROWS, bool)
-    stays[list(documents)] = False
-    stored = "SELECT name, part, rows, content FROM field_blocks WHERE block = ?"
-    old = {(name, part): data for name, part, *data in sql.execute(stored, (block,))}
-    growth = {}
-    for key in old | new:
-        old_rows, old_content = map(np.frombuffer, old.get(key, (b"", b"")), ("<u2", "<f8"))
-        kept = stays[old_rows]
-        if key not in new and kept.all():
-            continue
-        kept_content = old_content.reshape(len(kept), _width(key[1]))[kept]
-        all_rows = np.append(old_rows[kept], new[key][0]).astype("<u2")
-        data = all_rows.tobytes(), np.append(kept_content, new[key][1]).astype("<f8").tobytes()
-        sql.execute("DELETE FROM field_blocks WHERE name=? AND part=? AND block=?", (*key, block))
-        if len(all_rows):
-            sql.execute("INSERT INTO field_blocks VALUES (?, ?, ?, ?, ?)", (*key, block, *data))
-        growth[key] = len(all_rows) - len(old_rows)
-    return growth
-
-
-def _cells_of(value: Any) -> list[Any]:
-    items = value if isinstance(value, list) else [value]
-    return [item for item in items if not isinstance(item, list | dict)]
-
-
-def _is_blank(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
-
-
-def _parts_of(cell: Any) -> list[tuple[str, tuple[float, ...]]]:
-    if isinstance(cell, str) and len(cell) > 80:
-        return [("filled", (hashed(cell),))]
-    return _parts_of_short(cell)
-
-
-@functools.lru_cache(maxsize=2**12, typed=True)
-def _parts_of_short(cell: Any) -> list[tuple[str, tuple[float, ...]]]:
-    if _is_blank(cell):
-        return [("blank", (hashed(cell),))]
-    parts: list[tuple[str, tuple[float, ...]]] = [("filled", (hashed(cell),))]
-    if numbers := cells.numbers(cell):
-        parts += [(way, (number,)) for way, number in numbers.items()]
-        digits = spelled(cell).lstrip("-")
-        if digits.isdigit() and len(digits) > 1 and (digits[0] == "0" or len(digits) > 15):
-            parts.append(("code", tuple(numbers.values())))  # "007" is in order, but is not 7
-    elif isinstance(cell, str):
-        parts += [(way, moment[:2]) for way, moment in cells.moments(cell).items()]
-    return parts
-
-
-def _width(part: str) -> int:
-    return 2 if part == "moment" or part in WAYS["moment"] else 1
 
 
 def names(sql: sqlite3.Connection) -> list[str]:
@@ -188,10 +75,6 @@ def doubts(sql: sqlite3.Connection) -> list[str]:
     return [doubt for field in typed if (doubt := field.doubt(field.kind))]
 
 
-def declared(sql: sqlite3.Connection) -> dict[str, str]:
-    return {restored(name): type for name, type in sql.execute("SELECT * FROM field_types")}
-
-
 def declare(sql: sqlite3.Connection, chosen: Mapping[str, str | None]) -> None:
     """Say how fields are written. None leaves it to their cells again."""
     for name, type in chosen.items():
@@ -227,11 +110,12 @@ class Field:
     """
 
     def __init__(self, sql: sqlite3.Connection, name: str, loaded: dict | None = None) -> None:
-        self.name, self._sql, self._key = name, sql, storable(name)
+        self.name, self._sql = name, sql
         self._loaded = {} if loaded is None else loaded
-        sizes = sql.execute("SELECT part, cells FROM field_sizes WHERE name = ?", (self._key,))
+        sizes = sql.execute("SELECT part, cells FROM field_sizes WHERE name = ?", (storable(name),))
         self._sizes = Counter(dict(sizes))
-        self.declared = declared(sql).get(name)
+        named = sql.execute("SELECT type FROM field_types WHERE name = ?", (storable(name),))
+        self.declared: str | None = next(named, [None])[0]
         commonest = max(WAYS, key=self.readable)
         if self.declared == "text" or self.declared is None:
             is_typed = 2 * self.readable(commonest) >= max(1, self._sizes["filled"])
@@ -323,57 +207,44 @@ class Field:
             values = values[:, int(in_utc)]
         if in_utc:
             slots, values = slots[~np.isnan(values)], values[~np.isnan(values)]
-        if complete and (left := self._sizes["filled"] - len(slots)):
-            filled = self.load("filled")[0]
-            size = filled.max() + 1
-            example = self._shown(
-                (np.bincount(filled) > np.bincount(slots, minlength=size)).argmax()
-            )
-            warnings.warn(
-                f"The field {self.name!r} has {left:,} of {len(filled):,} cells that cannot be "
-                f"read as {_PLURALS[kind]}, such as {example}. "
-                "They are left out."
-                + f" If all are names or versions, say so with {self.declaring('text')}."
-                * bool(re.search(r"\d\.\d+\.\d", example) and kind == "number"),
-                stacklevel=5,
-            )
+        if complete and len(slots) < self._sizes["filled"]:
+            warnings.warn(self._left_out(kind, slots), stacklevel=5)
         return slots, values
 
     def load(self, *parts: str) -> tuple[np.ndarray, np.ndarray]:
         """The slot of each cell in these parts, and (cells, 1 or 2) what is stored of it."""
         parts = tuple(part for part in parts if self._sizes[part]) or parts[:1]
         if (self.name, parts) not in self._loaded:
-            self._loaded[self.name, parts] = self._load(parts)
+            self._loaded[self.name, parts] = field_blocks.read(self._sql, self.name, parts)
         return self._loaded[self.name, parts]
-
-    def _load(self, parts: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-        query = "SELECT block, rows, content FROM field_blocks WHERE name = ? AND part = ?"
-        stored = [row for part in parts for row in self._sql.execute(query, (self._key, part))]
-        blocks, rows, content = zip(*stored, strict=True) if stored else ((), (), ())
-        total = sum(self._sizes[part] for part in parts)
-        try:
-            slots = np.repeat(_BLOCK_ROWS * np.array(blocks, np.intp), [len(r) // 2 for r in rows])
-            slots += np.frombuffer(b"".join(rows), "<u2")
-            return slots, np.frombuffer(b"".join(content), "<f8").reshape(total, _width(parts[0]))
-        except (TypeError, ValueError) as error:
-            raise Damage from error
 
     def values(self) -> Iterator[tuple[float, Any]]:
         """Yield each distinct filled cell after its hash, the commonest first."""
         slots, hashes = self.load("filled")
         distinct, first, counts = np.unique(hashes, return_index=True, return_counts=True)
         for at in np.argsort(-counts, kind="stable").tolist():
-            own = self._cells(slots[first[at]])
+            own = self.cells(slots[first[at]])
             yield distinct[at], next(cell for cell in own if hashed(cell) == distinct[at])
 
-    def _cells(self, slot: Any) -> list[Any]:
+    def cells(self, slot: Any) -> list[Any]:
+        """One document's cells, as they went in."""
         stored = self._sql.execute("SELECT metadata FROM documents WHERE slot = ?", (int(slot),))
-        return _cells_of(json.loads(stored.fetchone()[0])[self.name])
+        return cells_of(json.loads(stored.fetchone()[0])[self.name])
+
+    def _left_out(self, kind: str, read: np.ndarray) -> str:
+        filled = self.load("filled")[0]
+        is_unread = np.bincount(filled) > np.bincount(read, minlength=filled.max() + 1)
+        example = self._shown(is_unread.argmax())
+        message = (
+            f"The field {self.name!r} has {len(filled) - len(read):,} of {len(filled):,} cells "
+            f"that cannot be read as {_PLURALS[kind]}, such as {example}. They are left out."
+        )
+        if kind == "number" and re.search(r"\d\.\d+\.\d", example):
+            message += f" If all are versions, say so with {self.declaring('text')}."
+        return message
 
     def _shown(self, slot: Any) -> str:
-        return listed([spelled(cell) for cell in self._cells(slot) if not _is_blank(cell)], "", 3)
+        return listed([spelled(cell) for cell in self.cells(slot) if not is_blank(cell)], "", 3)
 
     def _example(self, part: str) -> str:
-        query = "SELECT block, rows FROM field_blocks WHERE name = ? AND part = ?"
-        block, rows = self._sql.execute(query, (self._key, part)).fetchone()
-        return self._shown(block * _BLOCK_ROWS + int.from_bytes(rows[:2], "little"))
+        return self._shown(field_blocks.first_slot(self._sql, self.name, part))

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from docrnn.search import fields, themes
-from docrnn.search.fields import Field, hashed, spelled
+from docrnn.search.field_blocks import hashed, spelled
+from docrnn.search.fields import Field
 from docrnn.search.metadata import checked_key, plain
 from docrnn.search.vector_blocks import Cache
 
@@ -107,9 +108,10 @@ def _equal(field: Field, values: list[Any]) -> np.ndarray:
     spellings = [*values, *(each for v in values if isinstance(v, bool) for each in _truths(v))]
     is_same = np.isin(hashes[:, 0], list(map(hashed, spellings)))
     found, written = [slots[is_same]], hashes[is_same, 0]
+    has_dates = field.kind != "number" and field.declared != "text" and field.readable("moment")
     numbers, spans = [], []
     for value in values:
-        if isinstance(value, str) and field.kind == "moment":
+        if isinstance(value, str) and has_dates:
             if hashed(value) not in written or not field.doubt("moment"):
                 spans.append(field.reading(value, "moment"))
         elif isinstance(value, str) and field.kind == "number" and not re.match(r"-?0\d", value):
@@ -163,10 +165,16 @@ def _within(field: Field, bounds: list[tuple[str, Any]]) -> np.ndarray:
     in_utc = kind == "moment" and any(span.has_zone for span in read)
     slots, cells = field.read(kind, in_utc=in_utc)
     inside = np.ones(len(slots), bool)
-    for (sign, _), bound in zip(bounds, read, strict=True):
+    for (sign, given), bound in zip(bounds, read, strict=True):
         if kind == "moment":  # up to a day is up to its end, and after it is after its end
             bound = bound.utc + (bound.length - 1) * (sign in ("<=", ">"))
-        inside &= _RANGES[sign](cells, bound)
+        holds = _RANGES[sign](cells, bound)
+        if kind == "number" and abs(bound) >= 2**53:  # where neighbours are one float
+            for at in np.flatnonzero(cells == bound):
+                exact = list(map(spelled, [given, *field.cells(slots[at])]))
+                if len(exact) == 2 and all(re.fullmatch("-?[0-9]+", each) for each in exact):
+                    holds[at] = _RANGES[sign](int(exact[1]), int(exact[0]))
+        inside &= holds
     return slots[inside]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from docrnn.persistence import models
 from docrnn.readers.markup import readable
-from docrnn.search import documents, fields, keywords, settings, space, themes, vector_blocks
+from docrnn.search import documents, field_blocks, keywords, settings, space, themes, vector_blocks
 from docrnn.search.database import APPLICATION_ID, FORMAT_VERSION
 from docrnn.search.vector_blocks import BLOCK_ROWS
 
@@ -17,7 +17,7 @@ _FIRST_TABLES = """
     CREATE TABLE model (part INTEGER PRIMARY KEY, bytes BLOB);
     INSERT INTO state VALUES ('', 0, 0, '', 0)
 """
-_MODULES = (documents, fields, keywords, settings, themes, vector_blocks)  # each has a SCHEMA
+_MODULES = (documents, field_blocks, keywords, settings, themes, vector_blocks)  # each has a SCHEMA
 
 _FORMAT_1_LEFTOVERS = """
     DROP TABLE fields;
@@ -48,7 +48,7 @@ def _from_format_1(sql: sqlite3.Connection) -> None:
     slots = documents.slots(sql)
     for batch in documents.batches(documents.read(sql, slots)):
         own, slots = np.split(slots, [len(batch)])
-        fields.write(sql, own.tolist(), [document.metadata for document in batch])
+        field_blocks.write(sql, own.tolist(), [document.metadata for document in batch])
         lengths = keywords.insert(sql, own.tolist(), [readable(each.text) for each in batch])
         vector_blocks.write(sql, own, lengths, own, _old_vectors(sql, own))
         sql.execute("DELETE FROM old_blocks WHERE block < ?", (int(own[-1]) // BLOCK_ROWS,))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docrnn.search import assigning, documents, fields, keywords, space, vector_blocks
+from docrnn.search import assigning, documents, field_blocks, keywords, space, vector_blocks
 from docrnn.search.cutting import Cut, cut
 from docrnn.search.database import Change, storable
 from docrnn.search.documents import Document, Id
@@ -60,7 +60,7 @@ def write(sql: sqlite3.Connection, batch: list[Cut], vectors: np.ndarray, by: Sp
         for slot, ((id, text, metadata), *_) in zip(slots, batch, strict=True)
     ]
     sql.executemany("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?)", rows)
-    fields.write(sql, slots, [each.document.metadata for each in batch])
+    field_blocks.write(sql, slots, [each.document.metadata for each in batch])
     _write_passages(sql, slots, batch, vectors)
     return len(replaced)
 
@@ -78,7 +78,7 @@ def remove(store: Store, ids: Iterable[Id]) -> int:
 def delete(sql: sqlite3.Connection, slots: list[int]) -> None:
     if slots:
         _delete_passages(sql, slots)
-        fields.write(sql, slots, [{}] * len(slots))
+        field_blocks.write(sql, slots, [{}] * len(slots))
         sql.executemany("DELETE FROM documents WHERE slot = ?", zip(slots))
         _free(sql, slots)
     assigning.forget(sql, slots)

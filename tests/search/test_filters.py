@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from docrnn import Index
-from docrnn.search import fields
+from docrnn.search import field_blocks
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -51,6 +51,8 @@ def kept(index, condition, name="x"):
         (["1745012345678901234", "1745012345678901235"], "1745012345678901234", [0]),
         (["Cafe\u0301 ", "Cafe"], "Café", [0]),
         (["１２", "3"], {">": 5}, [0]),
+        (["1745012345678901234", 1745012345678901235], {">": 1745012345678901234}, [1]),
+        (["not yet", "never", "2025-03-31 14:30"], "2025-03-31", [2]),
         ([True, "TRUE", "false"], True, [0, 1]),
         (["07/Feb/25 09:12", "26/Nov/23 16:40"], {">=": "2024-01-01"}, [0]),
         (["25/12/2023", "03/04/2024"], {">=": "2024-04-01"}, [1]),
@@ -160,7 +162,7 @@ def test_a_name_in_any_case_is_found_and_a_misspelt_one_warns(holding):
 
 
 def test_fields_agree_with_a_dict_through_changes(holding, monkeypatch):
-    monkeypatch.setattr(fields, "_BLOCK_ROWS", 8)
+    monkeypatch.setattr(field_blocks, "_BLOCK_ROWS", 8)
     rng, cells = random.Random(0), {}
     for _ in range(12):
         start, new = rng.randrange(40), [rng.choice([1, "2", 3.5, None]) for _ in range(9)]
