@@ -23,26 +23,37 @@ _HELLO = (
 _ADDRESSEE = r"[ ]+(?:there|all|everyone|folks|team|support|sirs?|or|madam|customer|service|guys)\b"
 _NAME = r"[ ]+(?-i:(?:M[rsx]s?|Dr)\.|[A-ZÀ-ÞА-Я][\w'-]*)"
 _GREETING = re.compile(
-    rf"\s*(?:(?:您好|你好|こんにちは)|(?:{_HELLO})\b(?:(?P<whom>(?:{_ADDRESSEE}|{_NAME}){{1,4}})"
-    rf"[ ]*[,.!:\r\n]|(?:[ ]+\w+){{1,3}}[ ]*[,!]?\r?\n|(?:{_ADDRESSEE})*))[\s,.!:，！。、]*",
-    re.IGNORECASE,
+    rf"""\s*(?: (?:re|fwd?|aw): | 您好 | 你好 | こんにちは | (?:{_HELLO})\b(?!-\w) (?:
+        (?P<whom>(?:{_ADDRESSEE}|{_NAME}){{1,4}})[ ]*[,.!:\r\n]
+        | (?:(?:[ ]+\w+){{2,3}},|[ ]+\w+[,!]?)[ \r]*\n
+        | (?:{_ADDRESSEE})*
+    ))[\s,.!:，！。、]*""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_THANKS = (
+    r"thanks|thank[ ]?you|thx|regards|cheers|sincerely|faithfully|(?<=best[ ])wishes|danke"
+    r"|vielen[ ]dank|(?:mit[ ])?(?:freundlichen|viele|beste)[ ]grü(?:ß|ss)en?|merci|cordialement"
+    r"|gracias|saludos|obrigad[oa]|grazie|спасибо|с[ ]уважением"
+)
+_PLEA = (
+    r"please[ ](?:help|advise)|(?:can|could)[ ]you[ ](?:please[ ])?help|best(?=,|\r?\n)"
+    r"|any[ ]help[ ](?:is|would[ ]be)[ ](?:\w+[ ])?appreciated"
 )
 _SIGN_OFF = re.compile(
-    r"(?:(?:\b(?:(?:many|kind|best|warm|with|yours|all[ ]the)[ ]){0,2}(?:thanks|thank[ ]you|thx"
-    r"|regards|cheers|sincerely|faithfully|danke|vielen[ ]dank|merci|cordialement|gracias|saludos"
-    r"|obrigad[oa]|grazie|спасибо|с[ ]уважением"
-    r"|(?:mit[ ])?(?:freundlichen|viele|beste)[ ]grü(?:ß|ss)en?"
-    r"|(?<=best[ ])wishes|(?<![\w,][ ])(?:please[ ](?:help|advise)|best(?=,|\r?\n))"
-    r"|(?-i:Please[ ](?:help|advise)))"
-    r"(?:[ ](?:so|very|much|a|lot|in|advance|again|for|your|the|help|time|me))*\b|谢谢|^--[ ]?\r?$)"
-    r"(?=\W|[ ]*(?-i:[A-Z])|\Z)\W*)+",
-    re.IGNORECASE | re.MULTILINE,
+    rf"""(?:(?:
+        \b(?: (?:(?:many|kind|best|warm|with|yours|all[ ]the)[ ]){{0,2}}(?:{_THANKS})
+            | (?:(?<![\w,][ ])|(?-i:(?=[A-Z])))(?:{_PLEA}) )  # a plea must start a sentence
+        (?:[ ](?:so|very|much|a|lot|in|advance|again|for|your|the|help|time|me))*\b
+        | 谢谢 | ^--[ ]?\r?$
+    )\W*)+""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_UNANNOUNCED = re.compile(r"\n\r?\n(?=[-–—] ?[A-Z]|[A-Z]\w+ [A-Z]\w+\r?\n\w)")  # a signature
 _DEVICE = r"i(?:phone|pad|os)|android|samsung|galaxy|pixel|huawei|blackberry|mobile|(?:smart)?phone"
 _FOOTER = re.compile(
     rf"\b(?:(?-i:Sent)|(?<![\w,][ ])sent|(?-i:Get))[ ](?:from[ ]my[ ](?:\w+[ ])?(?:{_DEVICE})"
     r"(?-i:[ ][A-Z\d]\w*|[ ]smartphone|[ ]device){0,3}|(?:from[ ])?(?:\w+[ ])?(?:outlook|mail)[ ]"
-    r"for[ ]\w+(?:[ ]\d+)?)\W*\Z"
+    r"for[ ]\w+(?:[ ]\d+)?|from[ ]outlook)\W*\Z"
     r"|\n(?:\w+[ ]?\w*:\s*)?this[ ](?:e-?mail|message|communication)\b.{0,60}"
     r"\b(?:is|are|may[ ]be|contains?)[ ](?:\w+[ ])?confidential(?s:.*)",
     re.IGNORECASE,
@@ -131,19 +142,26 @@ def _without_courtesies(text: str, details: dict[str, str]) -> tuple[int, int]:
     while footer := _FOOTER.search(text, reach, last):
         last = footer.start()
     for sign_off in _SIGN_OFF.finditer(text, reach, last):
-        below = clauses(text[sign_off.end() : last])
-        if len(below) <= _LONGEST_SIGNATURE and all(map(_signs, below)):
+        if _is_signature(below := clauses(text[sign_off.end() : last])):
             details.update(_numbers(below))
             return first, sign_off.start()
+    for gap in _UNANNOUNCED.finditer(text, reach, last):
+        if _is_signature(clauses(text[gap.end() : last])):
+            details["signed"] = " ".join(words_of(text[gap.end() : last]))  # it may be an address
+            return first, gap.start()
     return first, last
 
 
-def _signs(clause: Clause) -> bool:
-    """Whether it can stand under a sign-off, as "Thanks, card blocked" cannot."""
-    is_prose = clause.size > 1 and all(
-        word.isalpha() and word.islower() for word in clause.words[1:]
+def _is_signature(below: list[Clause]) -> bool:
+    """Whether these can stand under a sign-off, as in "Thanks, card blocked" they cannot."""
+
+    def is_prose(words: list[str]) -> bool:
+        plain = [word.isalpha() and word.islower() for word in words]
+        return len(plain) > 1 and (plain[0] or all(plain[1:]))
+
+    return len(below) <= _LONGEST_SIGNATURE and all(
+        each.may_be_name and not is_prose(each.words) for each in below if each.words
     )
-    return not clause.words or (clause.may_be_name and not is_prose)
 
 
 def _numbers(signature: list[Clause]) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from docrnn import analysis
 from docrnn.cli.arguments import Command, index_argument, positive
-from docrnn.cli.reports import check_report, line, report, report_arguments
+from docrnn.cli.reports import add_themes, check_report, line, report, report_arguments
 from docrnn.cli.where import where_argument, where_of
 from docrnn.search import Index
 
@@ -26,6 +26,7 @@ def duplicates(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
         groups = analysis.duplicates(index, args.threshold, where=where_of(args, index))
+        add_themes(index, (each for group in groups for each in group))
     if not groups:
         logger.warning("No two documents are near-identical.")
     rows = [{"group": n} | each._asdict() for n, group in enumerate(groups, 1) for each in group]
@@ -44,6 +45,7 @@ def outliers(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
         hits = analysis.outliers(index, args.topn, where=where_of(args, index))
+        add_themes(index, hits)
 
     def lines() -> Iterator[str]:
         for hit in hits:

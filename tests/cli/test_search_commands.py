@@ -112,6 +112,14 @@ def test_ids_that_repeat_lose_no_row(run, trained_model, tmp_path):
     assert "--tag" in run("index ../new.csv -o new.db --update", code=1)
 
 
+def test_duplicates_and_outliers_take_a_filter_and_outliers_show_their_words(run):
+    assert run("duplicates tickets.db --where queue=q1 --json") == []  # the copy is in q0
+    assert run("outliers tickets.db -n 1 --where queue=q2 --json")[0]["metadata"]["queue"] == "q2"
+    [odd] = run("outliers tickets.db -n 1 --json")
+    assert "walrus" in odd["words"]
+    assert run("outliers tickets.db -n 1").split("\t")[3] == ", ".join(odd["words"]) + "\n"
+
+
 def test_duplicates_themes_and_outliers(run, tmp_path):
     assert [(r["group"], r["id"]) for r in run("duplicates tickets.db --json")] == [
         (1, "t-4"),
