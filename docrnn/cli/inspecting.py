@@ -21,6 +21,8 @@ from docrnn.search.facts import facts_of
 from docrnn.search.importing import Reading
 from docrnn.utils.rows import lengths
 
+_MOST_PIECES = 40
+
 
 def _similar_arguments(parser: ArgumentParser) -> None:
     model_argument(parser)
@@ -113,8 +115,10 @@ def _index_info(args: Namespace) -> None:
     _print(facts)
     if pieces:
         print("\nBoilerplate, and the share of the documents that hold it:")
-    for piece in pieces:
+    for piece in pieces[:_MOST_PIECES]:
         print(f"{piece['share']:6.1%}  {printable(piece['text'])}")
+    if more := pieces[_MOST_PIECES:]:
+        print(f"... and {len(more):,} rarer pieces, which --json lists.")
 
 
 def _print(facts: dict[str, Any]) -> None:
