@@ -62,9 +62,9 @@ def parse(sql: sqlite3.Connection, text: str, is_word: Callable[[str], bool]) ->
     terms = _terms(sql, [*tokens, *wholes])
     # A hyphenated word that nobody joins is only its parts, however they are written.
     wholes = [w for w in wholes if any("." in f or "-" not in f for f in terms[w].words)]
-    meaningful = [token for token in tokens if token not in stop_words] or (
-        [] if wholes else tokens
-    )
+    meaningful = [token for token in tokens if token not in stop_words]
+    if not meaningful and not wholes:
+        meaningful = tokens
     frequency = {token: terms[token].frequency for token in meaningful}
     stand_ins = {token: parts_of(token) for token in frequency if not frequency[token]}
     parts = {part for whole in wholes for part in piece_of(whole).tokens}
@@ -141,7 +141,7 @@ def _slips(word: str) -> Iterator[str]:
 def rare_codes(sql: sqlite3.Connection, text: str, documents: int) -> Iterator[np.ndarray]:
     """For each code in the text that few documents hold, yield their slots.
 
-    A version, an address or the like that is the whole query counts however many hold it.
+    A code with signs in it that is the whole query counts however many hold it.
     """
     most = max(_RARE_DOCUMENTS, int(_RARE_SHARE * documents))
     text = unicodedata.normalize("NFKC", text)
@@ -149,8 +149,9 @@ def rare_codes(sql: sqlite3.Connection, text: str, documents: int) -> Iterator[n
     is_alone, shouting = len(text.split()) == 1, text.isupper() and len(compounds) > 1
     for code in list(dict.fromkeys(compounds))[:_MOST_CODES]:
         tokens, literals, _ = piece_of(code)
-        is_typed = is_alone and bool(literals or _ADDRESS.search(code))
-        if not is_typed and not _is_code(code, shouting):
+        is_code = _is_code(code, shouting)
+        is_typed = is_alone and bool(literals or (is_code and not code.isalnum()))
+        if not is_typed and not is_code:
             continue
         # As it is written, or failing that with other separators, or none, or some put in.
         phrases = [tokens, ["".join(tokens)], re.findall(r"[^\W\d_]+[+#]*|\d+", code.lower())]

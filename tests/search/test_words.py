@@ -68,10 +68,10 @@ def test_a_language_is_not_its_letter(typed):
     assert typed.search("F#", mode="keyword") == []
 
 
-def test_a_version_that_many_name_still_comes_first(index):
-    named = [f"{'t0w1 ' * 40} 4.4.7"] * 15
-    index.add(range(200, 230), [*named, *["4.7.4 4.4 7"] * 15])
-    assert sorted(ids(index.search("4.4.7", 15))) == list(range(200, 215))
+@pytest.mark.parametrize(("code", "near"), [("4.4.7", "4.7.4 4.4 7"), ("ERR-42", "42 err")])
+def test_a_code_that_many_name_still_comes_first(index, code, near):
+    index.add(range(200, 230), [f"{'t0w1 ' * 40} {code}"] * 15 + [near] * 15)
+    assert sorted(ids(index.search(code, 15))) == list(range(200, 215))
 
 
 def test_a_hyphen_in_the_query_does_not_favour_hyphens(index):
