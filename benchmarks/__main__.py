@@ -32,6 +32,7 @@ SUITES = [
     "search",
     "questions",
     "trends",
+    "classify",
     "index",
     "passages",
 ]

@@ -99,7 +99,10 @@ def strong_tfidf(corpus: Corpus, labels: Labels, options: Options) -> Figures:
     from sklearn.pipeline import make_pipeline, make_union
     from sklearn.preprocessing import Normalizer
 
-    corpus, weigher = _labelled(corpus, labels), functools.partial(TfidfVectorizer, sublinear_tf=True)
+    corpus, weigher = (
+        _labelled(corpus, labels),
+        functools.partial(TfidfVectorizer, sublinear_tf=True),
+    )
     words = functools.partial(weigher, token_pattern=_WORD_OR_MARK, ngram_range=(1, 2))
     if corpus.train.symbols:
         parts = [weigher(token_pattern=r"\S+", lowercase=False, ngram_range=(1, 3))]
@@ -163,7 +166,11 @@ _ALL = (*_WITH_FEW, *CORPORA)
 METHODS: dict[str, tuple[str, Method, tuple[str, ...]]] = {
     "docrnn": ("DocRNNClassifier", _ours, _ALL),
     "docrnn-linear": ("`recurrent=False`", functools.partial(_ours, recurrent=False), SHORT[:1]),
-    "docrnn-minilm": ("with a teacher", functools.partial(_ours, pretrained=teacher.MINILM), _WITH_FEW),
+    "docrnn-minilm": (
+        "with a teacher",
+        functools.partial(_ours, pretrained=teacher.MINILM),
+        _WITH_FEW,
+    ),
     "tfidf": ("strong tf-idf", strong_tfidf, _ALL),
     "fasttext": ("fastText", fasttext, _ALL),
     "minilm": ("MiniLM, linear head", minilm, _WITH_FEW),
@@ -185,7 +192,11 @@ def jobs(options: Options) -> Jobs:
                 if key in (options.methods or METHODS) and (column in usual or other):
                     yield key, column, functools.partial(measure, method, column)
         if "suspects" in (options.methods or ["suspects"]) and name not in CORPORA[1:]:
-            yield "suspects", name, lambda name=name: _suspects(corpora.load(name, options), options)  # type: ignore[misc]
+            yield (
+                "suspects",
+                name,
+                lambda name=name: _suspects(corpora.load(name, options), options),
+            )  # type: ignore[misc]
 
 
 def tables(results: Results) -> dict[str, str]:

@@ -65,7 +65,9 @@ def blended(
     left_out = [*(np.unique(folds) if folds.any() else []), count]
     *_, heads = in_parallel(fit_without, left_out, at_once)
     scores[:, :, -1] = log_sizes = np.log(np.bincount(labels) / len(labels)).astype(np.float32)
-    usual, tests = [USUAL_WEIGHTS[kind] for kind in examples.kinds], shuffled[tested[shuffled]]
+    # Between two classes every score counts twice: for the one, and against the other.
+    usual = [USUAL_WEIGHTS[kind] * (1 - 1 / classes) for kind in examples.kinds]
+    tests = shuffled[tested[shuffled]]
 
     def weighed(rows: np.ndarray) -> np.ndarray:
         rows = rows[: max(_LEAST_ROWS, _MOST_SCORES // classes)]

@@ -147,12 +147,10 @@ def _terms(counts: Iterable[csr_array], texts: int, most: int, least: int) -> Te
 def _weighted(counts: csr_array, terms: Terms) -> csr_array:
     columns = terms.hashes.searchsorted(counts.indices).clip(max=len(terms.hashes) - 1)
     known = terms.hashes[columns] == counts.indices
-    values = (1 + np.log(counts.data)) * np.where(known, terms.idf[columns], UNK * terms.idf.max())
+    # Unknown terms count in the length, so that a few known ones cannot speak for a whole text.
+    values = (1 + np.log(counts.data)) * np.where(known, terms.idf[columns], terms.idf.max())
     rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
     values /= np.sqrt(np.bincount(rows, values * values))[rows].clip(1e-9)
     starts = rows[known].searchsorted(np.arange(counts.shape[0] + 1)).astype(np.int32)
     parts = values[known], columns[known].astype(np.int32), starts
     return csr_array(parts, (counts.shape[0], len(terms.hashes)), np.float32)
-
-
-UNK = 0

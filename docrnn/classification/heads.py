@@ -10,8 +10,8 @@ from docrnn.classification import svm
 from docrnn.classification.svm import Linear
 from docrnn.utils.rows import leading_axes, unit
 
-# Each head's usual weight in the blend, in the order in which `Examples.heads` fits them.
-USUAL_WEIGHTS = {"centres": 6.0, "neighbours": 4.0, "joint": 2.0, "telling": 2.0, "vector": 0.7}
+# Each head's weight where there are too few labels to tell, in the order of `Examples.heads`.
+USUAL_WEIGHTS = {"centres": 8.0, "neighbours": 3.0, "joint": 1.0, "telling": 1.5, "vector": 1.2}
 _MOST_SCORES = {"telling": 3_000_000, "vector": 300_000}  # rows times classes, to be worth its time
 _VECTOR_SHARE = 0.3  # of the joint head's squared length
 _SHRINKAGE = 1.5  # of the scatter within classes, in mean variances

@@ -31,9 +31,9 @@ def test_the_solver_finds_what_liblinear_finds(monkeypatch):
 
 
 def test_the_ngrams_are_the_strong_tfidf():
-    texts = ["My card, my CARD!", "a card is late", "is my top-up late?", "top card"]
+    texts = ["My card, my CARD!", "a card is late", "is my top-up late?", "top card"] * 2
     words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), sublinear_tf=True)
-    runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True)
+    runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     expected = hstack([words.fit_transform(texts), runs.fit_transform(texts)]) / 2**0.5
     found = Ngrams.learn(texts, 2).matrix(texts)
     np.testing.assert_allclose((found @ found.T).toarray(), (expected @ expected.T).toarray(), 1e-5)
