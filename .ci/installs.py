@@ -1,4 +1,4 @@
-"""`train` saves a model and an index; `infer` must use them where TensorFlow is not installed."""
+"""`train` saves a model, an index and a classifier; `infer` must use them without TensorFlow."""
 
 import importlib.util
 import subprocess
@@ -20,6 +20,9 @@ def train() -> None:
     np.save("vectors.npy", model.encode(TEXTS))
     with docrnn.Index.create("index.db", model) as index:
         index.add(range(len(TEXTS)), TEXTS)
+    classifier = docrnn.DocRNNClassifier(model=model, recurrent=True).fit(TEXTS, [0, 1] * 20)
+    classifier.save("classifier.h5")
+    np.save("probabilities.npy", classifier.predict_proba(TEXTS))
 
 
 def infer() -> None:
@@ -34,9 +37,12 @@ def infer() -> None:
     assert model.dv.most_similar("new", topn=1)[0][0] % 2 == 1
     with docrnn.Index.open("index.db") as index:
         assert index.search("crème")[0].id % 2 == 0
+    probabilities = docrnn.DocRNNClassifier.load("classifier.h5").predict_proba(TEXTS)
+    np.testing.assert_allclose(probabilities, np.load("probabilities.npy"), atol=1e-5)
 
     Path("corpus.txt").write_text("\n".join(TEXTS), "utf-8")
     assert command("similar", "model.h5", "ship").returncode == 0
+    assert command("classify", "classifier.h5", "corpus.txt").stdout.startswith("0\t0\t")
     refusal = command("train", "corpus.txt", "-o", "new.h5")
     assert refusal.returncode == 1 and "pip install" in refusal.stderr, refusal.stderr
     print(f"The install for inference takes {megabytes:.0f} MB. {refusal.stderr}")

@@ -49,7 +49,8 @@ class Setting:
 class OnlyOnTheClass(classmethod):  # type: ignore[type-arg]
     def __get__(self, instance: Any, owner: type | None = None, /) -> Any:
         if instance is not None:
-            raise AttributeError("load makes a new model. Write model = DocRNN.load(path).")
+            name = type(instance).__name__
+            raise AttributeError(f"load makes a new model. Write model = {name}.load(path).")
         return super().__get__(None, owner)
 
 

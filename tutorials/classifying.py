@@ -1,50 +1,80 @@
 # %% [markdown]
 # # Classifying documents
-# Which Wikipedia article is a paragraph from? `DocRNNTransformer` turns raw strings into vectors
-# inside a scikit-learn pipeline. The articles come with gensim.
+# Which Wikipedia article is a paragraph from? We label only ten paragraphs of each article, one of
+# them wrongly, and let `DocRNNClassifier` learn from the rest too. The articles come with gensim.
 
 # %%
 import bz2
+import tempfile
+from collections import Counter
+from pathlib import Path
 
 from gensim.corpora.wikicorpus import extract_pages, filter_wiki
 from gensim.test.utils import datapath
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import classification_report
 from sklearn.model_selection import train_test_split
-from sklearn.pipeline import make_pipeline
 
-from docrnn.sklearn import DocRNNTransformer
+from docrnn import DocRNNClassifier
 
 ARTICLES = {"Anarchism", "Autism", "Alabama", "Achilles", "Aristotle", "Apollo 11"}
 DUMP = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
 
-texts, labels = [], []
+texts, truth = [], []
 with bz2.open(datapath(DUMP)) as file:
     for title, markup, _ in extract_pages(file):
         if title in ARTICLES:
             paragraphs = [p for p in filter_wiki(markup).splitlines() if len(p.split()) >= 30]
             texts += paragraphs
-            labels += [title] * len(paragraphs)
+            truth += [title] * len(paragraphs)
 
 train_texts, test_texts, train_labels, test_labels = train_test_split(
-    texts, labels, stratify=labels, random_state=0
+    texts, truth, stratify=truth, random_state=0
 )
 
+labels, seen = [], Counter()
+for label in train_labels:
+    seen[label] += 1
+    labels.append(label if seen[label] <= 10 else None)  # None: unlabelled
+slip = labels.index("Apollo 11")
+labels[slip] = "Autism"
+
 # %% [markdown]
-# The transformer learns from the training texts alone, and never sees a label.
+# ## Find the wrong label
+# Each label is judged by a classifier that was not shown it.
 
 # %%
-pipeline = make_pipeline(DocRNNTransformer(vector_size=100), LogisticRegression(C=10))
-pipeline.fit(train_texts, train_labels)
+classifier = DocRNNClassifier().fit(train_texts, labels)
+suspects = classifier.suspects(3)
+for position, label, suggested, confidence in suspects:
+    print(f"{label} -> {suggested} ({confidence:.2f}): {train_texts[position][:60]}")
 
-predicted = pipeline.predict(test_texts)
+# %% [markdown]
+# ## Correct it, and test
+# `report` needs no test set: its figures are cross-validated.
+
+# %%
+labels[suspects[0].position] = suspects[0].suggested
+classifier.fit(train_texts, labels)
+print(f"Expected F1: {classifier.report()['f1']:.2f}")
+
+predicted = classifier.predict(test_texts)
 print(classification_report(test_labels, predicted))
 
+# %% [markdown]
+# ## Route only what is sure
+# The probabilities are calibrated, so a threshold trades coverage for precision. A saved classifier
+# predicts without TensorFlow.
+
 # %%
-new_texts = ["The lunar module landed, and the astronauts walked out.", "Hector fell at Troy."]
-for text, label in zip(new_texts, pipeline.predict(new_texts), strict=True):
-    print(f"{label}: {text}")
+with tempfile.TemporaryDirectory() as folder:
+    classifier.save(Path(folder, "articles.h5"))
+    classifier = DocRNNClassifier.load(Path(folder, "articles.h5"))
+
+sure = classifier.predict_proba(test_texts).max(axis=1) >= 0.9
+right = predicted == test_labels
+print(f"{sure.mean():.0%} get 0.9 or more, and {right[sure].mean():.0%} of those are right.")
 
 # %% [markdown]
-# To tune it, search over names such as `docrnntransformer__vector_size` with `GridSearchCV`. To
-# see the classes, run `docrnn.plot(pipeline[0].model_, train_labels)`, which needs matplotlib.
+# With so few labels a teacher helps: try
+# `DocRNNClassifier(pretrained="sentence-transformers/all-MiniLM-L6-v2")`. The commands
+# `docrnn learn`, `classify` and `review` do all this for a CSV file or a folder.

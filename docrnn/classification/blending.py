@@ -15,7 +15,7 @@ _MOST_SCORES, _LEAST_ROWS = 400_000, 3000  # that the weights are fitted on
 _PARALLEL_ROOM = 20_000_000  # entries of the matrices: a larger problem takes one fold at a time
 _SCORED_ROWS = 1000  # at a time
 # How far the log of all weights, the log of each, and the power of the classes' sizes may stray.
-_COMMON_SPREAD, _OWN_SPREAD, _SIZE_SPREAD = 1.5, 0.6, 0.3
+_COMMON_SPREAD, _OWN_SPREAD, _SIZE_SPREAD = 1.5, 0.5, 0.3
 
 
 class HeldOut(NamedTuple):

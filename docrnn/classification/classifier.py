@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from docrnn.classification import fitting, labels, review, storage, texts
+from docrnn.classification import labels, review, storage, texts
 from docrnn.classification.router import Router
 from docrnn.config import Config, checked
 from docrnn.model import DocRNN
@@ -93,6 +93,8 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
 
         A text whose label is None, NaN or "" is unlabelled, and still shapes the vectors.
         """
+        from docrnn.classification import fitting  # predicting needs nothing of training
+
         options = self._options()
         documents, given = list(texts.checked(X)), labels.listed(y)
         if len(documents) != len(given):

@@ -16,6 +16,7 @@ from docrnn.classification.texts import cleaned
 from docrnn.model import DocRNN
 from docrnn.text.boilerplate import Boilerplate
 from docrnn.tokenizer import tokenize
+from docrnn.training.tf import runtime
 from docrnn.utils.threads import capped
 
 logger = logging.getLogger(__name__)
@@ -45,6 +46,8 @@ def fit(
     positions = np.flatnonzero(labels != UNLABELLED)
     texts, labels = [texts[position] for position in positions], labels[positions]
     sizes = np.bincount(labels)
+    if network := recurrent.pays(texts, len(sizes)) if network is None else network:
+        runtime.check_can_start()
 
     logger.info("Fitting %d classes to %d labelled texts", len(sizes), len(texts))
     ngrams = Ngrams.learn(texts, len(sizes))
@@ -55,7 +58,7 @@ def fit(
     del features  # before TensorFlow needs the room
 
     learned, mix = None, np.float32([1, 0])
-    if network or (network is None and recurrent.pays(texts, len(sizes))):
+    if network:
         logger.info("Training the recurrent network")
         tokens, where = list(map(words_and_marks, texts)), (workers, settings["device"])
         learned, own = recurrent.train(encoder.state, tokens, labels, found.spared, random, *where)

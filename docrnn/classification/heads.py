@@ -14,7 +14,7 @@ from docrnn.utils.rows import leading_axes, unit
 USUAL_WEIGHTS = {"centres": 8.0, "neighbours": 3.0, "joint": 1.0, "telling": 1.5, "vector": 1.2}
 _MOST_SCORES = {"telling": 3_000_000, "vector": 300_000}  # rows times classes, to be worth its time
 _VECTOR_SHARE = 0.3  # of the joint head's squared length
-_SHRINKAGE = 1.5  # of the scatter within classes, in mean variances
+_SHRINKAGE = 2.0  # of the scatter within classes, in mean variances
 _SHARPNESS = 20.0
 _MOST_NEIGHBOURS = 12_000
 _DOUBT = 2.0  # texts' worth of belief that a term tells nothing

@@ -11,7 +11,6 @@ import numpy as np
 from docrnn.classification.features import Text, words_and_marks
 from docrnn.network import gru
 from docrnn.state import State
-from docrnn.training.tf import runtime
 from docrnn.utils.rows import Arrays, leading_axes, unit
 
 _ENDS = 128  # tokens read at each end of a text
@@ -61,6 +60,8 @@ def train(
     device: str | None,
 ) -> tuple[Network, np.ndarray]:
     """Return the network, and its scores for the `held` rows from before it was shown them."""
+    from docrnn.training.tf import runtime
+
     runtime.start(workers, device)
     from docrnn.training.tf.classifier import Learner
 
