@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax, logsumexp
 
 from docrnn.classification.heads import USUAL_WEIGHTS, Blend, Examples, Head
+from docrnn.utils.rows import blocks
 from docrnn.utils.threads import in_parallel, thread_count
 
 _FEW_ROWS, _MANY_SCORES = 1000, 3_000_000  # ten folds below the first, three above the second
-_MOST_SCORES, _LEAST_ROWS = 400_000, 3000  # that the weights are fitted on
+_MOST_SCORES = 400_000  # that the weights are fitted on
+_CONTENDERS, _MOST_SPARED = 100, 3000
 _PARALLEL_ROOM = 20_000_000  # entries of the matrices: a larger problem takes one fold at a time
 _SCORED_ROWS = 1000  # at a time
 # How far the log of all weights, the log of each, and the power of the classes' sizes may stray.
@@ -32,11 +34,23 @@ class HeldOut(NamedTuple):
         return np.where(self.margins > 0, self.labels, self.rivals)
 
 
+class Spared(NamedTuple):
+    """Rows that the network can be weighed on, and the logits of heads that never saw them."""
+
+    rows: np.ndarray
+    contenders: np.ndarray  # (rows, some classes), the label first
+    logits: np.ndarray  # of those
+
+    def mix(self, others: np.ndarray, usual: Sequence[float]) -> np.ndarray:
+        """The weights of these logits, and of `others`, which are (rows, classes)."""
+        scores = np.stack([self.logits, np.take_along_axis(others, self.contenders, 1)], -1)
+        return fitted_weights(scores, np.array(usual))
+
+
 class Blended(NamedTuple):
     blend: Blend
     held_out: HeldOut
-    spared: np.ndarray  # rows that the network can be tested on
-    logits: np.ndarray  # (spared, classes), from heads that never saw them
+    spared: Spared
 
 
 def blended(
@@ -46,47 +60,56 @@ def blended(
     labels, classes = examples.labels, examples.classes
     count = 10 if len(labels) <= _FEW_ROWS else 5 if len(labels) * classes <= _MANY_SCORES else 3
     parts, shuffled = _parts(labels, keys, 2 * count, random), random.permutation(len(labels))
-    folds, tested = parts % count, np.zeros(len(labels), bool)
-    scores = np.zeros((len(labels), classes, len(examples.kinds) + 1), np.float16)
-    cores = thread_count(workers)
+    # Between two classes every score counts twice: for the one, and against the other.
+    usual = np.array([USUAL_WEIGHTS[kind] for kind in examples.kinds], "f4") * (1 - 1 / classes)
+    log_sizes, folds = np.log(np.bincount(labels) / len(labels), dtype="f4"), parts % count
+    contenders = np.zeros((len(labels), min(classes, _CONTENDERS)), np.int32)
+    scores = np.zeros((*contenders.shape, len(usual) + 1), np.float16)
+    tested, cores = np.zeros(len(labels), bool), thread_count(workers)
     at_once = min(cores, 1 + _PARALLEL_ROOM // (examples.terms.nnz + len(labels) * classes))
 
     def fit_without(fold: int) -> list[Head]:
         rest = shuffled[folds[shuffled] != fold]
         heads = examples.heads(rest, cores // at_once)
         sizes = np.bincount(labels[rest], minlength=classes)
-        for rows in _blocks(np.flatnonzero(folds == fold)):
+        for rows in blocks(np.flatnonzero(folds == fold), _SCORED_ROWS):
             features = examples.terms[rows], examples.vectors[rows]
-            scores[rows, :, :-1] = np.stack([head.scores(*features) for head in heads], -1)
+            found = np.stack([head.scores(*features) for head in heads], -1)
+            contenders[rows] = best = _contenders(found @ usual, labels[rows])
+            scores[rows] = np.dstack(
+                [np.take_along_axis(found, best[..., None], 1), log_sizes[best]]
+            )
             tested[rows] = sizes[labels[rows]] > 0
         return heads if fold == count else []
 
     # No row is in the last fold, so its heads see them all.
     left_out = [*(np.unique(folds) if folds.any() else []), count]
     *_, heads = in_parallel(fit_without, left_out, at_once)
-    scores[:, :, -1] = log_sizes = np.log(np.bincount(labels) / len(labels)).astype(np.float32)
-    # Between two classes every score counts twice: for the one, and against the other.
-    usual = [USUAL_WEIGHTS[kind] * (1 - 1 / classes) for kind in examples.kinds]
-    tests = shuffled[tested[shuffled]]
+    tests, logits = shuffled[tested[shuffled]], np.zeros(contenders.shape, np.float32)
 
     def weighed(rows: np.ndarray) -> np.ndarray:
-        rows = rows[: max(_LEAST_ROWS, _MOST_SCORES // classes)]
-        return fitted_weights(scores[rows].astype(np.float32), labels[rows], usual)
+        return fitted_weights(scores[rows[: _MOST_SCORES // scores.shape[1]]], usual)
 
-    verdicts = np.zeros((3, len(labels)))
     for fold in np.unique(folds[tests]):
         weights = weighed(tests[folds[tests] != fold])
-        for rows in _blocks(tests[folds[tests] == fold]):
-            verdicts[:, rows] = _verdicts(scores[rows] @ weights, labels[rows])
-    rows, (rivals, margins, confidences) = np.flatnonzero(tested), verdicts[:, tested]
-    held_out = HeldOut(rows, labels[rows], rivals.astype(np.int64), margins, confidences)
-    weights, spared = weighed(tests), np.flatnonzero(tested & (parts == 0))[:_LEAST_ROWS]
-    blend = Blend.of(heads, weights[:-1], weights[-1] * log_sizes)
-    return Blended(blend, held_out, spared, scores[spared] @ weights)
+        logits[folds == fold] = scores[folds == fold] @ weights
+    rows, logits, weights = np.flatnonzero(tested), logits[tested], weighed(tests)
+    rivals = contenders[rows, 1 + logits[:, 1:].argmax(1)]
+    verdicts = (
+        rivals,
+        logits[:, 0] - logits[:, 1:].max(1),
+        np.exp(logits.max(1) - logsumexp(logits, 1)),
+    )
+    spared = np.flatnonzero(tested & (parts == 0))[:_MOST_SPARED]
+    return Blended(
+        Blend.of(heads, weights[:-1], weights[-1] * log_sizes),
+        HeldOut(rows, labels[rows], *verdicts),
+        Spared(spared, contenders[spared], scores[spared] @ weights),
+    )
 
 
-def fitted_weights(scores: np.ndarray, labels: np.ndarray, usual: Sequence[float]) -> np.ndarray:
-    """The likeliest weights for the softmax of (rows, classes, heads) scores.
+def fitted_weights(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """The likeliest weights for the softmax of (rows, classes, heads) scores, the label's first.
 
     Few rows leave them near the `usual` ones. Heads beyond those may get a weight of either sign.
     """
@@ -94,11 +117,11 @@ def fitted_weights(scores: np.ndarray, labels: np.ndarray, usual: Sequence[float
     spreads = np.array([_COMMON_SPREAD, *[_OWN_SPREAD] * positive, _SIZE_SPREAD])[: heads + 1]
     # As in Platt's scaling: a run of right answers does not prove that none will be wrong.
     targets = np.full((rows, classes), 1 / (rows + 2) / (classes - 1), np.float32)
-    targets[np.arange(rows), labels] = 1 - 1 / (rows + 2)
+    targets[:, 0] = 1 - 1 / (rows + 2)
 
     def weights_of(strays: np.ndarray) -> np.ndarray:
         common, *own = strays * spreads
-        return np.float32([*usual * np.exp(common + own[:positive]), *own[positive:]])  # type: ignore[return-value,arg-type]
+        return np.array([*usual * np.exp(common + own[:positive]), *own[positive:]], np.float32)
 
     def loss(strays: np.ndarray) -> tuple[float, np.ndarray]:
         weights = weights_of(strays)
@@ -108,7 +131,7 @@ def fitted_weights(scores: np.ndarray, labels: np.ndarray, usual: Sequence[float
         value = strays @ strays / 2 - np.sum(targets * logs, dtype=float)
         return value / rows, (strays + spreads * [slopes[:positive].sum(), *slopes]) / rows
 
-    flat, start = scores.reshape(-1, heads), np.zeros(heads + 1)
+    flat, start = scores.reshape(-1, heads).astype(np.float32), np.zeros(heads + 1)
     if not rows:
         return weights_of(start)
     options = {"bounds": [(-6, 6)] * len(start), "options": {"ftol": 1e-5}}
@@ -126,11 +149,7 @@ def _parts(
     return parts[originals]
 
 
-def _verdicts(logits: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
-    own = np.arange(logits.shape[1]) == labels[:, None]
-    others = np.where(own, -np.inf, logits)
-    return others.argmax(1), logits[own] - others.max(1), softmax(logits, 1).max(1)
-
-
-def _blocks(rows: np.ndarray) -> list[np.ndarray]:
-    return [rows[start : start + _SCORED_ROWS] for start in range(0, len(rows), _SCORED_ROWS)]
+def _contenders(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each row's label, and then its likeliest other classes. The rest hardly count."""
+    logits[np.arange(len(labels)), labels] = np.inf
+    return np.argsort(-logits, axis=1, kind="stable")[:, :_CONTENDERS]

@@ -7,7 +7,7 @@ import numpy as np
 from gensim.models.doc2vec import TaggedDocument
 
 from docrnn.classification import recurrent
-from docrnn.classification.blending import blended, fitted_weights
+from docrnn.classification.blending import blended
 from docrnn.classification.features import Ngrams, Text, words_and_marks
 from docrnn.classification.heads import Examples
 from docrnn.classification.labels import UNLABELLED
@@ -22,7 +22,7 @@ from docrnn.utils.threads import capped
 logger = logging.getLogger(__name__)
 
 _FEW_TOKENS = 5000  # in a smaller corpus even a word seen once is worth a vector
-_USUAL_MIX = (0.75, 0.3)
+_USUAL_MIX = (0.7, 0.4)
 
 
 def fit(
@@ -57,12 +57,14 @@ def fit(
         found = blended(Examples(*features, labels, len(sizes)), keys, random, workers)
     del features  # before TensorFlow needs the room
 
-    learned, mix = None, np.float32([1, 0])
+    learned, mix = None, np.array([1, 0], np.float32)
     if network:
         logger.info("Training the recurrent network")
         tokens, where = list(map(words_and_marks, texts)), (workers, settings["device"])
-        learned, own = recurrent.train(encoder.state, tokens, labels, found.spared, random, *where)
-        mix = fitted_weights(np.stack([found.logits, own], -1), labels[found.spared], _USUAL_MIX)
+        learned, own = recurrent.train(
+            encoder.state, tokens, labels, found.spared.rows, random, *where
+        )
+        mix = found.spared.mix(own, _USUAL_MIX)
     held_out = found.held_out._replace(positions=positions[found.held_out.positions])
     parts = ngrams, found.blend, sizes, held_out, learned, mix
     return Router(model, own_tokens, boilerplate, *parts)

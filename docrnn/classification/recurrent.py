@@ -16,7 +16,7 @@ from docrnn.utils.rows import Arrays, leading_axes, unit
 _ENDS = 128  # tokens read at each end of a text
 _WIDTH = 128
 _MOST_WORDS = 30_000
-_BATCH, _PASSES, _UPDATES = 64, 6, (200, 1000)
+_BATCH, _PASSES, _LEAST_PASSES, _UPDATES = 64, 6, 2, (200, 1000)
 _RATE, _LAST_RATE = 0.003, 0.0007
 _WORD_DROPOUT = 0.15
 _SCALE = 1.0
@@ -68,7 +68,8 @@ def train(
     start, used = _untrained(state, texts, random)
     table, ids = start.arrays["table"], [start.ids(tokens) for tokens in texts]
     others = np.setdiff1d(np.arange(len(texts)), held)
-    updates = int(np.clip(_PASSES * len(others) / _BATCH, *_UPDATES))
+    each_pass = len(others) / _BATCH
+    updates = int(max(_LEAST_PASSES * each_pass, np.clip(_PASSES * each_pass, *_UPDATES)))
     first = _batches(ids, labels, others, updates, random)
     # The held rows are learned last, among as many of the others, lest those be forgotten.
     mixed = np.concatenate([held, random.permutation(others)[: len(held)]])

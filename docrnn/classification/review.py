@@ -48,8 +48,8 @@ def _routing(held: HeldOut, precision: float) -> dict[str, Any]:
     """The lowest threshold, in hundredths, above which this share of the answers is right."""
     for threshold in np.arange(100) / 100:
         right = (held.labels == held.guesses)[held.confidences >= threshold]
-        # One more wrong answer is counted, so that a few lucky ones promise nothing.
-        if right.sum() >= precision * (len(right) + 1):
+        # Two more wrong answers are counted, so that a few lucky ones promise nothing.
+        if right.sum() >= precision * (len(right) + 2):
             share = len(right) / len(held.labels)
             return {"precision": precision, "share": share, "min_confidence": float(threshold)}
     return {"precision": precision, "share": 0.0, "min_confidence": None}

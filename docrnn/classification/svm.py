@@ -36,10 +36,10 @@ class Linear(NamedTuple):
 
 
 class _Block(NamedTuple):
-    labels: np.ndarray
+    rows: np.ndarray
     columns: np.ndarray  # the terms that its rows hold
-    terms: csr_array  # (rows, columns)
-    vectors: np.ndarray
+    terms: csr_array  # (rows, columns), scaled
+    ridge: np.ndarray  # (rows, 1)
     inverse: np.ndarray  # (rows, rows): of their products, with a heavier diagonal
 
 
@@ -63,60 +63,70 @@ def fit(
     of_terms, of_vectors = scales[0].astype(np.float32), float(scales[1])
     terms = terms if len(of_terms) else terms[:, :0]
     vectors = vectors if of_vectors else vectors[:, :0]
+    # A row of a small class counts for more, or the class would hardly ever be chosen.
+    sizes = np.bincount(labels[rows], minlength=classes) * classes / len(rows)
+    ridges = (_RIDGE * np.sqrt(sizes.clip(max=1))).astype(np.float32)
 
     def block(part: np.ndarray) -> _Block:
         columns, local = _narrowed(terms[part])
         local.data *= of_terms[columns][local.indices]
-        dense = of_vectors * vectors[part]
         common = np.bincount(local.indices, minlength=len(columns)) > _COMMON
-        rare, full = local[:, ~common], np.hstack([local[:, common].toarray(), dense])
+        rare, full = (
+            local[:, ~common],
+            np.hstack([local[:, common].toarray(), of_vectors * vectors[part]]),
+        )
         products = (rare @ rare.T).toarray() + full @ full.T + _BIAS
-        products[np.diag_indices(len(part))] += _RIDGE + _STIFFNESS
-        return _Block(labels[part], columns, local, dense, np.linalg.inv(products))
+        products[np.diag_indices(len(part))] += ridges[labels[part]] + _STIFFNESS
+        return _Block(part, columns, local, ridges[labels[part], None], np.linalg.inv(products))
 
-    def solved(own: np.ndarray) -> Linear:
-        found = _solve(blocks, own, len(of_terms), 2 / classes - 1)
-        ngrams = (found.ngrams * of_terms[:, None]).astype(np.float16)
-        return Linear(ngrams, found.vector * of_vectors, found.bias)
+    def solve(own: np.ndarray) -> None:
+        # Until its rows say otherwise, a class has the mean of all classes' targets.
+        found = Linear(*(np.zeros((*w.shape[:-1], len(own)), np.float32) for w in whole))
+        found.bias[:] = 2 / classes - 1
+        _improve(found, blocks, labels[:, None] == own, vectors, of_vectors**2)
+        np.multiply(found.ngrams, of_terms[:, None], out=found.ngrams)
+        for all_classes, part in zip(whole, found, strict=True):
+            all_classes[..., own[0] : own[-1] + 1] = part
 
+    shapes = (len(of_terms), classes), (vectors.shape[1], classes), classes
+    whole = Linear(*map(np.empty, shapes, ("f2", "f4", "f4")))
     blocks = list(in_parallel(block, _parts(rows, _BLOCK_ROWS), workers))
-    parts = in_parallel(solved, _parts(np.arange(classes), _BLOCK_CLASSES), workers)
-    return Linear(*map(np.hstack, zip(*parts, strict=True)))
+    list(in_parallel(solve, _parts(np.arange(classes), _BLOCK_CLASSES), workers))
+    return whole
 
 
-def _solve(blocks: list[_Block], classes: np.ndarray, terms: int, start: float) -> Linear:
-    """`start` is the score that a class has until its rows say otherwise."""
-    sizes = terms, blocks[0].vectors.shape[1]
-    ngrams, vector = (np.zeros((size, len(classes)), np.float32) for size in sizes)
-    bias = np.full(len(classes), start, np.float32)
-    duals = [np.zeros((len(block.labels), len(classes)), np.float32) for block in blocks]
+def _improve(
+    found: Linear, blocks: list[_Block], members: np.ndarray, vectors: np.ndarray, share: float
+) -> None:
+    """Train `found` in place. `members` is (texts, classes); `share` weighs the vectors."""
+    ngrams, vector, bias = found
+    duals = [np.zeros((len(block.rows), len(bias)), np.float32) for block in blocks]
     order = np.random.default_rng(0)  # a fixed order converges far more slowly
     for _ in range(_MOST_PASSES):
         moved = 0.0
         for n in order.permutation(len(blocks)):
             block, weights = blocks[n], ngrams.take(blocks[n].columns, 0)
-            signs = np.where(block.labels[:, None] == classes, np.float32(1), np.float32(-1))
-            scores = block.terms @ weights + block.vectors @ vector + bias
-            step = _best_duals(block.inverse, signs, scores, duals[n]) - duals[n]
+            signs, dense = members[block.rows] * np.float32(2) - 1, vectors[block.rows]
+            scores = block.terms @ weights + dense @ vector + bias
+            step = _best_duals(block, signs, scores, duals[n]) - duals[n]
             duals[n] += step
             weights += block.terms.T @ step
             ngrams[block.columns] = weights
-            vector += block.vectors.T @ step
+            vector += share * dense.T @ step
             bias += _BIAS * step.sum(0)
             moved += float(np.vdot(step, step))
         if moved <= _TOLERANCE**2 * sum(np.vdot(each, each) for each in duals):
             break
-    return Linear(ngrams, vector, bias)
 
 
 def _best_duals(
-    inverse: np.ndarray, signs: np.ndarray, scores: np.ndarray, old: np.ndarray
+    block: _Block, signs: np.ndarray, scores: np.ndarray, old: np.ndarray
 ) -> np.ndarray:
     """Improve one block's duals, (rows, classes). Each is zero or has its row's sign."""
-    slope = signs - scores - _RIDGE * old
+    slope = signs - scores - block.ridge * old
     new, excess = old, slope / _STIFFNESS * ((old == 0) & (slope * signs < 0))
     for _ in range(_STEPS):
-        free = old + inverse @ (slope + _STIFFNESS * (new - excess - old))
+        free = old + block.inverse @ (slope + _STIFFNESS * (new - excess - old))
         free = _RELAXATION * free + (1 - _RELAXATION) * new + excess
         new = free * (free * signs > 0)
         excess = free - new

@@ -18,11 +18,9 @@ def test_the_solver_finds_what_liblinear_finds(monkeypatch):
     labels = (terms @ random.normal(size=(80, 2)) + vectors[:, :2]).argmax(1)
     scales = random.uniform(0.5, 1, 80)
     joined = hstack([terms * scales, vectors / 2]).toarray()
-    expected = (
-        LinearSVC(tol=1e-8, intercept_scaling=0.1**0.5)
-        .fit(joined, labels)
-        .decision_function(joined)
-    )
+    weights = dict(enumerate((np.bincount(labels) / 300).clip(max=1) ** -0.5))
+    peer = LinearSVC(tol=1e-8, intercept_scaling=0.1**0.5, class_weight=weights)
+    expected = peer.fit(joined, labels).decision_function(joined)
     monkeypatch.setattr(svm, "_BLOCK_CLASSES", 1)
     monkeypatch.setattr(svm, "_MOST_PASSES", 1000)
     monkeypatch.setattr(svm, "_TOLERANCE", 1e-6)
@@ -56,5 +54,6 @@ def test_the_weights_that_drew_the_labels_are_recovered():
     random = np.random.default_rng(0)
     scores = random.normal(size=(4000, 3, 3)).astype("f4")
     labels = random.multinomial(1, softmax(scores @ [2, 0.5, -0.3], 1)).argmax(1)
-    assert fitted_weights(scores, labels, [1, 1]) == pytest.approx([2, 0.5, -0.3], abs=0.1)
-    assert fitted_weights(scores[:0], labels[:0], [1, 3]).tolist() == [1, 3, 0]
+    scores = np.array([np.roll(own, -label, 0) for own, label in zip(scores, labels, strict=True)])
+    assert fitted_weights(scores, np.ones(2)) == pytest.approx([2, 0.5, -0.3], abs=0.1)
+    assert fitted_weights(scores[:0], np.array([1, 3])).tolist() == [1, 3, 0]
