@@ -9,18 +9,18 @@ from docrnn.training.tf import runtime
 PADDED = np.array([[2, 3, 4, 1], [5, 0, 0, 0], [4, 2, 0, 0]], np.int32)
 
 
-def trained(seed):
+def trained(device=None):
     runtime.start(-1)
     from docrnn.training.tf.classifier import Learner
 
     table = np.random.default_rng(0).normal(size=(6, 5)).astype("f4")
-    learner = Learner(table, 3, np.full(4, 0.05), seed, None)
+    learner = Learner(table, 3, np.full(4, 0.05), 1, device)
     return learner.model, learner.train([(PADDED, np.arange(3, dtype="i4"))] * 4)
 
 
 @pytest.fixture(scope="module")
 def network():
-    return trained(1)
+    return trained()
 
 
 def test_numpy_gives_what_keras_gives_whatever_the_batch(network):
@@ -32,8 +32,13 @@ def test_numpy_gives_what_keras_gives_whatever_the_batch(network):
     np.testing.assert_allclose(gru.logits(arrays, texts[2:]), expected[2:], atol=1e-4)
 
 
-def test_one_seed_gives_one_network(network):
-    for name, array in trained(1)[1].items():
+def test_one_seed_gives_one_network_and_the_cpu_leaves_the_cards_alone(network, monkeypatch):
+    import tensorflow as tf
+
+    if tf.config.list_physical_devices("GPU"):
+        pytest.skip("the first network was trained on a GPU")
+    monkeypatch.setattr(tf.config, "list_logical_devices", lambda *_: pytest.fail("cards started"))
+    for name, array in trained("cpu")[1].items():
         np.testing.assert_array_equal(array, network[1][name])
 
 

@@ -26,18 +26,15 @@ class Learner:
     ) -> None:
         self._classes, self._device = classes, Devices(None, device).name
         with self._placed():
-            self.model = _network(table, classes, seed)
+            self.model = _network(table, classes, seed, cudnn=device != "cpu")
             optimizer = keras.optimizers.Adam(_Rates(rates))
             loss = keras.losses.CategoricalCrossentropy(True, _SMOOTHING)
             self.model.compile(optimizer, loss, jit_compile=False)  # XLA rules cuDNN out
 
     def train(self, batches: Sequence[Batch]) -> Arrays:
         """Go on training, and return the arrays as they then stand."""
-        shapes = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], tf.int32)
-        data = tf.data.Dataset.from_generator(lambda: batches, output_signature=shapes)
-        data = data.map(lambda ids, labels: (ids, tf.one_hot(labels, self._classes)))
         with self._placed():
-            self.model.fit(data.prefetch(2), steps_per_epoch=len(batches), shuffle=False, verbose=0)
+            self.model.fit(_dataset(batches, self._classes), shuffle=False, verbose=0)
         weights = (weight.numpy() for weight in self.model.trainable_weights)
         return dict(zip(ARRAYS, weights, strict=True))
 
@@ -57,7 +54,21 @@ class _Rates(keras.optimizers.schedules.LearningRateSchedule):
         return tf.gather(self._rates, step)
 
 
-def _network(table: np.ndarray, classes: int, seed: int) -> keras.Model:
+def _dataset(batches: Sequence[Batch], classes: int) -> tf.data.Dataset:
+    """Not `from_generator`, which changes how the whole process allocates memory, and slows it."""
+
+    def rows(arrays: list[np.ndarray]) -> tf.RaggedTensor:
+        return tf.RaggedTensor.from_row_lengths(np.concatenate(arrays), list(map(len, arrays)))
+
+    def batch(ids: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return tf.reshape(ids, [tf.size(labels), -1]), tf.one_hot(labels, classes)
+
+    with tf.device("/CPU:0"):
+        flat = rows([ids.ravel() for ids, _ in batches]), rows([labels for _, labels in batches])
+        return tf.data.Dataset.from_tensor_slices(flat).map(batch).prefetch(2)
+
+
+def _network(table: np.ndarray, classes: int, seed: int, cudnn: bool) -> keras.Model:
     layers, start, ops = keras.layers, keras.initializers, keras.ops
     seeds = iter(np.random.default_rng(seed).integers(2**30, size=9).tolist())
 
@@ -69,6 +80,7 @@ def _network(table: np.ndarray, classes: int, seed: int) -> keras.Model:
             recurrent_initializer=start.Orthogonal(seed=next(seeds)),
             return_sequences=True,
             go_backwards=backwards,
+            use_cudnn="auto" if cudnn else False,  # "auto" starts every card, to look for one
             seed=next(seeds),
             dtype="float32",
         )
