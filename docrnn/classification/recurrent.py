@@ -19,7 +19,6 @@ _MOST_WORDS = 30_000
 _BATCH, _PASSES, _LEAST_PASSES, _UPDATES = 64, 6, 2, (200, 1000)
 _RATE, _LAST_RATE = 0.003, 0.0007
 _WORD_DROPOUT = 0.15
-_SCALE = 1.0
 _LEAST_TEXTS, _LEAST_IN_CLASS, _SHORT = 2000, 30, 50
 
 Tokens = Sequence[str]
@@ -102,7 +101,7 @@ def _untrained(
     vectors -= trained.mean(0)
     table = vectors @ leading_axes(trained.T @ trained, _WIDTH)[1]
     table[rows == 0] = random.normal(0, 0.3 * table.std() + 0.01, table[rows == 0].shape)
-    return Network(words, {"table": table * np.float32(_SCALE)}), len(trained)
+    return Network(words, {"table": table}), len(trained)
 
 
 def _batches(

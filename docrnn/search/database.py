@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from docrnn.search import sharing
-from docrnn.utils.files import is_compressed, local_path, replacing
+from docrnn.utils.files import MODEL_MAGIC, is_compressed, local_path, replacing
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"DRNN")
@@ -339,7 +339,8 @@ def explaining(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code, name = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(path)
         if code == sqlite3.SQLITE_NOTADB:
-            raise _foreign(path) from error
+            with path.open("rb") as file:  # no database, so closing it drops none of SQLite's locks
+                raise _foreign(path, file.read(len(MODEL_MAGIC)) == MODEL_MAGIC) from error
         if code == sqlite3.SQLITE_CORRUPT or "Could not decode" in str(error):
             raise _damaged(path) from error
         if code == sqlite3.SQLITE_BUSY:
@@ -367,9 +368,10 @@ def _is_sound(sql: sqlite3.Connection) -> bool:
         return False
 
 
-def _foreign(path: Path) -> IndexFileError:
+def _foreign(path: Path, is_ours: bool = False) -> IndexFileError:
+    kind = ": it is a model or a classifier" if is_ours else ""
     return IndexFileError(
-        f"{path} is not a docrnn index. Make one with `docrnn index` or Index.create."
+        f"{path} is not a docrnn index{kind}. Make one with `docrnn index` or Index.create."
     )
 
 

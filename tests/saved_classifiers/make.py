@@ -9,7 +9,7 @@ import json
 import pickle
 from pathlib import Path
 
-from docrnn import DocRNNClassifier
+from docrnn import DocRNN, DocRNNClassifier
 from docrnn.classification.storage import FORMAT
 from docrnn.training.tf import classifier as network
 
@@ -25,7 +25,8 @@ if __name__ == "__main__":
     network._HIDDEN = 4  # for a small file
     rows = [(f"{a}, and {b}", label) for label, own in WAYS.items() for a in own for b in own]
     texts = [text + FOOTER * (n % 2) for n, (text, _) in enumerate(rows)]
-    classifier = DocRNNClassifier(vector_size=8, recurrent=True)
+    model = DocRNN(texts, vector_size=8, lm_weight=0)
+    classifier = DocRNNClassifier(model=model, recurrent=True)
     classifier.fit(texts, [label for _, label in rows]).save(saved := io.BytesIO())
     expected = {"texts": NEW, "probabilities": classifier.predict_proba(NEW).tolist()}
     files = {
