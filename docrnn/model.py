@@ -353,8 +353,9 @@ class DocRNN:
         self._trainer().train(source, corpus_file, epochs, callbacks)
 
     def add_documents(self, documents: Iterable[Any]) -> None:
-        """Put the vectors of `documents` into `dv`, replacing known tags. Nothing is trained.
+        """Put the vectors of `documents` into `dv`. Nothing is trained.
 
+        A tag that several documents share keeps their running mean; another known tag is replaced.
         Strings get the int tags after the largest.
 
         >>> model.add_documents([TaggedDocument(["cats", "nap"], ["new"])])

@@ -24,7 +24,9 @@ class Predictor:
 
     def __init__(self, state: State) -> None:
         vocabulary, self._arrays = state.vocabulary, state.language
-        self._steps, self._projection = state.config.bptt_steps, state.readout.projection
+        self._steps, self._back = state.config.bptt_steps, state.readout.projection
+        if len(P := self._back.astype(float)):  # its inverse: tags may have stretched it
+            self._back = np.linalg.solve(P.T @ P, P[: P.shape[1]].T).T.astype(np.float32)
         self._G = state.weights["G"][: vocabulary.word_rows]
         self._symbols = symbol_table(self._arrays["words"], vocabulary)
         counts = np.maximum(vocabulary.counts[: vocabulary.word_rows], _UNSEEN_COUNT)
@@ -36,7 +38,7 @@ class Predictor:
 
     def told(self, vector: np.ndarray) -> np.ndarray:
         """Return d: the part of `vector` that came from the topic block."""
-        return unit(self._projection[: len(vector)] @ vector if len(self._projection) else vector)
+        return unit(self._back @ vector if len(self._back) else vector)
 
     def log_likelihoods(self, text: Text, d: np.ndarray) -> Iterator[np.ndarray]:
         """Yield the tokens' log-probabilities, some at a time; NaN for an unknown word."""

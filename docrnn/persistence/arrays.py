@@ -35,19 +35,22 @@ def checked_array(name: str, arrays: Arrays, dtype: str, shape: Sequence[int | N
     return array
 
 
-def pack_table(group: str, keys: Sequence[Any], vectors: np.ndarray, config: Config) -> Arrays:
+def pack_keys(group: str, keys: Sequence[Any]) -> Arrays:
     tags = [as_tag(key) for key in keys]
     if None in tags:
         kind = type(keys[tags.index(None)]).__name__
         raise TypeError(f"Cannot save {group}: its keys must be str or int, and one is a {kind}.")
+    is_int = np.array([isinstance(tag, int) for tag in tags], np.uint8)
+    return in_group(group, {"is_int": is_int}) | pack_strings(group, list(map(str, tags)))
+
+
+def pack_table(group: str, keys: Sequence[Any], vectors: np.ndarray, config: Config) -> Arrays:
     if np.shape(vectors) != (len(keys), config.vector_size):
         raise ValueError(
             f"Cannot save {group}: it has {len(keys)} keys of size {config.vector_size}, "
             f"but its vectors have the shape {np.shape(vectors)}."
         )
-    is_int = np.array([isinstance(tag, int) for tag in tags], np.uint8)
-    table = in_group(group, {"is_int": is_int, "vectors": np.asarray(vectors, np.float32)})
-    return table | pack_strings(group, list(map(str, tags)))
+    return pack_keys(group, keys) | in_group(group, {"vectors": np.asarray(vectors, np.float32)})
 
 
 def check_table(group: str, arrays: Arrays, config: Config) -> np.ndarray:

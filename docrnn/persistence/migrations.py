@@ -1,6 +1,5 @@
-"""Bring an older file's content and arrays up to today's format, one version at a time."""
+"""Bring an older file's content and arrays up to today's format."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ from docrnn.utils.rows import Arrays
 
 def migrated(file: File) -> File:
     check_version(file.version)
-    while file.version in _STEPS:
-        file = File(file.version + 1, *_STEPS[file.version](file.content, dict(file.arrays)))
-    return file
+    if file.version == 1:
+        return File(2, *_from_1(file.content, dict(file.arrays)))
+    return file  # format 3 only adds arrays, which may be absent
 
 
 def _from_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
@@ -34,6 +33,3 @@ def _from_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Ar
         arrays["readout/half_pull"] = np.zeros(1, np.float32)
         arrays["readout/projection"] = arrays["readout/landmarks"][:0]
     return content, arrays
-
-
-_STEPS: dict[int, Callable[[dict[str, Any], Arrays], tuple[dict[str, Any], Arrays]]] = {1: _from_1}

@@ -17,6 +17,7 @@ from docrnn.persistence.arrays import (
     checked_array,
     from_group,
     in_group,
+    pack_keys,
     pack_strings,
     pack_table,
     unpack_keys,
@@ -44,7 +45,7 @@ class Saved(NamedTuple):
 
 def pack(saved: Saved) -> File:
     """The result holds no class of ours, so that a pickle of it outlives them."""
-    config, (state, tags, vectors, word_edits), attributes = saved
+    config, (state, tags, vectors, word_edits, shared), attributes = saved
     content: dict[str, Any] = {
         "kind": "model",
         "config": dataclasses.asdict(config),
@@ -52,6 +53,9 @@ def pack(saved: Saved) -> File:
         "state": None,
     }
     arrays = pack_table("dv", tags(), vectors, config) | pack_table("wv", *word_edits, config)
+    if shared is not None:
+        arrays |= pack_keys("shared", list(shared))
+        arrays["shared/documents"] = np.array(list(shared.values()), np.int64)
     if state is None:
         return File(FORMAT_VERSION, content, arrays)
     vocabulary, readout = state.vocabulary, state.readout._asdict()
@@ -84,6 +88,11 @@ def unpack(file: File) -> Saved:
         state = _unpack_state(content["state"], arrays, config) if content["state"] else None
         dv, wv = (check_table(name, arrays, config) for name in ("dv", "wv"))
         edits = Edits(unpack_keys("wv", arrays), wv)
+        shared = None
+        if "shared/documents" in arrays:
+            keys = unpack_keys("shared", arrays)
+            counts = checked_array("shared/documents", arrays, "i8", [len(keys)])
+            shared = dict(zip(keys, counts.tolist(), strict=True))
         attributes = {**content["attributes"], "chosen": dict(content["attributes"]["chosen"])}
     except ModelFileError:
         raise
@@ -91,7 +100,7 @@ def unpack(file: File) -> Saved:
         raise corrupt(f"its contents are malformed ({error!r})") from error
     of_dv = {name: array for name, array in arrays.items() if name.startswith("dv/")}
     tags = functools.partial(unpack_keys, "dv", of_dv)
-    return Saved(config, Contents(state, tags, dv, edits), attributes)
+    return Saved(config, Contents(state, tags, dv, edits, shared), attributes)
 
 
 def _unpack_state(content: Mapping[str, Any], arrays: Arrays, config: Config) -> State:
@@ -153,7 +162,7 @@ def _unpack_readout(arrays: Arrays, size: int, reader: Arrays) -> Readout:
         shapes = {f"{name}_centre": [width], f"{name}_whitener": square, f"{name}_weight": [1]}
         blocks.append(Block(*from_group("readout", shapes, arrays).values()))
     rest: Shapes = {
-        "projection": [sum(widths) if reader else 0, size],
+        "projection": [sum(widths) if reader or len(arrays["readout/projection"]) else 0, size],
         "landmarks": [None, size],
         "half_pull": [1],
         "radius": [1],

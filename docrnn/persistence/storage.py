@@ -25,7 +25,7 @@ from docrnn.utils.files import (
 )
 from docrnn.utils.rows import Arrays, Rows, row_blocks
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_HEADER_BYTES = 1 << 24
 
 PREFIX = struct.Struct("<8sIII")  # magic, format version, header bytes, CRC-32

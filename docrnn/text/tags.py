@@ -5,6 +5,8 @@ from collections.abc import Container, Iterable, Iterator
 
 from docrnn.text.documents import Tag
 
+Shared = dict[Tag, int]  # the documents behind each tag that has several
+
 
 def numbered(documents: Iterable[list[Tag] | None], first: int) -> Iterator[list[Tag]]:
     """Tag each document that came as a bare text with its position, counted from `first`."""

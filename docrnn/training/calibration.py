@@ -1,5 +1,6 @@
 """Fit the readout to the documents of the first corpus, and stream a corpus's vectors."""
 
+import itertools
 from collections.abc import Callable, Generator
 
 import numpy as np
@@ -10,7 +11,9 @@ from docrnn.inference.encoder import Features, feature_stream, infer_stream
 from docrnn.inference.readout import read_out, side_by_side
 from docrnn.state import Block, Readout, State
 from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.documents import Tag
 from docrnn.training.folded.folding import joint_axes
+from docrnn.training.folded.steering import steered
 from docrnn.utils.memory import give_back
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.rows import leading_axes, lengths, unit
@@ -26,7 +29,7 @@ _CLUSTERING_ROUNDS = 8
 
 
 def with_readout(
-    state: State, corpus: EncodedCorpus, whitenings: Whitenings
+    state: State, corpus: EncodedCorpus, whitenings: Whitenings, steer: bool = False
 ) -> tuple[State, Blocks]:
     """A later corpus leaves the readout alone, so that the vectors already made stay good."""
     if state.trained_elsewhere(corpus):
@@ -36,7 +39,8 @@ def with_readout(
     wanted[random.choice(len(corpus), min(len(corpus), _MOST_DOCUMENTS), False)] = True
     found = _features(state, corpus, wanted)
     give_back()
-    state = state.but(readout=_fitted_readout(state, found, whitenings, len(corpus), random))
+    tags = list(itertools.compress(corpus.spool.tags(), wanted)) if steer else []
+    state = state.but(readout=_fitted_readout(state, found, tags, whitenings, len(corpus), random))
     give_back()
     if not wanted.all():
         return state, _inferred(state, corpus)
@@ -79,11 +83,12 @@ def fitted_block(rows: np.ndarray, weight: float, whitening: float, config: Conf
 def _fitted_readout(
     state: State,
     features: Features,
+    tags: list[list[Tag]],
     whitenings: Whitenings,
     documents: int,
     random: np.random.Generator,
 ) -> Readout:
-    """`features` are those of a sample of the corpus's `documents`."""
+    """`features` and `tags` are those of a sample of the corpus's `documents`."""
     config, size = state.config, state.config.vector_size
     known = features.blocks[0].any(1)
     if not known.any():
@@ -95,9 +100,13 @@ def _fitted_readout(
     blocks = [fitted_block(rows[0], 1.0, powers[0], config)]
     if state.reader:
         blocks.append(fitted_block(rows[1], state.choices["order"].value, powers[1], config))
-        joined = side_by_side(blocks, rows)
+    joined, tags = side_by_side(blocks, rows), list(itertools.compress(tags, known))
+    if joined.shape[1] <= _WIDEST_WHITENED and (by_tags := steered(joined, tags, size)) is not None:
+        readout = readout._replace(projection=by_tags)
+    elif state.reader:
         topic_axes = np.eye(size, joined.shape[1], dtype=np.float32)  # for later corpora
         readout = readout._replace(projection=joint_axes(joined, topic_axes, size))
+    del joined
     readout = readout._replace(blocks=tuple(blocks))
     wanted = min(config.landmarks, documents // _DOCUMENTS_A_LANDMARK, len(rows[0]))
     if wanted < 2:

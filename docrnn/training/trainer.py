@@ -238,7 +238,9 @@ def _swap_in(holdings: Holdings, epoch: Epoch, spool: Spool, path: Path | None) 
         for block in blocks:
             rows.append(block)
         vectors = (block for _, block in row_blocks(rows))
-        holdings.swap_in_trained(trained, spool.tags, vectors, spool.folder, path)
+        holdings.swap_in_trained(
+            trained, spool.fingerprint, spool.tags, vectors, spool.folder, path
+        )
 
 
 @contextlib.contextmanager

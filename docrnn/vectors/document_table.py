@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 
 from docrnn.config import Config, Stream
 from docrnn.text.documents import Tag
-from docrnn.text.tags import in_row_order, new_tags
+from docrnn.text.tags import Shared, in_row_order, new_tags
 from docrnn.utils.files import Folder
-from docrnn.utils.rows import Rows, row_blocks, unit
+from docrnn.utils.rows import Rows, lengths, row_blocks, unit
 from docrnn.utils.scratch import ScratchArray
 from docrnn.vectors.table import Vectors
 from docrnn.vectors.vector_file import VectorFile
@@ -46,30 +46,51 @@ class NextTable:
         for start in range(0, len(self._keys), step):
             shape = (min(step, len(self._keys) - start), config.vector_size)
             self._rows.append(unit(random.standard_normal(shape, np.float32)))
-        self._copy_old_rows(np.ones(len(self._keys), bool))
+        self._copy_old_rows(np.ones(len(self._keys)))
 
     def fill_trained(
-        self, tags: Callable[[], Iterable[list[Tag]]], blocks: Iterable[np.ndarray]
-    ) -> None:
-        """Give each tag the mean of its documents' vectors, and keep the other rows."""
+        self,
+        tags: Callable[[], Iterable[list[Tag]]],
+        blocks: Iterable[np.ndarray],
+        shared: Shared,
+        is_repeated: bool,
+        is_first: bool,
+    ) -> Shared:
+        """Give each tag the mean of its documents' vectors, and keep the other rows.
+
+        The documents that are `shared` already stay in their means, and a corpus that `is_repeated`
+        is among them. One that `is_first` fits the readout, so its means start afresh. Returns the
+        new counts.
+        """
         rows = _rows_of(itertools.chain.from_iterable(tags()), self._index)
         uses = np.bincount(rows, minlength=len(self._keys))
+        kept = np.zeros_like(uses)
+        kept[_rows_of(shared, self._index)] = list(shared.values())
+        if is_first:
+            kept[uses > 0] = 0
+        elif is_repeated:
+            kept[kept <= uses] = 0
+            uses[kept > 0] = 0
+        totals = kept + uses
         self._rows.grow(len(self._keys))
-        self._copy_old_rows(uses == 0)
+        self._copy_old_rows(np.where(uses, kept / totals.clip(1), 1))
         remaining = iter(tags())
         for vectors in blocks:
             own = list(itertools.islice(remaining, len(vectors)))
             rows, sums = _sum_by_row(own, self._index, vectors)
-            sums /= uses[rows, None]
-            shared = uses[rows] > 1
-            sums[shared] += self._rows.take(rows[shared])
+            rows, sums = rows[uses[rows] > 0], sums[uses[rows] > 0]
+            sums /= totals[rows, None]
+            several = totals[rows] > 1
+            sums[several] += self._rows.take(rows[several])
             self._rows.put(rows, sums)
+        return {self._keys[row]: int(totals[row]) for row in np.flatnonzero(totals > 1)}
 
-    def _copy_old_rows(self, wanted: np.ndarray) -> None:
-        for start, block in row_blocks(self._old._rows) if wanted.any() else ():
+    def _copy_old_rows(self, shares: np.ndarray) -> None:
+        for start, block in row_blocks(self._old._rows) if shares.any() else ():
             keys = self._old.index_to_key[start : start + len(block)]
             rows = np.array([self._index[key] for key in keys])
-            self._rows.put(rows[wanted[rows]], block[wanted[rows]])
+            wanted = shares[rows] > 0
+            self._rows.put(rows[wanted], block[wanted] * shares[rows[wanted], None].astype("f4"))
 
     def install(self, dv: Vectors, in_memory: bool) -> None:
         """Swap the new contents into `dv`, as an array or as a map of the unnamed file."""
@@ -86,8 +107,13 @@ class NextTable:
             dv._reset(self._keys, file.vectors, self._index, file)
 
 
-def add_rows(dv: Vectors, tags: list[list[Tag]], vectors: Rows, path: Path | None) -> None:
-    """Set each tag's row to the mean of its documents' vectors, in place; in the file at `path`."""
+def add_rows(
+    dv: Vectors, tags: list[list[Tag]], vectors: Rows, path: Path | None, shared: Shared
+) -> Shared:
+    """Set each tag's row to the mean of its documents' vectors, in place; in the file at `path`.
+
+    The documents that are `shared` already stay in their means. Returns the new counts.
+    """
     every_tag, known = list(itertools.chain.from_iterable(tags)), dv.key_to_index
     if path is None:
         dv._file = None
@@ -96,12 +122,24 @@ def add_rows(dv: Vectors, tags: list[list[Tag]], vectors: Rows, path: Path | Non
         dv._reset(dv.index_to_key, file.vectors, known, file)
     dv._add_keys(new_tags(tags, known), overwriting=any(tag in known for tag in every_tag))
     touched, uses = np.unique(_rows_of(every_tag, known), return_counts=True)
-    dv._rows[touched[uses > 1]] = 0
+    keys = [dv.index_to_key[row] for row in touched]
+    totals = uses + np.array([shared.get(key, 0) for key in keys], int)
+    for row, new, total in np.stack([touched, uses, totals], 1)[totals > 1]:
+        dv._rows[row] = dv._rows[row] * np.float32(1 - new / total) if total > new else 0
     for start, block in row_blocks(vectors):
         rows, sums = _sum_by_row(tags[start : start + len(block)], known, block)
-        counts = uses[touched.searchsorted(rows), None]
+        counts = totals[touched.searchsorted(rows), None]
         dv._rows[rows] = sums / counts + np.where(counts > 1, dv._rows[rows], 0)
     dv._order_int_keys()
+    counted = {key: total for key, total in zip(keys, totals.tolist(), strict=True) if total > 1}
+    return shared | counted if counted else shared
+
+
+def estimated_shared(dv: Vectors, documents: int) -> Shared:
+    """For a file that holds no counts: a mean of several vectors is shorter than one of them."""
+    sizes = lengths(dv._rows)
+    rows = np.flatnonzero((sizes > 0) & (sizes < 0.999))
+    return {dv.index_to_key[row]: max(2, documents // len(rows)) for row in rows}
 
 
 def _rows_of(tags: Iterable[Tag], index: dict[Tag, int]) -> np.ndarray:

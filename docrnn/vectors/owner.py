@@ -13,7 +13,7 @@ import numpy as np
 
 from docrnn.state import History, State
 from docrnn.text.documents import Tag
-from docrnn.text.tags import numbered
+from docrnn.text.tags import Shared, numbered
 from docrnn.utils.files import Folder
 from docrnn.utils.rows import Rows
 from docrnn.utils.threads import Guard
@@ -30,10 +30,11 @@ class Contents(NamedTuple):
     tags: Callable[[], list[Any]]
     vectors: np.ndarray
     word_edits: Edits
+    shared: Shared | None  # None for a file from before they were counted
 
     @classmethod
     def of(cls, state: State | None, size: int) -> "Contents":
-        return cls(state, list, np.zeros((0, size), np.float32), Edits.none(size))
+        return cls(state, list, np.zeros((0, size), np.float32), Edits.none(size), {})
 
     def copy(self) -> "Contents":
         """Share only what never changes."""
@@ -51,6 +52,7 @@ class Holdings:
     def __init__(self, contents: Contents) -> None:
         self._guard = Guard()
         self._state, self._word_edits = contents.state, contents.word_edits
+        self._shared = contents.shared
         self._size = contents.vectors.shape[1]
         self._stored: Contents | None = contents._replace(state=None)  # until `dv` is made
         self._dv: Vectors | None = None
@@ -110,7 +112,7 @@ class Holdings:
                     dv = stack.enter_context(self._documents()._snapshot())
                     count, rows = len(dv.index_to_key), dv.vectors
                     tags = lambda: dv.index_to_key[:count]  # noqa: E731
-                contents = Contents(self._state, tags, rows, self._edits())
+                contents = Contents(self._state, tags, rows, self._edits(), self._shared)
             yield contents
 
     @contextlib.contextmanager
@@ -134,14 +136,19 @@ class Holdings:
         table._reset(list(given.index_to_key), np.array(given.vectors, np.float32))
         with self._guard.lock:
             setattr(self, f"_{name}", table)
-            self._stored = None if name == "dv" else self._stored
+            if name == "dv":
+                self._stored = None
+                self._shared = self._shared and {
+                    t: n for t, n in self._shared.items() if t in table
+                }
 
     def add(self, tags: list[list[Tag] | None], vectors: Rows, path: Path | None) -> None:
         from docrnn.vectors.document_table import add_rows
 
         with self._guard.lock:
             first = max(self.dv._next_number, self._reserved)
-            add_rows(self.dv, list(numbered(tags, first)), vectors, path)
+            own = list(numbered(tags, first))
+            self._shared = add_rows(self.dv, own, vectors, path, self._counted())
 
     def swap_in_untrained(
         self, state: State, tags: Iterable[list[Tag]], keep: bool, folder: Folder, path: Path | None
@@ -155,23 +162,30 @@ class Holdings:
             table.fill_untrained(state.config)
             edits = self._edits() if keep else Edits.none(self._size)
             table.install(self.dv, in_memory=path is None)
+            self._shared = self._shared if keep else {}
             self._swap(state, edits)
 
     def swap_in_trained(
         self,
         state: State,
+        corpus: str,
         tags: Callable[[], Iterable[list[Tag]]],
         vectors: Iterable[np.ndarray],
         folder: Folder,
         path: Path | None,
     ) -> None:
-        """Take a trained state, with its corpus's `vectors` in blocks."""
+        """Take a trained state, the fingerprint of its `corpus`, and its `vectors` in blocks."""
         from docrnn.vectors.document_table import NextTable
 
         with self._guard.lock, NextTable(dv := self._documents(), tags(), folder) as table:
-            table.fill_trained(tags, vectors)
+            before = self._state.corpora if self._state else {}
+            trained = {name for name, seen in before.items() if seen.passes}
+            shared = table.fill_trained(
+                tags, vectors, self._counted(), corpus in trained, trained <= {corpus}
+            )
             edits = self._edits().of_other_words(state)
             table.install_at(dv, path)
+            self._shared = shared
             self._swap(state, edits)
 
     def _swap(self, state: State, edits: Edits) -> None:
@@ -185,6 +199,14 @@ class Holdings:
                 if self._draft is not None:
                     self._draft.swap_in()
                     self._draft = None
+
+    def _counted(self) -> Shared:
+        if self._shared is None:
+            from docrnn.vectors.document_table import estimated_shared
+
+            documents = self._state.vocabulary.documents if self._state else 0
+            self._shared = estimated_shared(self._documents(), documents)
+        return self._shared
 
     def _edits(self) -> Edits:
         return self._word_edits if self._wv is None else edits_of(self._wv, self._state)

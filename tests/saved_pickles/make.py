@@ -32,7 +32,7 @@ def values():
 if __name__ == "__main__":
     model = DocRNN.load(FOLDER.parent / "saved_models/format-2/default.h5.gz")
     index = Index.create(Path(tempfile.mkdtemp(), "saved.db"), model)
-    index._database.path = Path("saved.db")  # it is pickled as its path
+    index._store.database.path = Path("saved.db")  # it is pickled as its path
     objects = values() | {
         "index": index,
         "model error": ModelFileError("cut short"),

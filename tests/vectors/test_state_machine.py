@@ -3,6 +3,7 @@
 import copy
 import io
 import pickle
+from collections import Counter
 
 import numpy as np
 from hypothesis import settings
@@ -29,12 +30,25 @@ class Calls(RuleBasedStateMachine):
         documents = [TaggedDocument(["u", "v"], [0]), TaggedDocument(["u", "w"], ["a"])]
         self.model = DocRNN(documents, vector_size=3, min_count=1, passes=1, lm_weight=0)
         self.expected, self.left_behind = {}, []
-        self.expect(documents)
+        self.counts, self.corpora = Counter(), set()
+        self.expect(documents, trained=True)
 
-    def expect(self, documents):
+    def expect(self, documents, trained=False):
+        corpus = tuple(sorted(tuple(document.words) for document in documents))
+        is_first, is_repeated = (
+            trained and self.corpora <= {corpus},
+            trained and corpus in self.corpora,
+        )
+        self.corpora |= {corpus} if trained else set()
         vectors = self.model.infer_vectors(documents)
         for tag in {tag for document in documents for tag in document.tags}:
-            self.expected[tag] = vectors[[tag in document.tags for document in documents]].mean(0)
+            own, kept = vectors[[tag in document.tags for document in documents]], self.counts[tag]
+            if kept == 1 or is_first or (is_repeated and kept <= len(own)):
+                kept = 0
+            elif is_repeated:
+                continue
+            self.counts[tag] = kept + len(own)
+            self.expected[tag] = (kept * self.expected.get(tag, 0) + own.sum(0)) / self.counts[tag]
 
     @rule(documents=DOCUMENTS, update=st.booleans())
     def train(self, documents, update):
@@ -42,7 +56,7 @@ class Calls(RuleBasedStateMachine):
             self.model.build_vocab(documents, update=True)
             assert all(word in self.model.wv for document in documents for word in document.words)
         self.model.train(documents)
-        self.expect(documents)
+        self.expect(documents, trained=True)
 
     @rule(documents=DOCUMENTS)
     def add(self, documents):

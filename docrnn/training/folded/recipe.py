@@ -95,7 +95,9 @@ class FoldedRecipe:
     def with_readout(self, state: State) -> tuple[State, calibration.Blocks]:
         if state.choices["order"].value and not state.trained_elsewhere(self._corpus):
             state = state.but(reader=language.fitted_reader(state, self._corpus))
-        return calibration.with_readout(state, self._corpus, lambda n: _whitenings(state, n))
+        return calibration.with_readout(
+            state, self._corpus, lambda n: _whitenings(state, n), steer=True
+        )
 
 
 def blend(G: np.ndarray, evidence: np.ndarray, old: np.ndarray, old_evidence: np.ndarray) -> None:
