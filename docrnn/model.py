@@ -644,7 +644,7 @@ class DocRNN:
 
     def _without_documents(self) -> "DocRNN":
         """A model that infers the same vectors, with an empty `dv`."""
-        contents = Contents.of(self._ready(), self.vector_size)
+        contents = Contents.of(self._ready().but(contexts={}), self.vector_size)
         return DocRNN.__new__(DocRNN)._take(Saved(self._config, contents, self._attributes()))
 
     # Inside

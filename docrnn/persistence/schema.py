@@ -71,7 +71,7 @@ def pack(saved: Saved) -> File:
     counts = {"counts": vocabulary.counts, "frequencies": vocabulary.frequencies}
     arrays |= pack_strings("vocabulary", vocabulary.words)
     arrays |= in_group("vocabulary", {"ngrams": vocabulary.keys, **counts})
-    for group in ("weights", "optimizer", "constants", "language", "reader"):
+    for group in ("weights", "optimizer", "constants", "language", "reader", "contexts"):
         arrays |= in_group(group, getattr(state, group))
     if is_halved(config, G := state.weights["G"]):
         half = G.astype(np.float16, copy=False)
@@ -125,6 +125,11 @@ def _unpack_state(content: Mapping[str, Any], arrays: Arrays, config: Config) ->
         constants |= from_group("constants", {"log_q": [config.negatives]}, arrays)
         constants["negatives"] = _word_ids("constants/negatives", arrays, config.negatives, words)
     reader = _unpack_network("reader", arrays, config, words) if "reader/L" in arrays else {}
+    contexts = {}
+    if "contexts/words" in arrays:
+        ids = _word_ids("contexts/words", arrays, None, words)
+        rows = checked_array("contexts/rows", arrays, "f2", [len(ids), config.vector_size])
+        contexts = {"words": ids, "rows": rows}
     has_language = config.recipe == 2 and config.lm_weight
     return State(
         config,
@@ -142,6 +147,7 @@ def _unpack_state(content: Mapping[str, Any], arrays: Arrays, config: Config) ->
         checked("tokens", content["tokens"], int),
         {name: Choice(value + 0, str(why)) for name, (value, why) in content["choices"].items()},
         content["teacher"] and dict(content["teacher"]),
+        contexts,
     )
 
 

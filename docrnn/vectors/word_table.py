@@ -1,4 +1,4 @@
-"""`wv` shows the rows of G. The user's edits live beside them, and never reach the network."""
+"""`wv` shows G's rows, with their contexts. The user's edits live apart, and change no vector."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -32,8 +32,8 @@ def edits_of(wv: "Vectors", state: State | None) -> Edits:
     if state is not None:
         ids[:] = [state.vocabulary.index.get(key, 0) for key in wv.index_to_key]
     edited = ids == 0
-    if state is not None:
-        edited |= (wv._rows != state.weights["G"][ids]).any(1)
+    if state is not None and ids.any():
+        edited |= (wv._rows != _shown(state)[ids - 1]).any(1)
     return Edits([wv.index_to_key[row] for row in edited.nonzero()[0]], wv._rows[edited])
 
 
@@ -43,10 +43,18 @@ def show(wv: "Vectors", state: State | None, edits: Edits) -> None:
         wv._reset(list(edits.keys), np.array(edits.vectors))
         return
     vocabulary = state.vocabulary
-    rows = state.weights["G"][1 : vocabulary.word_rows]
-    # A read-only map cannot be edited, so processes may share it.
-    shared = isinstance(rows, np.memmap) and not rows.flags.writeable and rows.dtype == np.float32
-    wv._reset(list(vocabulary.words), rows if shared else np.array(rows, np.float32))
+    wv._reset(list(vocabulary.words), _shown(state))
     wv.expandos["count"] = vocabulary.counts[1 : vocabulary.word_rows].copy()
     if edits.keys:
         wv._put(edits.keys, edits.vectors)
+
+
+def _shown(state: State) -> np.ndarray:
+    rows = state.weights["G"][1 : state.vocabulary.word_rows]
+    is_map = isinstance(rows, np.memmap) and not rows.flags.writeable and rows.dtype == np.float32
+    if is_map and not state.contexts:
+        return rows  # it cannot be edited, so processes may share it
+    rows = np.array(rows, np.float32)
+    if state.contexts:
+        rows[state.contexts["words"] - 1] += state.contexts["rows"]
+    return rows

@@ -26,7 +26,7 @@ _chance = random.Random(0)
 _topics = ["cat purrs naps the .", "ship sails sinks the ."]
 TEXTS = [" ".join(_chance.choices(_topics[n % 2].split(), k=20)) for n in range(90)]
 DOCUMENTS = [TaggedDocument(text.split(), [n]) for n, text in enumerate(TEXTS)]
-LABELLED = [TaggedDocument(words, [n, f"class {n % 2}"]) for words, (n,) in DOCUMENTS]
+LABELLED = [TaggedDocument(d.words, [n, f"class {n % 2}"]) for n, d in enumerate(DOCUMENTS * 6)]
 MORE = [TaggedDocument(f"moon rises {text}".split(), [f"new {text}"]) for text in TEXTS[:20]]
 PROBES = [TEXTS[0], "ship", "the unheard cat naps", " ".join(TEXTS[:15]), "the moon purrrs"]
 

@@ -1,5 +1,6 @@
 """Recipe 2's side of each call in `training/recipes.py`."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from docrnn.training.checkpoints import config_to_resume
 from docrnn.training.consolidation import consolidate
 from docrnn.training.folded import language
 from docrnn.training.folded.choices import choosing
+from docrnn.training.folded.contexts import contexts
 from docrnn.training.folded.folding import View, fold_into
 from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
@@ -95,9 +97,11 @@ class FoldedRecipe:
     def with_readout(self, state: State) -> tuple[State, calibration.Blocks]:
         if state.choices["order"].value and not state.trained_elsewhere(self._corpus):
             state = state.but(reader=language.fitted_reader(state, self._corpus))
-        return calibration.with_readout(
-            state, self._corpus, lambda n: _whitenings(state, n), steer=True
-        )
+        whitenings = functools.partial(_whitenings, state)
+        fitted, blocks = calibration.with_readout(state, self._corpus, whitenings, steer=True)
+        if not state.trained_elsewhere(self._corpus):
+            fitted = fitted.but(contexts=contexts(fitted, self._sample))
+        return fitted, blocks
 
 
 def blend(G: np.ndarray, evidence: np.ndarray, old: np.ndarray, old_evidence: np.ndarray) -> None:
