@@ -165,13 +165,15 @@ def test_tags_are_names():
     np.testing.assert_array_equal(names[0], names["b"])
 
 
-def test_a_shared_tag_is_the_mean_and_does_not_steer_training(trained_model, topic_documents):
+def test_a_shared_tag_is_the_mean_and_steers_only_the_readout(trained_model, topic_documents):
     labelled = [
         TaggedDocument(d.words, [f"t{n % 3}", 119 - n]) for n, d in enumerate(topic_documents)
     ]
-    model, plain = DocRNN(labelled, vector_size=24), trained_model.dv.vectors
-    np.testing.assert_array_equal(model.dv.vectors[:120], plain[::-1])
-    np.testing.assert_allclose(model.dv["t1"], plain[1::3].mean(0), atol=1e-6)
+    model = DocRNN(labelled, vector_size=24)
+    own = model.infer_vectors(topic_documents)
+    np.testing.assert_array_equal(model.wv.vectors, trained_model.wv.vectors)
+    np.testing.assert_allclose(model.dv.vectors[:120], own[::-1], atol=1e-5)
+    np.testing.assert_allclose(model.dv["t1"], own[1::3].mean(0), atol=1e-6)
 
 
 def test_own_vectors_survive_save_and_train_and_never_change_inference(
