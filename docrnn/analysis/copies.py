@@ -5,6 +5,7 @@ Vectors play no part. They put texts on one subject together, which is more than
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from numbers import Real
 
@@ -24,6 +25,7 @@ from docrnn.utils.rows import blocks
 _BANDS, _BAND_HASHES = 40, 3
 _LEAST_AGREEMENT = 0.35  # the share of their runs of four characters that two texts must share
 _WINDOW = 2  # a crowded bucket is compared in a chain, not pair by pair
+_RARE_WORDS = 3
 _NEAREST = 4  # the pairs of one text that are compared word by word
 _LONGEST_HASHED, _LONGEST_RANKED = 100_000, 1000  # characters
 _PAIRS_AT_ONCE = 1 << 16
@@ -66,7 +68,7 @@ def groups(
     # A group is kept under its first reading, with the details of all.
     first, details = list(range(len(same))), [dict(reading.details) for reading in same]
     members = [[n] for n in first]
-    for a, b in _candidates(wordings):
+    for a, b in _candidates(wordings, comparer.uses):
         kept, joining = sorted((first[a], first[b]))
         if kept == joining or _conflict(details[kept], details[joining]):
             continue
@@ -87,9 +89,9 @@ def _conflict(a: dict[str, str], b: dict[str, str]) -> bool:
     return any(a[key] != b[key] for key in a.keys() & b.keys())
 
 
-def _candidates(wordings: list[str]) -> list[list[int]]:
+def _candidates(wordings: list[str], uses: Counter[str]) -> list[list[int]]:
     """The pairs worth comparing, nearest first: a few for each text, however many are alike."""
-    a, b = _colliding(wordings)
+    a, b = _colliding(wordings, uses)
     heads = np.array([wording[:_LONGEST_RANKED] for wording in wordings], object)
     distances = np.zeros(len(a), int)
     for part in blocks(np.arange(len(a)), _PAIRS_AT_ONCE):
@@ -104,7 +106,7 @@ def _candidates(wordings: list[str]) -> list[list[int]]:
     return pairs[chosen].tolist()
 
 
-def _colliding(wordings: list[str]) -> tuple[np.ndarray, np.ndarray]:
+def _colliding(wordings: list[str], uses: Counter[str]) -> tuple[np.ndarray, np.ndarray]:
     """The pairs with the same numbers that agree on a band of hashes and on enough of the rest."""
     count = len(wordings)
     random = np.random.default_rng(0)
@@ -114,12 +116,14 @@ def _colliding(wordings: list[str]) -> tuple[np.ndarray, np.ndarray]:
         row[:] = _signature(wording, factors)
         row ^= np.uint32(zlib.crc32(" ".join(re.findall(r"\d+", wording)).encode()))
     pairs = np.zeros(0, np.int64)
-    for band in range(_BANDS):
+    for band in range(_BANDS + 1):
         # The next hashes order each bucket, so that its most alike texts stand together.
         hashes = signatures.take(
             range(band * _BAND_HASHES, (band + 3) * _BAND_HASHES), 1, mode="wrap"
         )
         keys = np.bitwise_xor.reduce(hashes[:, :_BAND_HASHES], axis=1)
+        if band == _BANDS:  # notices from one template agree on most hashes, but not on their names
+            keys = np.array([_rarest_words(wording, uses) for wording in wordings], np.uint32)
         order = np.lexsort((*hashes[:, _BAND_HASHES:].T, keys))
         for gap in range(1, _WINDOW + 1):
             near = np.flatnonzero(keys[order[gap:]] == keys[order[:-gap]])
@@ -130,6 +134,12 @@ def _colliding(wordings: list[str]) -> tuple[np.ndarray, np.ndarray]:
         a, b = np.divmod(part, max(1, count))
         alike.append(part[(signatures[a] == signatures[b]).mean(axis=1) >= _LEAST_AGREEMENT])
     return np.divmod(np.concatenate(alike), max(1, count))
+
+
+def _rarest_words(wording: str, uses: Counter[str]) -> int:
+    """A hash of the rarest that another text has too, which leaves out most slips."""
+    shared = [(uses[word], word) for word in set(wording.split()) if uses[word] > 1]
+    return zlib.crc32(repr(sorted(shared)[:_RARE_WORDS]).encode())
 
 
 def _signature(wording: str, factors: np.ndarray) -> np.ndarray:

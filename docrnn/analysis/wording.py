@@ -112,7 +112,9 @@ class Comparer:
             return False  # one digit makes another order, and one Chinese character another word
         real_a, real_b = self._are_real(a, b), self._are_real(b, a)
         if real_a == real_b:
-            return not real_a and min(len(text_a), len(text_b)) >= _LONG
+            # Where there is a dictionary, two words that it lacks are likely two names.
+            has_dictionary = self.language in ("english", *_DICTIONARIES)
+            return not (real_a or has_dictionary) and min(len(text_a), len(text_b)) >= _LONG
         right = text_a if real_a else text_b
         # Short words are often codes and initials.
         return len(right) > _SHORT or (

@@ -61,6 +61,7 @@ def test_a_copy_joins_its_original_and_nothing_else(copy):
         ("gate XQ", "gate XZ"),
         ("card", "cart"),
         ("form", "from"),
+        ("Dovuxeth", "Dovuxath"),
         ("C++", "C#"),
         ("", "second"),
         ("退款", "贷款"),
