@@ -5,7 +5,6 @@ from pathlib import Path
 
 import jupytext
 import pytest
-from sklearn.metrics import accuracy_score
 
 from docrnn.teachers import load_teacher
 
@@ -22,7 +21,7 @@ CLAIMS = {
     ),
     "quickstart": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
     "migrating": lambda t: t["repeatable"] and t["found"] >= 270,
-    "classifying": lambda t: accuracy_score(t["test_labels"], t["predicted"]) > 0.9,
+    "classifying": lambda t: t["right"].mean() > 0.9 and t["suspects"][0].position == t["slip"],
     "searching": lambda t: "qantas" in t["stories"][t["best"]].lower() and len(t["reasons"]) == 5,
     "growing": lambda t: t["from_archive"] > t["from_scratch"] and len(t["model"].dv) == 350,
     "language_model": lambda t: t["as_written"] < t["out_of_order"] and abs(t["start"] - 40) < 3,
