@@ -67,7 +67,7 @@ def jobs(options: Options) -> Jobs:
         ):
             trained["model"] = index.model
             found = index.search_many(corpus.test.texts)
-        return _figures(corpus, [[hit.id for hit in hits] for hits in found])
+        return _figures(corpus, [[str(hit.id) for hit in hits] for hits in found])
 
     for name in _TITLES:
         if name in (options.methods or _TITLES):

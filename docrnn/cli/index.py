@@ -91,8 +91,8 @@ def _update(args: Namespace, target: Path) -> None:
         _settle(args, opened)
         unchanged = f", {changes.unchanged:,} unchanged" if changes.unchanged else ""
         print(
-            f"Saved {args.output}: {len(opened):,} documents ({changes.added:,} added, "
-            f"{changes.replaced:,} replaced{unchanged})."
+            f"Saved {args.output}: {len(opened):,} documents. {changes.added:,} added, "
+            f"{changes.replaced:,} replaced{unchanged}."
         )
 
 
@@ -111,7 +111,7 @@ def _in_words(counts: dict[str, int] | None) -> str | None:
 
 def _ask(question: str) -> None:
     """Only a person is asked: scripts rely on replacing."""
-    if sys.stdin and sys.stdin.isatty():
+    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
         print(question, end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise ValueError("Nothing was changed. Pass --update to add, or --replace to replace.")
@@ -124,7 +124,7 @@ def _report(summary: building.Summary) -> None:
             "`docrnn info` lists it, and --keep-boilerplate keeps it"
         )
     if summary.long_documents:
-        say(f"cut {summary.long_documents:,} long documents into {summary.passages:,} passages")
+        say(f"long documents: {summary.long_documents:,}, cut into {summary.passages:,} passages")
 
 
 def _rebuild_arguments(parser: ArgumentParser) -> None:
@@ -166,8 +166,8 @@ def remove(args: Namespace) -> None:
             )
         count = opened.remove(id for each in found.values() for id in each)
         print(
-            f"Removed {count:,}; {len(opened):,} remain. The model may still know their words, "
-            "until `docrnn rebuild`."
+            f"Removed {count:,}; {len(opened):,} remain. The model may still know their words. "
+            "`docrnn rebuild` ends that."
         )
 
 

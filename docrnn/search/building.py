@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docrnn.config import SETTINGS
+from docrnn.errors import NothingToLearnError
 from docrnn.persistence import models
 from docrnn.readers.markup import readable
 from docrnn.readers.options import option
@@ -200,8 +201,20 @@ def _trained(
         split = start._encoder(recipe.tokenizer).split
     else:
         arguments.setdefault("vector_size", _WIDE if 4 * _WIDE * slots <= _room() else _NARROW)
-    parts = (part for batch in cuts for each in batch for part in each.passages or [each])
-    return DocRNN((_Tagged(split(part.cleaned), [n]) for n, part in enumerate(parts)), **arguments)
+
+    def train() -> DocRNN:
+        texts = (
+            t for batch in cuts for each in batch for t in each.cleaned_passages or [each.cleaned]
+        )
+        return DocRNN((_Tagged(split(text), [n]) for n, text in enumerate(texts)), **arguments)
+
+    try:
+        return train()
+    except NothingToLearnError:
+        if "min_count" in arguments:
+            raise
+    arguments["min_count"] = 1  # a few short texts may share no word
+    return train()
 
 
 @functools.cache

@@ -26,6 +26,10 @@ class Cut(NamedTuple):
     cleaned: str
     passages: list[Passage]
 
+    @property
+    def cleaned_passages(self) -> list[str]:
+        return [passage.cleaned for passage in self.passages]
+
 
 def cut(document: Document, boilerplate: Boilerplate) -> Cut:
     text = readable(document.text)

@@ -377,7 +377,7 @@ def _foreign(path: Path, is_ours: bool = False) -> IndexFileError:
 
 def _damaged(path: Path) -> IndexFileError:
     message = f"{path} is damaged or cut short. Restore it from a copy."
-    if sharing.has_log(path):
+    if sharing.has_log(path) or (path.is_file() and sharing.stamp(path).mode == "mode=ro"):
         message += (
             f" Or it was moved over an index that was in use, whose log is {path.name}-wal: then "
             "stop the programs that had it open, and delete that log."

@@ -39,7 +39,7 @@ class Space(NamedTuple):
     def embed(self, batch: list[Cut]) -> np.ndarray:
         """Return a row for each document, each followed by the rows of its passages."""
         self.check_tokenizer()
-        texts = [part.cleaned for cut in batch for part in (cut, *cut.passages)]
+        texts = [text for cut in batch for text in (cut.cleaned, *cut.cleaned_passages)]
         vectors = self.encoder.encode(texts, warn=False)
         filled = np.array([bool(text.strip()) for text in texts])
         # A few such texts are normal, and keywords find them.

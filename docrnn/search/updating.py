@@ -63,6 +63,7 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
             for id, text, fields in rows:
                 fields = {renamed.get(name, name): value for name, value in fields.items()}
                 id = paths.get(id, id)
+                held: list[Id]
                 if old.has_numbers:  # text, so that it cannot be taken for a row's number
                     id = str(id)
                     held = [id] if documents.slot_of(sql, id) is not None else []
@@ -115,8 +116,11 @@ def _check_alike(old: Reading, rows: Rows) -> None:
             f"The index has its {old}, and these have their {new}. An update must be read the "
             "same way, unless --tag names the ids."
         )
-    pairs = [("--text", old.text, new.text), ("--tag", [old.id_field], [new.id_field])]
-    for option, before, now in pairs:
+    fields: dict[str, tuple[list, list]] = {
+        "--text": (old.text, new.text),
+        "--tag": ([old.id_field], [new.id_field]),
+    }
+    for option, (before, now) in fields.items():
         same = [loose(str(name)) for name in before] == [loose(str(name)) for name in now]
         is_there = all(name is not None and positions(name, rows.names) for name in before)
         if before and is_there and not same:

@@ -110,6 +110,8 @@ def test_replacing_says_what_was_lost_and_asks_a_person(index, monkeypatch):
     index("a.csv", "id,text\n1,t0w1\n2,t0w2\n")
     assert "replaced an index of 2 documents" in index("a.csv", "id,text\n1,t1w1\n")
     monkeypatch.setattr("sys.stdin", Terminal("\ny\n"))
+    assert "[y/N]" not in index("a.csv", "id,text\n1,t1w1\n")  # a script, which hides its output
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     assert "[y/N]" in index("a.csv", "id,text\n2,t1w2\n", code=1) and texts() == {"1": "t1w1"}
     index("a.csv", "id,text\n2,t1w2\n")
     assert "[y/N]" not in index("a.csv", "id,text\n3,t1w3\n", "--replace")

@@ -1,10 +1,14 @@
 """Store an index in the current format: `python -m tests.saved_indexes.make`. Keep the old ones."""
 
+import csv
 import gzip
+import random
 import tempfile
 from pathlib import Path
 
-from docrnn import DocRNN, Index
+from docrnn import Index
+from docrnn.analysis import rename_theme, themes
+from docrnn.cli import main
 from docrnn.search.database import FORMAT_VERSION
 
 TEXTS = {
@@ -15,12 +19,34 @@ TEXTS = {
     "t-5": "東京都の天気は晴れです",
     "gone": "This one is removed",
 }
+SUBJECTS = (
+    "lamp bulb shade switch socket cable dimmer fuse",
+    "kettle water lid spout steam filter handle scale",
+    "chair seat leg cushion wheel screw fabric armrest",
+)
+FOOTER = "\n\nThis message is confidential and meant for the addressee alone."
+
+
+def sentence(subject, seed, length=8):
+    return " ".join(random.Random(seed).choices(SUBJECTS[subject].split(), k=length)) + "."
+
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        path, texts = Path(folder, "index"), list(TEXTS.values())
-        with Index.create(path, DocRNN(texts, vector_size=8, hidden_size=8, min_count=1)) as index:
-            index.add(list(TEXTS), texts, ({"n": n, "day": f"2024-03-0{n}"} for n in range(1, 7)))
+        table, path = Path(folder, "a.csv"), Path(folder, "index")
+        rows = [(f"m-{n}", sentence(n % 3, n) + FOOTER * (n % 2)) for n in range(60)]
+        rows.append(("report", "\f".join(sentence(n, n, 70) for n in range(3))))
+        rows += [(id, text) for id, text in TEXTS.items() if str(id).startswith("t-")]
+        with table.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([("ref", "note"), *rows])
+        options = ["--tag", "ref", "--text", "note", "--vector-size", "16", "--min-count", "1"]
+        assert main(["index", str(table), "-o", str(path), *options]) == 0
+        with Index.open(path) as index:
+            index.rebuild(hidden_size=8)  # which keeps the file small
+            metadata = ({"n": n, "day": f"2024-03-0{n}"} for n in range(1, 7))
+            index.add(list(TEXTS), list(TEXTS.values()), metadata)
+            themes(index, 3, save=True)
+            rename_theme(index, 1, "first")
             index.remove(["gone"])
         with Path(__file__).with_name(f"format-{FORMAT_VERSION}.db.gz").open("xb") as file:
             file.write(gzip.compress(path.read_bytes(), mtime=0))

@@ -67,6 +67,11 @@ def test_a_large_collection_gets_narrower_vectors(tmp_path, letters, monkeypatch
         assert index.model.vector_size == 100
 
 
+def test_texts_that_share_no_word_are_indexed(tmp_path):
+    with Index.build(tmp_path / "a.db", [1, 2], ["card lost", "app crashes"], **QUICK) as index:
+        assert index.search("crashes", mode="vector")[0].id == 2
+
+
 def test_a_failed_build_leaves_nothing(tmp_path, path, trained_model):
     with pytest.raises(FileExistsError):
         Index.build(path, ["a"], ["t0w1"])
