@@ -6,6 +6,7 @@ models rely on these rules for their vectors: a different rule needs a new forma
 """
 
 import functools
+import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from scipy.sparse import csr_array
 
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.hashing import scramble
-from docrnn.utils.rows import spans
+from docrnn.utils.rows import blocks, spans
 
 _LETTERS = 22  # that count, of a longer word
 _SHORTEST_TYPO = 5  # with a letter less, a shorter word is simply another word
@@ -45,13 +46,16 @@ class Speller:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         words = vocabulary.words[: int(_NUMBER)]
-        firsts = range(0, len(words), _WORDS_AT_ONCE)
-        parts = [_keys(words[n : n + _WORDS_AT_ONCE]) + np.uint64(n + 1) for n in firsts]
+        by_length = np.argsort(np.fromiter(map(len, words), np.int32, len(words)))  # less padding
+        parts = [
+            _keys(list(map(words.__getitem__, rows.tolist())), rows + 1)
+            for rows in blocks(by_length, _WORDS_AT_ONCE)
+        ]
         self._held = np.sort(np.concatenate(parts))
 
     def guesses(self, words: Sequence[str]) -> Guesses:
         """Each word as a mixture of known words. Its shares sum to less than 1."""
-        found = _keys(words)
+        found = _keys(words, np.arange(len(words)))
         askers, keys = (found & _NUMBER).astype(np.intp), found & ~_NUMBER
         firsts = self._held.searchsorted(keys)
         holders = self._held.searchsorted(keys | _NUMBER, side="right") - firsts
@@ -63,8 +67,16 @@ class Speller:
         return Guesses(askers.repeat(holders), features, shares.astype(np.float32).repeat(holders))
 
 
-def _keys(words: Sequence[str]) -> np.ndarray:
-    """Each word's distinct keys: a hash in the high bits, and the word's position in the low."""
+_spellers: weakref.WeakKeyDictionary[Vocabulary, Speller] = weakref.WeakKeyDictionary()
+
+
+def speller_of(vocabulary: Vocabulary) -> Speller:
+    """Made on first use, and shared by the states that have this vocabulary: it is slow to make."""
+    return _spellers.get(vocabulary) or _spellers.setdefault(vocabulary, Speller(vocabulary))
+
+
+def _keys(words: Sequence[str], numbers: np.ndarray) -> np.ndarray:
+    """Each word's distinct keys: a hash in the high bits, and the word's number in the low."""
     marked = np.array([f"<{word[:_LETTERS]}>" for word in words] + ["<...>"])
     codes = marked.view(np.uint32).reshape(len(marked), -1)[:-1].astype(np.uint64)
     width, sizes = codes.shape[1], np.strings.str_len(marked[:-1])[:, None]
@@ -77,7 +89,7 @@ def _keys(words: Sequence[str]) -> np.ndarray:
     hashes = np.concatenate([fours, fives, before[:, :-2] + after[:, 1:], before[:, -1:]], 1)
     fewest, typo_bit = _columns(width)
     exists, keys = sizes >= fewest, scramble(hashes) & _HASH | typo_bit
-    keys = np.sort((keys | np.arange(len(words), dtype=np.uint64)[:, None])[exists])
+    keys = np.sort((keys | numbers.astype(np.uint64)[:, None])[exists])
     return keys[np.append(True, keys[1:] != keys[:-1])[: len(keys)]]
 
 

@@ -2,13 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.inference.spelling import Guesses, Speller
+from docrnn.inference.spelling import Guesses, speller_of
 from docrnn.state import State
 from docrnn.text.documents import check_tokens
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
@@ -91,7 +90,7 @@ class Pooler:
 
     def guesses(self, words: Sequence[str]) -> Guesses:
         """The pooling weights that stand in for each unknown word."""
-        rows, features, shares = self._speller.guesses(words)
+        rows, features, shares = speller_of(self._vocabulary).guesses(words)
         return Guesses(rows, features, shares * self._spelling * self._idf[features])
 
     def _spelled(self, unknown: list[str], owners: list[int], sizes: np.ndarray) -> Guesses:
@@ -101,10 +100,6 @@ class Pooler:
         rows = np.array(documents)[askers]
         weights *= spelling_share(sizes)[rows]
         return Guesses(rows, features, weights)
-
-    @cached_property
-    def _speller(self) -> Speller:
-        return Speller(self._vocabulary)
 
 
 def spelling_share(sizes: np.ndarray) -> np.ndarray:

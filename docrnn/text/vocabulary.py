@@ -125,8 +125,7 @@ class Vocabulary:
 
     def many_ids(self, words: Sequence[str]) -> np.ndarray:
         """As `ids`, and faster for thousands. A token that is no string gives a bare TypeError."""
-        ids = self._quick.find(words)
-        missed = (ids == UNKNOWN).nonzero()[0]
+        ids, missed = self._quick.find(words)
         found = map(
             self.index.get, map(words.__getitem__, missed.tolist()), itertools.repeat(UNKNOWN)
         )
@@ -165,17 +164,22 @@ class Vocabulary:
         if len(starts) == 2:
             bag = self.bag(ids)
             return Bags(bag, np.array([0, len(bag.features)]))
-        features = tokens = ids[:]
-        owners = own = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        # One number for each pair of a document and a feature; 32 bits sort twice as fast.
+        tokens, bits = ids[:], self.size.bit_length()
+        kind = np.int32 if len(starts) << bits < 2**31 else np.int64
+        firsts = np.arange(len(starts), dtype=kind) << bits
+        owners = firsts[:-1].repeat(np.diff(starts))
+        parts = [(owners | tokens)[tokens != UNKNOWN]]
         for n, (keys, known) in enumerate(_runs(tokens, self.longest) if len(self.keys) else (), 1):
-            within = known & (own[:-n] == own[n:])
-            features = np.concatenate([features, self._look_up(keys[within])])
-            owners = np.concatenate([owners, own[n:][within]])
-        pairs = np.sort((owners << 32 | features)[features != UNKNOWN])
-        firsts = np.flatnonzero(np.diff(pairs, prepend=-1))
-        pairs, counts = pairs[firsts], np.diff(firsts, append=len(pairs))
-        bag = Bag((pairs & 0xFFFFFFFF).astype(np.int32), counts)
-        return Bags(bag, pairs.searchsorted(np.arange(len(starts)) << 32))
+            within = known & (owners[:-n] == owners[n:])
+            features = self._look_up(keys[within])
+            parts.append((owners[n:][within] | features)[features != UNKNOWN])
+        pairs = np.concatenate([np.full(1, -1), *parts, firsts[-1:]], dtype=kind)  # two sentinels
+        pairs.sort()
+        ends = (pairs[1:] != pairs[:-1]).nonzero()[0]
+        pairs = pairs.take(ends[1:])
+        bag = Bag((pairs & (1 << bits) - 1).astype(np.int32, copy=False), ends[1:] - ends[:-1])
+        return Bags(bag, pairs.searchsorted(firsts))
 
     def names(self, words: Sequence[str]) -> dict[int, str]:
         """Spell out each known feature of a document."""
