@@ -38,7 +38,7 @@ def folder(tmp_path_factory, trained_model, topic_documents):
     with Index.create(folder / "topics.db", trained_model) as index:
         texts = [" ".join(document.words) for document in topic_documents]
         index.add(range(120), texts, [{"day": f"2025-01-{1 + n // 5:02}"} for n in range(120)])
-        index.add(ODD, ODD.values(), [{SCRIPT: "@cmd", "n": 2**60 + 1, "day": "2025-01-01"}] * 3)
+        index.add([*ODD], ODD.values(), [{SCRIPT: "@cmd", "n": 2**60 + 1, "day": "2025-01-01"}] * 3)
         themes(index, 3, save=True)
         rename_theme(index, 1, "<img src=x onerror=ran=1>")
         save_map(index, folder / "map.html")
