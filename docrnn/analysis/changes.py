@@ -123,7 +123,8 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
             "period with by= (--by) or since= (--since).",
             stacklevel=4,
         )
-    terms = _terms(now.cleaned(slots), keywords.stop_words(now.sql), keywords.language(now.sql))
+    texts: Iterable[str] = assigning.openings(now.sql, slots)
+    terms = _terms(texts, keywords.stop_words(now.sql), keywords.language(now.sql))
     found = shifts.find(*terms, _clusterings(now, slots), latest)
     if not found:
         return []
@@ -135,7 +136,7 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
         is_new = earlier <= _NEW_EARLIER * seen and expected <= _NEW_EXPECTED * seen
         kind: Kind = "falling" if not rises else "new" if is_new else "rising"
         own = slots[members[latest[members] == rises]]
-        texts = list(now.cleaned(own[: phrases.MOST_READ]))
+        texts = list(assigning.openings(now.sql, own[: phrases.MOST_READ]))
         words, name = describer.words(texts), describer.name(texts) or ""
         trend = Trend(kind, words, now.ids(own), seen, expected, name, strength)
         described.append((trend, slots[members]))
@@ -151,7 +152,7 @@ def _terms(
     by_word: dict[str, int] = {}
     found, sizes = [], []
     for text in texts:
-        tokens = tokenize(text[: phrases.MOST_CHARACTERS])
+        tokens = tokenize(text)
         for word in dict.fromkeys(itertools.filterfalse(by_word.__contains__, tokens)):
             is_term = word not in untelling and not _CALENDAR.fullmatch(word)
             by_word[word] = numbers.setdefault(stem(word), len(numbers)) if is_term else -1

@@ -43,9 +43,8 @@ def draw(path: Location, dated: Dated, panels: list[Panel]) -> None:
         shares = 100 * counts / np.where(totals, totals, np.nan)
         lines.append(_Line(legend.shortened(title, _LONGEST_TITLE), _COLOURS[kind], counts, shares))
     days = int(length // np.timedelta64(1, "D"))
-    title = (
-        f"Share of each {f'{days} days' if days > 1 else 'day'}, in percent. The latest: {dated}"
-    )
+    period = f"{days} days" if days > 1 else "day"
+    title = f"Share of each {period}, in percent. The latest: {dated}"
     figure = maps.figure_for(path)
     with replacing(path) as staged:
         if figure is None:
@@ -68,9 +67,14 @@ def _page(title: str, starts: np.ndarray, totals: np.ndarray, lines: list[_Line]
     for at, line in enumerate(lines):
         notes = zip(starts, line.counts, totals, strict=True)
         figure.add_scatter(
-            **{"x": starts.astype(str).tolist(), "y": line.shares.round(2).tolist()},
-            **{"name": titles[at], "mode": "lines+markers", "line_color": line.colour},
-            **{"row": at // columns + 1, "col": at % columns + 1, "hoverinfo": "text"},
+            x=starts.astype(str).tolist(),
+            y=line.shares.round(2).tolist(),
+            name=titles[at],
+            mode="lines+markers",
+            line_color=line.colour,
+            row=at // columns + 1,
+            col=at % columns + 1,
+            hoverinfo="text",
             hovertext=[f"From {start}: {count:,} of {total:,}" for start, count, total in notes],
         )
     figure.update_layout(title=title, template="plotly_white", showlegend=False)

@@ -167,7 +167,7 @@ def _save(now: View, count: int | None, seed: int) -> None:
     centres = partitions.centres(vectors, chosen, count, seed, assigning.centres(sql)[1])
     slots = _with_vectors(now, documents.slots(sql), None)
     labels, cosines = partitions.nearest(vectors, slots, centres)
-    fit = assigning.fits(sql, now.encoder, now.cleaned(slots), cosines)
+    fit = assigning.fits(sql, now.encoder, assigning.openings(now.sql, slots), cosines)
     floor = assigning.floor_of(fit[np.isin(slots, chosen)])
     slots, labels = slots[fit >= floor], labels[fit >= floor]
     order = _largest_first(labels)
@@ -191,7 +191,7 @@ def _largest_first(labels: np.ndarray) -> list[int]:
 
 
 def _texts(now: View, slots: np.ndarray) -> list[str]:
-    return list(now.cleaned(sample(slots, phrases.MOST_READ)))
+    return list(assigning.openings(now.sql, sample(slots, phrases.MOST_READ)))
 
 
 def _described(now: View, found: list[Group]) -> list[Theme]:

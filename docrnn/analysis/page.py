@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.analysis.legend import LIGHT_GREY, UNLABELLED, Series, shortened
+from docrnn.analysis.legend import COLOURS, LIGHT_GREY, UNLABELLED, Series, shortened
 from docrnn.readers.markup import readable
 from docrnn.search import Document
 from docrnn.utils.files import Location, replacing
@@ -18,6 +18,16 @@ _LONGEST_NOTE, _LINE = 400, 70
 _MOST_CHARACTERS = 50_000_000  # of all texts; a browser stalls on much more
 # Plotly's own set has one that uploads the chart, texts and all.
 _BUTTONS = ["pan2d", "select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]
+_SIGN = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "black"}}
+_LAYOUT = {
+    "template": "none",
+    "xaxis": {"visible": False},
+    "yaxis": {"visible": False},
+    "margin": dict.fromkeys("ltrb", 10),
+    "legend": {"itemsizing": "constant", "yanchor": "middle", "y": 0.5},
+    "hoverlabel": {"align": "left"},
+    "dragmode": "pan",
+}
 
 
 class Sign(NamedTuple):
@@ -60,46 +70,38 @@ def _figure(map: Map) -> Any:
     labels = map.labels or map.themes or [None] * len(map.points)
     notes = np.array([_note(*pair) for pair in zip(map.documents, labels, strict=True)], object)
     size = float(np.clip(400 / len(map.points) ** 0.5, 5, 11))
+    figure = graph_objects.Figure(layout=_LAYOUT)
 
-    def trace(rows: np.ndarray, name: str, rank: int, **marker: Any) -> dict[str, Any]:
-        x, y = map.points[rows].T
-        return {
-            **{"type": "scatter", "mode": "markers", "x": x, "y": y},
-            **{"name": inert(name), "legendrank": rank, "showlegend": bool(name)},
-            **{"hovertext": notes[rows].tolist(), "hoverinfo": "text"},
-            "customdata": np.flatnonzero(rows).tolist(),
-            "marker": marker | {"size": size, "opacity": 0.85},
-            "selected": {"marker": {"size": size + 4, "opacity": 1}},
-            "unselected": {"marker": {"opacity": 0.08}},
-        }
+    def draw(rows: np.ndarray, name: str, rank: int, **marker: Any) -> None:
+        figure.add_scatter(
+            x=map.points[rows, 0],
+            y=map.points[rows, 1],
+            mode="markers",
+            name=inert(name),
+            showlegend=bool(name),
+            legendrank=rank,
+            hovertext=notes[rows].tolist(),
+            hoverinfo="text",
+            customdata=np.flatnonzero(rows).tolist(),
+            marker=marker | {"size": size, "opacity": 0.85},
+            selected_marker={"size": size + 3, "opacity": 1},
+            unselected_marker={"opacity": 0.1},
+        )
 
     if map.series is None:
         values = np.array(labels, float)
-        known = ~np.isnan(values)
-        traces = [trace(known, "", 0, color=values[known], colorscale="Viridis", showscale=True)]
-        if not known.all():
-            traces.insert(
-                0, trace(~known, Series(UNLABELLED, ~known, "").counted, 1, color=LIGHT_GREY)
-            )
-        placing = {"orientation": "h"}
+        grey = Series(UNLABELLED, np.isnan(values), LIGHT_GREY)
+        if grey.rows.any():
+            draw(grey.rows, grey.counted, 0, color=grey.colour)
+        draw(~grey.rows, "", 1, color=values[~grey.rows], colorscale="Viridis", showscale=True)
+        figure.update_layout(legend={"orientation": "h", "y": 0})
     else:
         is_named = any(label is not None for label in labels)
         # The greys come last in the legend, and lie underneath.
-        ranked = sorted(enumerate(map.series), key=lambda pair: pair[1].colour != LIGHT_GREY)
-        traces = [
-            trace(each.rows, each.counted * is_named, rank, color=each.colour, symbol=each.shape)
-            for rank, each in ranked
-        ]
-        placing = {}
-    sign = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "black"}}
-    layout = {
-        **{"xaxis": {"visible": False}, "yaxis": {"visible": False}, "template": "none"},
-        **{"dragmode": "pan", "hoverlabel": {"align": "left"}, "margin": dict.fromkeys("ltrb", 10)},
-        "legend": {"itemsizing": "constant", "yanchor": "middle", "y": 0.5 * (not placing)}
-        | placing,
-        "annotations": [{"text": inert(name), "x": x, "y": y} | sign for name, x, y in map.signs],
-    }
-    return graph_objects.Figure(traces, layout)
+        for rank, each in sorted(enumerate(map.series), key=lambda pair: pair[1].colour in COLOURS):
+            draw(each.rows, each.counted * is_named, rank, color=each.colour, symbol=each.shape)
+    signs = [{"text": inert(name), "x": x, "y": y} | _SIGN for name, x, y in map.signs]
+    return figure.update_layout(annotations=signs)
 
 
 def _note(document: Document, label: Any) -> str:

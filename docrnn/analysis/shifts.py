@@ -99,10 +99,12 @@ def find(
         _Family(sparse.vstack(clusters, "csr"), _CLUSTER_ALARM),
         _Family(_neighbourhoods(space, latest), _NEIGHBOUR_ALARM, can_fall=False),
     ]
+    texts = np.array([hash(row.tobytes()) for row in np.split(words.indices, words.indptr[1:-1])])
     left, found = np.ones(len(latest), bool), list[Shift]()
     # What is found is set aside, or one large incident would make everything else seem to fall.
     for _ in range(2 * _MOST_FOUND):
-        seeds = (seed for family in families for seed in _seeds(family, latest, left))
+        weights = _weights(texts, latest, left)
+        seeds = (seed for family in families for seed in _seeds(family, latest, weights))
         seed = max(seeds, key=lambda seed: seed.strength, default=None)
         if seed is None:
             break
@@ -138,31 +140,39 @@ def _neighbourhoods(space: _Space, latest: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((ones, columns, starts), shape=(len(starts) - 1, len(latest)))
 
 
-def _seeds(family: _Family, latest: np.ndarray, left: np.ndarray) -> Iterator[Shift]:
+def _weights(texts: np.ndarray, latest: np.ndarray, left: np.ndarray) -> np.ndarray:
+    """What each document counts for: less in a period where texts are repeated more than usual.
+
+    A ticket that was sent or imported three times is one piece of evidence, not three.
+    """
+    sides = texts[left & latest], texts[left & ~latest]
+    distinct = [len(np.unique(side[: min(map(len, sides))])) for side in sides]
+    return left * np.where(latest, *distinct) / max(1, *distinct)
+
+
+def _seeds(family: _Family, latest: np.ndarray, weights: np.ndarray) -> Iterator[Shift]:
     """The group that has risen most surely, and the one that has fallen, if beyond chance."""
     groups = family.groups
     for rises in (True, False)[: 1 + family.can_fall] if groups.shape[0] else ():
-        side, other = left & (latest == rises), left & (latest != rises)
-        counts = groups @ side.astype(float), groups @ other.astype(float)
-        surprise = _surprise(*counts, side.sum(), other.sum())
+        side, other = weights * (latest == rises), weights * (latest != rises)
+        surprise = _surprise(groups @ side, groups @ other, side.sum(), other.sum())
         best = int(surprise.argmax())
         strength = float(surprise[best] - np.log10(groups.shape[0]))
         if strength > -np.log10(family.alarm):
-            yield Shift(rises, left & (groups[[best]].toarray()[0] > 0), strength)
+            yield Shift(rises, weights * groups[[best]].toarray()[0] > 0, strength)
 
 
-def _surprise(here: np.ndarray, there: np.ndarray, all_here: int, all_there: int) -> np.ndarray:
+def _surprise(here: np.ndarray, there: np.ndarray, all_here: float, all_there: float) -> np.ndarray:
     """-log10 of the chance that so many of a group are on one side, or 0 for a small excess."""
     from scipy import special
 
-    def ways(count: np.ndarray | int, chosen: np.ndarray) -> np.ndarray:
+    def ways(count: float, chosen: np.ndarray) -> np.ndarray:
         return -special.betaln(count - chosen + 1, chosen + 1) - np.log(count + 1)
 
     large = (here >= _FEWEST) & (here * all_there > _LEAST_RATIO * there * all_here)
     here, there, surprise = here[large], there[large], np.zeros(len(large))
-    exactly = (
-        ways(all_here, here) + ways(all_there, there) - ways(all_here + all_there, here + there)
-    )
+    exactly = ways(all_here, here) + ways(all_there, there)
+    exactly -= ways(all_here + all_there, here + there)
     # Each further term of the tail shrinks by at least this ratio, so a geometric series bounds it.
     ratio = (all_here - here) * there / ((here + 1) * (all_there - there + 1))
     surprise[large] = (np.log1p(-ratio) - exactly) / np.log(10)
@@ -174,9 +184,7 @@ def _grown(space: _Space, seed: Shift, latest: np.ndarray, left: np.ndarray) -> 
     side = left & (latest == seed.rises)
     totals = side.sum(), (left & ~side).sum()
     members = seed.members
-    (best,) = _surprise(
-        side[members].sum(keepdims=True), (~side[members]).sum(keepdims=True), *totals
-    )
+    best = _surprise(np.cumsum(side[members]), np.cumsum(~side[members]), *totals)[-1]
     for _ in range(3):
         order = np.flatnonzero(left)[np.argsort(-space.likeness(members & side)[left])]
         surprise = _surprise(np.cumsum(side[order]), np.cumsum(~side[order]), *totals)

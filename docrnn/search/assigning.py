@@ -17,6 +17,7 @@ from docrnn.utils.rows import sample, unit
 _SHARE_OF_MEDIAN, _WORST_SHARE = 0.4, 0.05
 _KNOWN_POWER = 1.5
 _MOST_READ = 2_000
+_OPENING = 5_000  # characters
 
 
 def centres(sql: sqlite3.Connection) -> tuple[np.ndarray, np.ndarray]:
@@ -56,7 +57,7 @@ def assign(
     if not len(keys):
         return
     cosines = rows[np.cumsum([0, *(1 + len(each.passages) for each in batch[:-1])])] @ vectors.T
-    fit = fits(sql, encoder, (each.cleaned for each in batch), cosines.max(axis=1))
+    fit = fits(sql, encoder, (each.cleaned[:_OPENING] for each in batch), cosines.max(axis=1))
     is_in = (fit >= settings.get(sql, "theme_floor")) & cosines.any(axis=1)
     for at, (slot, each) in enumerate(zip(slots, batch, strict=True)):
         same = "SELECT 1 FROM documents WHERE slot = ? AND text = ?"
@@ -82,7 +83,7 @@ def follow_rebuild(sql: sqlite3.Connection, encoder: Encoder) -> None:
     if found := _recentre(sql):
         slots, cosines = map(np.concatenate, zip(*found, strict=True))
         read = sample(np.arange(len(slots)), _MOST_READ)
-        fit = fits(sql, encoder, _cleaned(sql, slots[read]), cosines[read])
+        fit = fits(sql, encoder, openings(sql, slots[read]), cosines[read])
         settings.put(sql, "theme_floor", floor_of(fit))
         renew_names(sql)
 
@@ -92,9 +93,9 @@ def renew_names(sql: sqlite3.Connection) -> None:
     names, describer = themes.names(sql), None
     for (number,) in sql.execute("SELECT number FROM themes WHERE NOT is_given").fetchall():
         slots, name = themes.members(sql, number), names.pop(number)
-        if not name or not any(phrases.holds(text, name) for text in _cleaned(sql, slots)):
+        if not name or not any(phrases.holds(text, name) for text in openings(sql, slots)):
             describer = describer or describer_of(sql, documents.slots(sql))
-            texts = list(_cleaned(sql, sample(slots, phrases.MOST_READ)))
+            texts = list(openings(sql, sample(slots, phrases.MOST_READ)))
             taken = [*filter(None, names.values()), themes.UNASSIGNED]
             themes.set_name(sql, number, describer.name(texts, taken), is_given=False)
         names = themes.names(sql)
@@ -102,7 +103,7 @@ def renew_names(sql: sqlite3.Connection) -> None:
 
 def describer_of(sql: sqlite3.Connection, slots: np.ndarray) -> phrases.Describer:
     """Describes groups against these documents."""
-    texts = _cleaned(sql, sample(slots, 2 * _MOST_READ))
+    texts = openings(sql, sample(slots, 2 * _MOST_READ))
     return phrases.Describer(texts, keywords.stop_words(sql), keywords.language(sql))
 
 
@@ -120,9 +121,11 @@ def _recentre(sql: sqlite3.Connection) -> list[tuple[np.ndarray, np.ndarray]]:
     return found
 
 
-def _cleaned(sql: sqlite3.Connection, slots: np.ndarray) -> Iterator[str]:
+def openings(sql: sqlite3.Connection, slots: np.ndarray) -> Iterator[str]:
+    """The start of each text, without boilerplate: enough to tell what it is about."""
     strip = space.read_boilerplate(sql).strip
-    return (strip(readable(document.text)) for document in documents.read(sql, slots))
+    texts = (readable(document.text) for document in documents.read(sql, slots))
+    return (strip(text[: 4 * _OPENING])[:_OPENING] for text in texts)
 
 
 def save(

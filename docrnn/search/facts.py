@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.search import settings
+from docrnn.search import settings, themes
 from docrnn.search.database import FORMAT_VERSION
 from docrnn.search.importing import Reading
 from docrnn.search.index import Index
@@ -33,6 +33,7 @@ def facts_of(index: Index) -> dict[str, Any]:
             "fingerprint": index.fingerprint,
             "language": index.language,
             "fields": index.fields,
+            "themes": len(themes.names(now.sql)),
             "read_with": reading and dataclasses.asdict(reading),
             "set_aside": settings.get(now.sql, "set_aside"),
             "boilerplate": [{"text": text, "share": n / len(slots)} for text, n in pieces],

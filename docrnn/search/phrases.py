@@ -10,7 +10,6 @@ from docrnn.search import languages
 from docrnn.tokenizer import tokenize
 
 MOST_READ = 1_000  # texts of a group
-MOST_CHARACTERS = 5_000  # of a text
 _WORDS, _LONGEST_PHRASE, _LONGEST_NAME = 8, 4, 40
 _FULLNESS = (0.35, 1.0, 1.1)  # of a phrase of one, two or more words that mean something
 _CLAUSE_END = re.compile(r"(?<!\S)\S*(?:@|://)\S+|[.:](?!\w)|[,;!?\n()\[\]<>{}\"|=。，！？；：、]")
@@ -87,14 +86,14 @@ def _holders(texts: Iterable[str]) -> tuple[Counter[str], int]:
     """How many of the texts hold each word, and how many texts there are."""
     counts, size = Counter[str](), 0
     for text in texts:
-        counts.update(dict.fromkeys(tokenize(text[:MOST_CHARACTERS]), 1).keys())
+        counts.update(dict.fromkeys(tokenize(text), 1).keys())
         size += 1
     return counts, size
 
 
 def _phrases(text: str, meaningful: Collection[str]) -> Iterator[Phrase]:
     """Runs inside a clause, from one meaningful word to another, with their negation."""
-    for clause in _CLAUSE_END.split(text[:MOST_CHARACTERS]):
+    for clause in _CLAUSE_END.split(text):
         words = tokenize(clause)
         for start in (at for at, word in enumerate(words) if word in meaningful):
             before = words[start - 1] if start else ""
@@ -111,6 +110,6 @@ def _as_written(phrase: Phrase, texts: Sequence[str]) -> str:
         overlaps = _UNSPACED.match(word) and before[-1] == word[0]
         pieces.append(word[1:] if overlaps else word)
     written = re.compile(r"\W{0,3}".join(map(re.escape, pieces)))
-    matches = (written.search(" ".join(text[:MOST_CHARACTERS].lower().split())) for text in texts)
+    matches = (written.search(" ".join(text.lower().split())) for text in texts)
     spellings = Counter(match[0] for match in matches if match)
     return spellings.most_common(1)[0][0] if spellings else " ".join(phrase)

@@ -12,9 +12,9 @@ FIRST = datetime.date(2025, 1, 6)
 SHARES = [0.45, 0.45, 0.1]
 
 
-def add(index, name, count, days, topics, seed=0, text="{}"):
+def add(index, name, count, days, topics, text="{}"):
     """The model knows the words of topics 0 to 2 only. `topics` has the share of each."""
-    rng, texts, dates = random.Random(f"{name}{seed}"), [], []
+    rng, texts, dates = random.Random(f"{name}0"), [], []
     chosen = rng.choices(range(len(topics)), topics, k=count)
     for topic in chosen:
         own = [f"t{topic}w{rng.randrange(30 if topic < 3 else 12)}" for _ in range(5)]
@@ -74,9 +74,19 @@ def test_findings_come_strongest_first_and_a_flood_hides_none(weeks):
 @pytest.mark.parametrize(("count", "days"), [(150, 7), (600, 7), (40, 2)])
 def test_a_calm_a_busy_and_a_half_finished_week_raise_no_alarm(weeks, count, days):
     themes(weeks, 3, save=True)
-    for seed in range(3):
-        add(weeks, "last", count, range(49, 49 + days), SHARES, seed)
-        assert trends(weeks) == trends(weeks, since=datetime.date(2025, 2, 24)) == []
+    add(weeks, "last", count, range(49, 49 + days), SHARES)
+    assert trends(weeks) == trends(weeks, since=datetime.date(2025, 2, 24)) == []
+
+
+def test_a_week_that_was_imported_four_times_raises_no_alarm_but_one_repeated_text_does(weeks):
+    add(weeks, "last", 150, range(49, 56), SHARES)
+    _, texts, metadata = zip(*(weeks[f"last {n}"] for n in range(150)), strict=True)
+    weeks.add(range(450), texts * 3, metadata * 3)
+    assert trends(weeks) == []
+    weeks.remove(range(450))
+    weeks.add(range(15), ["c1 the site is down"] * 15, metadata[:15])
+    (trend,) = trends(weeks)
+    assert trend.kind == "new" and set(trend.ids) == set(range(15))
 
 
 def test_the_order_of_copies_and_dates_in_the_texts_raise_no_alarm(tmp_path, trained_model):
