@@ -25,9 +25,11 @@ SUITES = [
     "teacher",
     "teacher_speed",
     "speed",
+    "growth",
     "scale",
     "perplexity",
     "parts",
+    "tags",
     "paper",
     "search",
     "questions",
@@ -98,7 +100,7 @@ def _write_docs(docs: Path, out: Path) -> None:
     blocks = {name: text for suite in SUITES for name, text in _tables(suite, out).items()}
     blocks |= headline.blocks(out)
     paper.draw(store.read(out, "paper"), docs / "figures")
-    for page in (docs / "benchmarks.md", docs.resolve().parent / "README.md"):
+    for page in (*sorted(docs.glob("benchmark*.md")), docs.resolve().parent / "README.md"):
         page.write_text(markdown.fill(page.read_text("utf8"), blocks), "utf8")
 
 
