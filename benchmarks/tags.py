@@ -12,7 +12,7 @@ from benchmarks.markdown import share, table
 from benchmarks.options import Figures, Jobs, Options, Results
 
 _TEXTS, _SIZES = 3000, (100, 300)
-_PEER = {"dm": 0, "epochs": 40, "sample": 1e-3}
+_PEERS = [{"epochs": 40, "sample": 1e-3}, {"epochs": 100, "sample": 1e-4}]  # the better counts
 
 
 def _both(name: str, size: int, options: Options) -> Figures:
@@ -36,13 +36,12 @@ def _both(name: str, size: int, options: Options) -> Figures:
         ]
         return float(np.mean(nearest == [str(row.answer) for row in test.rows]))
 
-    ours, peer = (
-        DocRNN(documents, **common | options.settings),
-        Doc2Vec(documents, **common | _PEER),
-    )
+    ours = DocRNN(documents, **common | options.settings)
+    peers = (Doc2Vec(documents, dm=0, **common | settings) for settings in _PEERS)
+    infer = partial(methods.infer_doc2vec, documents=test.tokens, workers=options.workers)
     return {
         "docrnn": right(ours, ours.infer_vectors(test.tokens)),
-        "pv-dbow": right(peer, methods.infer_doc2vec(peer, test.tokens, options.workers)),
+        "pv-dbow": max(right(peer, infer(peer)) for peer in peers),
     }
 
 

@@ -25,7 +25,7 @@ def test_every_method_runs_without_data_and_partial_runs_add_up(tmp_path):
 
 
 def test_the_docs_show_the_stored_results(tmp_path):
-    pages = ["README.md", "docs/benchmarks.md"]
+    pages = ["README.md", "docs/benchmarks.md", "docs/benchmark-method.md"]
     (tmp_path / "docs").mkdir()
     for page in pages:
         shutil.copy(ROOT / page, tmp_path / page)
