@@ -38,7 +38,7 @@ def _collection(options: Options) -> Corpus:
     if not options.quick:
         return corpora.load("scifact", options)
     rows = corpora.load("topics", options).train.rows
-    queries = [Row(id, " ".join(text.split()[:20]), [id]) for id, text, _ in rows[::15]]
+    queries = [Row(id, " ".join(text.split()[:6]), [id]) for id, text, _ in rows[::10]]
     return Corpus("topics", Split(rows), Split(queries))
 
 

@@ -9,6 +9,7 @@ Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 _VECTOR_WEIGHT = 0.4
 CANDIDATES = 500  # documents from each method
 _FEEDBACK_DOCUMENTS = 3
+_MOST_ON_ONE_THREAD = 1 << 23  # numbers
 _NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 1.5
 
 
@@ -91,6 +92,9 @@ def fused(
 def cosines(vectors: Vectors, query: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Return (slots,), with 0 where a document is not allowed."""
     if np.count_nonzero(allowed) > len(allowed) // 50:
+        # BLAS's threads spin after a small product, on the core that another search could use.
+        if isinstance(vectors, np.ndarray) and vectors.size <= _MOST_ON_ONE_THREAD:
+            return np.einsum("ij,j->i", vectors, query) * allowed
         return (vectors @ query) * allowed
     result = np.zeros(len(vectors), np.float32)
     result[allowed] = vectors[np.flatnonzero(allowed)] @ query
