@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from docrnn.tokenizer import tokenize as tokenize
     from docrnn.vectors.table import Vectors as Vectors
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each is imported on first use, so that a search does not wait for gensim.
 _HOMES = {
