@@ -1,4 +1,4 @@
-"""The SQLite file behind an index: its connections, its transactions and its errors."""
+"""The SQLite file behind an index: its connections and its transactions."""
 
 import contextlib
 import errno
@@ -14,7 +14,15 @@ from typing import Any
 import numpy as np
 
 from docrnn.search import sharing
-from docrnn.utils.files import MODEL_MAGIC, is_compressed, local_path, replacing
+from docrnn.search.faults import (
+    Damage,
+    IndexFileError,
+    explaining,
+    forbidden,
+    foreign,
+    is_from_damage,
+)
+from docrnn.utils.files import is_compressed, local_path, replacing
 
 FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"DRNN")
@@ -25,14 +33,6 @@ _PATIENCE_MS = 2000  # for searches to finish, so that the log can be emptied
 _vacuuming = threading.Lock()  # SQLite has one folder for temporary files in a process
 
 Change = Callable[[sqlite3.Connection], None]
-
-
-class IndexFileError(ValueError):
-    """An index file is damaged, foreign or from a newer release."""
-
-
-class Damage(Exception):
-    """What was read cannot be what was written. `Database` names the file."""
 
 
 def check_sqlite() -> None:
@@ -226,13 +226,13 @@ class Database:
                 if sharing.stamp(self.path) != self._stamp or (write and self._mode != "mode=rw"):
                     self._open()
                 if write and self._mode != "mode=rw":
-                    raise _forbidden(self.path)
+                    raise forbidden(self.path)
                 opening, mode, stamp = self._opening, self._mode, self._stamp
                 sql = self._idle.pop() if self._idle else self._connect()
             try:
                 yield sql
             except Exception as error:
-                if _is_unforeseen(error) and not _is_sound(sql):
+                if is_from_damage(error, sql):
                     raise Damage from error
                 raise
             finally:
@@ -309,7 +309,7 @@ class Database:
 
     def _version(self, sql: sqlite3.Connection) -> int:
         if sql.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise _foreign(self.path)
+            raise foreign(self.path)
         (version,) = sql.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise IndexFileError(
@@ -327,64 +327,3 @@ def atomically(sql: sqlite3.Connection, write: bool) -> Iterator[None]:
         sql.commit()
     finally:
         sql.rollback()
-
-
-@contextlib.contextmanager
-def explaining(path: Path) -> Iterator[None]:
-    """Turn SQLite's errors into ones that name the file, the cause and the fix."""
-    try:
-        yield
-    except Damage as error:
-        raise _damaged(path) from error
-    except sqlite3.DatabaseError as error:
-        code, name = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(path)
-        if code == sqlite3.SQLITE_NOTADB:
-            with path.open("rb") as file:  # no database, so closing it drops none of SQLite's locks
-                raise _foreign(path, file.read(len(MODEL_MAGIC)) == MODEL_MAGIC) from error
-        if code == sqlite3.SQLITE_CORRUPT or "Could not decode" in str(error):
-            raise _damaged(path) from error
-        if code == sqlite3.SQLITE_BUSY:
-            raise sharing.busy(path) from error
-        if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-            raise _forbidden(path) from error
-        if code == sqlite3.SQLITE_FULL:
-            raise OSError(errno.ENOSPC, "The disk is full. Free some space", name) from error
-        if code == sqlite3.SQLITE_IOERR:
-            raise OSError(errno.EIO, "The disk failed, or is full", name) from error
-        raise
-
-
-def _is_unforeseen(error: Exception) -> bool:
-    """A damaged page may read as rows of NULLs or wild numbers, on which any code trips."""
-    if isinstance(error, sqlite3.Error):
-        return getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_ERROR
-    return isinstance(error, AttributeError | IndexError) or "'NoneType'" in str(error)
-
-
-def _is_sound(sql: sqlite3.Connection) -> bool:
-    try:
-        return sql.execute("PRAGMA quick_check(1)").fetchone() == ("ok",)
-    except sqlite3.DatabaseError:
-        return False
-
-
-def _foreign(path: Path, is_ours: bool = False) -> IndexFileError:
-    kind = ": it is a model or a classifier" if is_ours else ""
-    return IndexFileError(
-        f"{path} is not a docrnn index{kind}. Make one with `docrnn index` or Index.create."
-    )
-
-
-def _damaged(path: Path) -> IndexFileError:
-    message = f"{path} is damaged or cut short. Restore it from a copy."
-    if sharing.has_log(path) or (path.is_file() and sharing.stamp(path).mode == "mode=ro"):
-        message += (
-            f" Or it was moved over an index that was in use, whose log is {path.name}-wal: then "
-            "stop the programs that had it open, and delete that log."
-        )
-    return IndexFileError(message)
-
-
-def _forbidden(path: Path) -> PermissionError:
-    message = "No permission to write the index or its folder, or no room on its disk"
-    return PermissionError(errno.EACCES, message, str(path))

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search.database import Damage, integers, restored, storable
+from docrnn.search.database import integers, restored, storable
+from docrnn.search.faults import Damage
 from docrnn.search.metadata import plain
 from docrnn.search.snippets import snippet
 from docrnn.text.documents import as_tag

@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from docrnn.search import cells
-from docrnn.search.database import Damage, storable
+from docrnn.search.database import storable
+from docrnn.search.faults import Damage
 
 SCHEMA = """
 CREATE TABLE field_blocks (

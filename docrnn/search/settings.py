@@ -4,7 +4,7 @@ import json
 import sqlite3
 from typing import Any
 
-from docrnn.search.database import Damage
+from docrnn.search.faults import Damage
 
 SCHEMA = "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT)"
 

@@ -14,7 +14,7 @@ from docrnn.inference.encoder import Encoder
 from docrnn.persistence import models
 from docrnn.search import settings
 from docrnn.search.cutting import Cut
-from docrnn.search.database import Damage
+from docrnn.search.faults import Damage
 from docrnn.text.boilerplate import Boilerplate
 from docrnn.tokenizer import tokenize
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from docrnn.search import documents, migrations, space
-from docrnn.search.database import Damage, Database, check_sqlite
+from docrnn.search.database import Database, check_sqlite
 from docrnn.search.documents import Document
+from docrnn.search.faults import Damage
 from docrnn.search.space import Space, Tokenizer
 from docrnn.search.vector_blocks import Cache
 from docrnn.utils.rows import blocks

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.search.database import Damage, integers
+from docrnn.search.database import integers
+from docrnn.search.faults import Damage
 
 SCHEMA = """
     CREATE TABLE blocks (block INTEGER PRIMARY KEY, revision INTEGER, lengths, owners, vectors);
