@@ -44,7 +44,7 @@ def draw(path: Location, dated: Dated, panels: list[Panel]) -> None:
         lines.append(_Line(legend.shortened(title, _LONGEST_TITLE), _COLOURS[kind], counts, shares))
     days = int(length // np.timedelta64(1, "D"))
     period = f"{days} days" if days > 1 else "day"
-    title = f"Share of each {period}, in percent. The latest: {dated}"
+    title = f"Percent of the documents of each {period}. The latest: {dated}"
     figure = maps.figure_for(path)
     with replacing(path) as staged:
         if figure is None:

@@ -13,7 +13,8 @@ MOST_READ = 1_000  # texts of a group
 _WORDS, _LONGEST_PHRASE, _LONGEST_NAME = 8, 4, 40
 _FULLNESS = (0.35, 1.0, 1.1)  # of a phrase of one, two or more words that mean something
 _CLAUSE_END = re.compile(r"(?<!\S)\S*(?:@|://)\S+|[.:](?!\w)|[,;!?\n()\[\]<>{}\"|=。，！？；：、]")
-_NEGATIONS = {"no", "not", "never", "cannot", "t"}  # "didn't" ends in the token "t"
+# Without these, what follows means something else. "didn't" ends in the token "t".
+_LEADING = {"how", "no", "not", "never", "cannot", "t"}
 _HALVES = "aren couldn d didn doesn don hadn hasn haven isn ll m re s shouldn t ve wasn won wouldn"
 CONTRACTIONS = frozenset(_HALVES.split())  # English turns up in every collection
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # tokens are overlapping pairs
@@ -92,12 +93,12 @@ def _holders(texts: Iterable[str]) -> tuple[Counter[str], int]:
 
 
 def _phrases(text: str, meaningful: Collection[str]) -> Iterator[Phrase]:
-    """Runs inside a clause, from one meaningful word to another, with their negation."""
+    """Runs inside a clause, from one meaningful word to another, with any negation."""
     for clause in _CLAUSE_END.split(text):
         words = tokenize(clause)
         for start in (at for at, word in enumerate(words) if word in meaningful):
             before = words[start - 1] if start else ""
-            first = max(0, start - (before in _NEGATIONS) - (before == "t"))
+            first = max(0, start - (before in _LEADING) - (before == "t"))
             for end in range(start, min(len(words), start + _LONGEST_PHRASE)):
                 if words[end] in meaningful:
                     yield tuple(words[first : end + 1])

@@ -21,6 +21,13 @@ def test_the_suites_run_without_data(tmp_path, monkeypatch):
     assert store.read(tmp_path, "index")["index"]["300"]["vectors_mb"] == 0.0192
 
 
+def test_the_trends_suite_finds_what_it_plants(tmp_path):
+    settings = '{"order": 0, "vector_size": 32}'
+    assert main(["trends", "--quick", "--settings", settings, "--out", str(tmp_path)]) == 0
+    figures = store.read(tmp_path, "trends")["week"]["topics"]
+    assert figures["tripled"] == [2, 2] and figures["alarms"] == [0, 5]
+
+
 def test_groups_are_scored_by_their_pairs():
     changes = ["typos", "the same", "greeting", "is quoted", "negation"]
     planted = [planting.Planted(n, n + 10, change) for n, change in enumerate(changes)]
