@@ -22,7 +22,7 @@ METHODS = {"pca": "PCA", "tsne": "t-SNE"}
 # A third of the usual steps, and rougher ones. From the PCA start, that separates clusters as well.
 _TSNE = {"max_iter": 350, "angle": 0.9, "early_exaggeration": 3.0}
 _MOST_SIGNS, _LONGEST_SIGN = 60, 30
-_LETTER, _LINE = 0.008, 0.032  # a sign's width for each letter, and its height, as shares of a map
+_LETTER, _LINE = 0.011, 0.032  # a sign's width for each letter, and its height, as shares of a map
 
 
 def save_map(
