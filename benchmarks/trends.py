@@ -69,7 +69,7 @@ def week(corpus: Corpus, options: Options) -> Figures:
         return {id: theme.number for theme in analysis.themes(index) for id in theme.ids}
 
     with tempfile.TemporaryDirectory() as folder:
-        settings = {"seed": options.seed, "workers": options.workers} | options.settings
+        settings: Any = {"seed": options.seed, "workers": options.workers} | options.settings
         with Index.build(Path(folder, "a"), *zip(*old, strict=True), **settings) as index:
             analysis.themes(index, len(known), save=True)
             index.add(*zip(*latest, strict=True))

@@ -78,17 +78,17 @@ def draw(map: Map, ax: "Axes | None", counted: bool = True) -> "Axes":
     else:
         handles = []
         for _, rows, colour, shape in map.series:
-            look = {"marker": legend.SHAPES[shape], "zorder": 1 + (colour in legend.COLOURS)}
-            handles.append(ax.scatter(x[rows], y[rows], color=colour, **look | style))
+            style |= {"marker": legend.SHAPES[shape], "zorder": 1 + (colour in legend.COLOURS)}
+            handles.append(ax.scatter(x[rows], y[rows], color=colour, **style))
         placing: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
         placing |= {"ncols": 1 + len(handles) // 33, "fontsize": 8 if counted else None}
         entries = ax.legend(handles, ["-"] * len(handles), markerscale=6 / size**0.5, **placing)
         # Set afterwards: matplotlib hides labels that start with "_".
         for text, each in zip(entries.get_texts(), map.series, strict=True):
             text.set(text=each.counted if counted else each.name, **_PLAIN)
-    for name, *place in map.signs:
+    for sign in map.signs:
         box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-        ax.text(*place, name, ha="center", va="center", size=7, bbox=box, **_PLAIN)  # type: ignore
+        ax.text(sign.x, sign.y, sign.name, ha="center", va="center", size=7, bbox=box, **_PLAIN)
     ax.set(title=map.title, xticks=[], yticks=[])
     return ax
 

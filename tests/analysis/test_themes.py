@@ -170,7 +170,7 @@ def test_theme_is_a_field_unless_the_user_has_one(index):
         passing(index, theme={">": 1})
     with pytest.warns(UserWarning, match="no theme 'cards'"):
         assert not passing(index, theme="cards")
-    index.add(["own"], ["soup"], [{"theme": 1}])
+    index.add(["own"], ["t0w1"], [{"theme": 1}])
     assert passing(index, theme=1) == {"own"}
 
 
