@@ -77,6 +77,6 @@ def _vector(space: Space, parsed: query.Query) -> np.ndarray:
     """Zero for a query of strange words. A guess from their spelling would find noise."""
     space.check_tokenizer()
     encoder = space.encoder
-    if parsed.is_found or set(map(str.lower, encoder.known_words(parsed.text))) - parsed.stop_words:
+    if parsed.leading or set(map(str.lower, encoder.known_words(parsed.text))) - parsed.stop_words:
         return encoder.encode([parsed.text], warn=False)[0]
     return np.zeros(encoder.state.config.vector_size, np.float32)

@@ -105,8 +105,8 @@ def _marked(slots: np.ndarray, size: int) -> np.ndarray:
 def _equal(field: Field, values: list[Any]) -> np.ndarray:
     """The slots with a cell that is spelled as one of the values, or means the same."""
     slots, hashes = field.load("filled", "blank")
-    spellings = [*values, *(each for v in values if isinstance(v, bool) for each in _truths(v))]
-    is_same = np.isin(hashes[:, 0], list(map(hashed, spellings)))
+    truths = [str(value) for value in values if isinstance(value, bool)]  # as files write them
+    is_same = np.isin(hashes[:, 0], list(map(hashed, [*values, *truths, *map(str.upper, truths)])))
     found, written = [slots[is_same]], hashes[is_same, 0]
     has_dates = field.kind != "number" and field.declared != "text" and field.readable("moment")
     numbers, spans = [], []
@@ -138,11 +138,6 @@ def _equal_numbers(field: Field, numbers: list[float]) -> np.ndarray:
     if len(holding(*field.load(*fields.WAYS["number"]))):  # only then does the way matter
         found = holding(*field.read("number", complete=False))
     return found[~np.isin(found, holding(*field.load("code")))]
-
-
-def _truths(value: bool) -> list[str]:
-    """As Python and spreadsheets write them."""
-    return [str(value), str(value).upper()]
 
 
 def _within(field: Field, bounds: list[tuple[str, Any]]) -> np.ndarray:

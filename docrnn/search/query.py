@@ -45,10 +45,6 @@ class Query(NamedTuple):
     stop_words: frozenset[str]
 
     @property
-    def is_found(self) -> bool:
-        return bool(self.leading)
-
-    @property
     def words(self) -> frozenset[str]:
         """The index's words that it matches, for a snippet to show."""
         return frozenset(word for term in self.leading for word in term.words)

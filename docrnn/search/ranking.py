@@ -10,7 +10,7 @@ _VECTOR_WEIGHT = 0.4
 CANDIDATES = 500  # documents from each method
 _FEEDBACK_DOCUMENTS = 3
 _MOST_ON_ONE_THREAD = 1 << 23  # numbers
-_NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 1.5
+_NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 3
 
 
 def best(scores: np.ndarray, count: int) -> Ranking:
@@ -75,7 +75,9 @@ def fused(
     # einsum, since for so small a product BLAS only waits for its threads on a busy machine.
     leaders, _ = best(joined(slots, np.einsum("ij,j->i", rows, query)), _FEEDBACK_DOCUMENTS)
     # The best documents say more about the subject than the query's few words do.
-    direction = query + rows[leaders].mean(axis=0)
+    direction = query + np.average(
+        rows[leaders], 0, 1 / np.arange(1, len(leaders) + 1, dtype=np.float32)
+    )
     own = joined(slots, np.einsum("ij,j->i", rows, direction))
     top, _ = best(own, _NEIGHBOURHOOD)
     own[top] = _pulled_up(own[top], rows[top])

@@ -12,10 +12,11 @@ def test_the_ranking_by_hand():
     vectors, keyword = np.array([x, 0.6 * x + 0.8 * y, z, y]), np.array([0, 4, 2, 0], np.float32)
     layout = Layout(np.arange(4), np.ones(4, bool), np.arange(0))
     scores = ranking.fused(keyword, x, vectors, layout.is_document, layout, 10)
-    # The last shares no word and is no nearer than chance. The other three lead, so the query
-    # becomes x + (1.6 x + .8 y + z) / 3, and its products with them are 4.6, 3.4 and 1, over 3.
-    first, second, third = 0.4, 0.6 + 0.4 * 3.4 / 4.6, 0.6 * 2 / 4 + 0.4 * 1 / 4.6
-    pull = 1.5 * 0.6**2  # the first is like the second, which scores higher
+    # The last shares no word and is no nearer than chance. The others lead with weights 3, 6 and
+    # 2, so the query becomes x + (6.6 x + 4.8 y + 2 z) / 11. Its products with them are 17.6, 14.4
+    # and 2, over 11.
+    first, second, third = 0.4, 0.6 + 0.4 * 14.4 / 17.6, 0.6 * 2 / 4 + 0.4 * 2 / 17.6
+    pull = 3 * 0.6**2  # the first is like the second, which scores higher
     expected = [first + pull * (second - first) / (1 + pull), second, third, 0]
     np.testing.assert_allclose(scores, expected, atol=1e-6)
 
