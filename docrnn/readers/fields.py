@@ -71,15 +71,12 @@ def text_positions(names: Sequence[str]) -> list[int]:
 
 def usual_id(names: Iterable[str]) -> str | None:
     """The field that is named like the documents' ids: "id", "Ticket ID", "Issue key"."""
-    return _first(("id", *_TICKET_IDS), list(names))
+    listed = list(names)
+    return next((listed[i] for i in _matching(("id", *_TICKET_IDS), listed)), None)
 
 
-def usual_subject(names: Iterable[str]) -> str | None:
-    return _first(_SUBJECTS, list(names))
-
-
-def _first(patterns: Sequence[str], names: Sequence[str]) -> str | None:
-    return next((names[i] for i in _matching(patterns, names)), None)
+def usual_subject(names: Sequence[str]) -> str | None:
+    return next((names[i] for i in _matching(_SUBJECTS, names)), None)
 
 
 def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:

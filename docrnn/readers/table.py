@@ -13,7 +13,8 @@ from docrnn.readers.rows import NO_DELIMITER, Row, read_rows, split_rows
 logger = logging.getLogger(__name__)
 
 _SAMPLE_ROWS = 100
-_SPACED = re.compile(r'"[^"]*"( "[^"]*")*\s*[\r\n]"[^"]*" [^\s,;|]')  # R's write.table, by default
+# R's write.table, by default: quoted names, then a row's name and cells, with spaces between.
+_SPACED = re.compile(r'"[^"]*"( "[^"]*")*\s*[\r\n]"[^"]*" [^\s,;|][^"]*"')
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*\s*', re.IGNORECASE)
 
 
@@ -25,7 +26,7 @@ def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) ->
     if hint := _SEP_LINE.fullmatch(head[0]) if head else None:
         head[0] = "\n"
     stated = options.delimiter or (hint[1] if hint else "")
-    if not stated and options.header_line != 0 and _is_spaced(head):
+    if not stated and options.header_line != 0 and _SPACED.match("".join(head[:2])):
         stated = " "
     delimiters = stated or ("\t,;|" if tabs else ",\t;|")
     splits = {d: [r for r in split_rows(head, d, options.quoted, 1) if r.width] for d in delimiters}
@@ -45,10 +46,6 @@ def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) ->
     lines = chain(head[first - 1 :], lines)
     rows = read_rows(file, lines, delimiter, options.quoted, first, len(names))
     return _entries(file, islice(rows, options.header_line != 0, None), names, first, options)
-
-
-def _is_spaced(head: list[str]) -> bool:
-    return bool(_SPACED.match("".join(head[:2]))) and head[1].count('"') > 2
 
 
 def _entries(
