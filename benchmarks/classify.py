@@ -148,9 +148,10 @@ def minilm(corpus: Corpus, labels: Labels, options: Options) -> Figures:
     return _svm(corpus, encode(corpus.train.texts), encode(corpus.test.texts))
 
 
-def _suspects(corpus: Corpus, options: Options) -> Figures:
+def _suspects(name: str, options: Options) -> Figures:
     """Change one label in 20 at random, and count those among as many suspects."""
-    rows, random = corpus.train.sample(_NOISY), np.random.default_rng(options.seed)
+    rows = corpora.load(name, options).train.sample(_NOISY)
+    random = np.random.default_rng(options.seed)
     classes, labels = np.unique(rows.answers, return_inverse=True)
     changed = random.permutation(len(rows))[: len(rows) * _CHANGED // _NOISY]
     labels[changed] += random.integers(1, len(classes), len(changed))
@@ -192,11 +193,7 @@ def jobs(options: Options) -> Jobs:
                 if key in (options.methods or METHODS) and (column in usual or other):
                     yield key, column, functools.partial(measure, method, column)
         if "suspects" in (options.methods or ["suspects"]) and name not in CORPORA[1:]:
-            yield (
-                "suspects",
-                name,
-                lambda name=name: _suspects(corpora.load(name, options), options),
-            )  # type: ignore[misc]
+            yield "suspects", name, functools.partial(_suspects, name, options)
 
 
 def tables(results: Results) -> dict[str, str]:

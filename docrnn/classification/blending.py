@@ -13,7 +13,7 @@ from docrnn.utils.threads import in_parallel, thread_count
 
 _FEW_ROWS, _MANY_SCORES = 1000, 3_000_000  # ten folds below the first, three above the second
 _MOST_SCORES = 400_000  # that the weights are fitted on
-_CONTENDERS, _MOST_SPARED = 100, 3000
+_CONTENDERS, _NO_FOLD = 100, -1
 _PARALLEL_ROOM = 20_000_000  # entries of the matrices: a larger problem takes one fold at a time
 _SCORED_ROWS = 1000  # at a time
 # How far the log of all weights, the log of each, and the power of the classes' sizes may stray.
@@ -53,59 +53,79 @@ class Blended(NamedTuple):
     spared: Spared
 
 
+class _Tests(NamedTuple):
+    """Each row's scores from heads that never saw it."""
+
+    contenders: np.ndarray  # (rows, some classes): the label, and the likeliest others
+    scores: np.ndarray  # (rows, some classes, heads)
+    fair: np.ndarray  # (rows,), whether those heads had seen its class
+
+
 def blended(
     examples: Examples, keys: Iterable[Hashable], random: np.random.Generator, workers: int
 ) -> Blended:
     """Cross-validate the heads, fit them on every row, and weigh them. Copies share a key."""
     labels, classes = examples.labels, examples.classes
     count = 10 if len(labels) <= _FEW_ROWS else 5 if len(labels) * classes <= _MANY_SCORES else 3
-    parts, shuffled = _parts(labels, keys, 2 * count, random), random.permutation(len(labels))
+    parts, distinct = _parts(labels, keys, 2 * count, random)
     # Between two classes every score counts twice: for the one, and against the other.
     usual = np.array([USUAL_WEIGHTS[kind] for kind in examples.kinds], "f4") * (1 - 1 / classes)
     log_sizes, folds = np.log(np.bincount(labels) / len(labels), dtype="f4"), parts % count
-    contenders = np.zeros((len(labels), min(classes, _CONTENDERS)), np.int32)
-    scores = np.zeros((*contenders.shape, len(usual) + 1), np.float16)
-    tested, cores = np.zeros(len(labels), bool), thread_count(workers)
-    at_once = min(cores, 1 + _PARALLEL_ROOM // (examples.terms.nnz + len(labels) * classes))
+    heads, (contenders, scores, fair) = _cross_validated(examples, folds, usual, random, workers)
+    evidence, logits = distinct[fair[distinct]], np.zeros(contenders.shape, np.float32)
+
+    def with_sizes(rows: np.ndarray) -> np.ndarray:
+        return np.dstack([scores[rows], log_sizes[contenders[rows]]])
+
+    def weighed(rows: np.ndarray) -> np.ndarray:
+        return fitted_weights(with_sizes(rows[: _MOST_SCORES // scores.shape[1]]), usual)
+
+    for fold in np.unique(folds[fair]):
+        logits[folds == fold] = with_sizes(folds == fold) @ weighed(
+            evidence[folds[evidence] != fold]
+        )
+    weights, logits, spared = weighed(evidence), logits[fair], np.flatnonzero(fair & (parts == 0))
+    rivals = contenders[fair, 1 + logits[:, 1:].argmax(1)]
+    margins = logits[:, 0] - logits[:, 1:].max(1)
+    return Blended(
+        Blend.of(heads, weights[:-1], weights[-1] * log_sizes),
+        HeldOut(np.flatnonzero(fair), labels[fair], rivals, margins, _confidences(logits)),
+        Spared(spared, contenders[spared], with_sizes(spared) @ weights),
+    )
+
+
+def _cross_validated(
+    examples: Examples,
+    folds: np.ndarray,
+    usual: np.ndarray,
+    random: np.random.Generator,
+    workers: int,
+) -> tuple[list[Head], _Tests]:
+    """Also return the heads that were fitted on every row."""
+    labels, cores = examples.labels, thread_count(workers)
+    shape, shuffled = (
+        (len(labels), min(examples.classes, _CONTENDERS)),
+        random.permutation(len(labels)),
+    )
+    tests = _Tests(np.zeros(shape, "i4"), np.zeros((*shape, len(usual)), "f2"), labels < 0)
+    at_once = min(
+        cores, 1 + _PARALLEL_ROOM // (examples.terms.nnz + len(labels) * examples.classes)
+    )
 
     def fit_without(fold: int) -> list[Head]:
         rest = shuffled[folds[shuffled] != fold]
         heads = examples.heads(rest, cores // at_once)
-        sizes = np.bincount(labels[rest], minlength=classes)
         for rows in blocks(np.flatnonzero(folds == fold), _SCORED_ROWS):
             features = examples.terms[rows], examples.vectors[rows]
             found = np.stack([head.scores(*features) for head in heads], -1)
-            contenders[rows] = best = _contenders(found @ usual, labels[rows])
-            scores[rows] = np.dstack(
-                [np.take_along_axis(found, best[..., None], 1), log_sizes[best]]
-            )
-            tested[rows] = sizes[labels[rows]] > 0
-        return heads if fold == count else []
+            tests.contenders[rows] = best = _contenders(found @ usual, labels[rows])
+            tests.scores[rows] = np.take_along_axis(found, best[..., None], 1)
+            tests.fair[rows] = np.isin(labels[rows], labels[rest])
+        return heads if fold == _NO_FOLD else []
 
-    # No row is in the last fold, so its heads see them all.
-    left_out = [*(np.unique(folds) if folds.any() else []), count]
-    *_, heads = in_parallel(fit_without, left_out, at_once)
-    tests, logits = shuffled[tested[shuffled]], np.zeros(contenders.shape, np.float32)
-
-    def weighed(rows: np.ndarray) -> np.ndarray:
-        return fitted_weights(scores[rows[: _MOST_SCORES // scores.shape[1]]], usual)
-
-    for fold in np.unique(folds[tests]):
-        weights = weighed(tests[folds[tests] != fold])
-        logits[folds == fold] = scores[folds == fold] @ weights
-    rows, logits, weights = np.flatnonzero(tested), logits[tested], weighed(tests)
-    rivals = contenders[rows, 1 + logits[:, 1:].argmax(1)]
-    verdicts = (
-        rivals,
-        logits[:, 0] - logits[:, 1:].max(1),
-        np.exp(logits.max(1) - logsumexp(logits, 1)),
-    )
-    spared = np.flatnonzero(tested & (parts == 0))[:_MOST_SPARED]
-    return Blended(
-        Blend.of(heads, weights[:-1], weights[-1] * log_sizes),
-        HeldOut(rows, labels[rows], *verdicts),
-        Spared(spared, contenders[spared], scores[spared] @ weights),
-    )
+    left_out = np.unique(folds) if folds.any() else []  # else every text is the same
+    *_, heads = in_parallel(fit_without, [*left_out, _NO_FOLD], at_once)
+    return heads, tests
 
 
 def fitted_weights(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
@@ -140,13 +160,20 @@ def fitted_weights(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
 
 def _parts(
     labels: np.ndarray, keys: Iterable[Hashable], count: int, random: np.random.Generator
-) -> np.ndarray:
-    """Deal each class's rows out evenly. Copies stay together, or one would vouch for another."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Deal each class's rows out evenly. Copies stay together, or one would vouch for another.
+
+    Returns each row's part, and one row of each text, in random order.
+    """
     seen: dict[Hashable, int] = {}
     originals = np.array([seen.setdefault(key, row) for row, key in enumerate(keys)])
     order, parts = random.permutation(list(seen.values())), np.zeros(len(labels), int)
     parts[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(order)) % count
-    return parts[originals]
+    return parts[originals], order
+
+
+def _confidences(logits: np.ndarray) -> np.ndarray:
+    return np.exp(logits.max(1) - logsumexp(logits, 1))
 
 
 def _contenders(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:

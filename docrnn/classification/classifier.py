@@ -170,7 +170,7 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         return state | ({"_router": storage.pack(self._router)} if "_router" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if "_router" in state:
             self._router = storage.unpack(*state["_router"])
 

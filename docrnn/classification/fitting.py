@@ -1,6 +1,7 @@
 """From texts and labels to a `Router`: the vectors, the heads, and then the network."""
 
 import logging
+import warnings
 from typing import Any
 
 import numpy as np
@@ -41,8 +42,8 @@ def fit(
             boilerplate = Boilerplate.learn(text for text in texts if isinstance(text, str))
         texts = [cleaned(text, boilerplate) for text in texts]
     model = (model or _trained(texts, settings))._without_documents()
-    encoder, workers = model._encoder(), settings["workers"]
-    random = np.random.default_rng(settings["seed"] % 2**64)
+    model.workers = workers = settings["workers"]
+    encoder, random = model._encoder(), np.random.default_rng(settings["seed"] % 2**64)
     positions = np.flatnonzero(labels != UNLABELLED)
     texts, labels = [texts[position] for position in positions], labels[positions]
     sizes = np.bincount(labels)
@@ -79,4 +80,6 @@ def _trained(texts: list[Text], settings: dict[str, Any]) -> DocRNN:
         settings = settings | {"vector_size": settings["pretrained"].vector_size}
     # Tagged by position: a vector that had seen its label would flatter every held-out figure.
     documents = (TaggedDocument(words(text), [n]) for n, text in enumerate(texts))
-    return DocRNN(documents, min_count=1 if few else 2, **settings)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* a zero vector")  # the n-grams still know such texts
+        return DocRNN(documents, min_count=1 if few else 2, **settings)

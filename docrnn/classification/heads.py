@@ -1,7 +1,7 @@
 """The heads: several ways to score the classes from a text's n-grams and its vector."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -45,10 +45,11 @@ class Blend(NamedTuple):
     def of(cls, heads: Sequence["Head"], weights: np.ndarray, offsets: np.ndarray) -> "Blend":
         centres, neighbours, *linear = heads
         assert isinstance(centres, Nearest) and isinstance(neighbours, Nearest)
-        ngrams, vector, bias = (
-            sum(w * part for w, part in zip(weights[2:].tolist(), parts, strict=True) if len(part))
-            for parts in zip(*linear, strict=True)
-        )
+
+        def total(*parts: np.ndarray) -> Any:
+            return sum(w * p for w, p in zip(weights[2:].tolist(), parts, strict=True) if len(p))
+
+        ngrams, vector, bias = map(total, *linear)
         return cls(Linear(ngrams, vector, bias + offsets), centres, neighbours, weights[:2])
 
     def scores(self, terms: csr_array, vectors: np.ndarray) -> np.ndarray:

@@ -32,7 +32,11 @@ def pack(router: Router) -> tuple[Content, Arrays]:
     arrays = {"model/file": np.frombuffer(model.getbuffer(), np.uint8)}
     arrays |= in_group("blend", {"weights": blend.weights, "mix": router.mix})
     arrays |= in_group("classes", {"sizes": router.sizes})
-    tuples = {"words": ngrams.words, "runs": ngrams.runs, "held_out": router.held_out}
+    tuples: dict[str, Any] = {
+        "words": ngrams.words,
+        "runs": ngrams.runs,
+        "held_out": router.held_out,
+    }
     tuples |= {"linear": blend.linear, "centres": blend.centres, "neighbours": blend.neighbours}
     for group, parts in tuples.items():
         arrays |= in_group(group, parts._asdict())

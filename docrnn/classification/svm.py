@@ -88,8 +88,8 @@ def fit(
         for all_classes, part in zip(whole, found, strict=True):
             all_classes[..., own[0] : own[-1] + 1] = part
 
-    shapes = (len(of_terms), classes), (vectors.shape[1], classes), classes
-    whole = Linear(*map(np.empty, shapes, ("f2", "f4", "f4")))
+    dense = np.empty((vectors.shape[1], classes), "f4"), np.empty(classes, "f4")
+    whole = Linear(np.empty((len(of_terms), classes), "f2"), *dense)
     blocks = list(in_parallel(block, _parts(rows, _BLOCK_ROWS), workers))
     list(in_parallel(solve, _parts(np.arange(classes), _BLOCK_CLASSES), workers))
     return whole
