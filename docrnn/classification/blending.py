@@ -1,13 +1,13 @@
 """Weigh the heads by their scores for rows that they were not shown."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
-from docrnn.classification.heads import USUAL_WEIGHTS, Blend, Examples, Head
+from docrnn.classification.heads import MOST_WEIGHTS, USUAL_WEIGHTS, Blend, Examples, Head
 from docrnn.utils.rows import blocks
 from docrnn.utils.threads import in_parallel, thread_count
 
@@ -70,7 +70,8 @@ def blended(
     parts, distinct = _parts(labels, keys, 2 * count, random)
     # Between two classes every score counts twice: for the one, and against the other.
     usual = np.array([USUAL_WEIGHTS[kind] for kind in examples.kinds], "f4") * (1 - 1 / classes)
-    log_sizes, folds = np.log(np.bincount(labels) / len(labels), dtype="f4"), parts % count
+    most = np.array([MOST_WEIGHTS.get(kind, np.inf) for kind in examples.kinds])
+    log_sizes, folds = np.log(np.bincount(labels) / len(labels), dtype="f4"), parts // 2
     heads, (contenders, scores, fair) = _cross_validated(examples, folds, usual, random, workers)
     evidence, logits = distinct[fair[distinct]], np.zeros(contenders.shape, np.float32)
 
@@ -78,7 +79,7 @@ def blended(
         return np.dstack([scores[rows], log_sizes[contenders[rows]]])
 
     def weighed(rows: np.ndarray) -> np.ndarray:
-        return fitted_weights(with_sizes(rows[: _MOST_SCORES // scores.shape[1]]), usual)
+        return fitted_weights(with_sizes(rows[: _MOST_SCORES // scores.shape[1]]), usual, most)
 
     for fold in np.unique(folds[fair]):
         logits[folds == fold] = with_sizes(folds == fold) @ weighed(
@@ -123,15 +124,16 @@ def _cross_validated(
             tests.fair[rows] = np.isin(labels[rows], labels[rest])
         return heads if fold == _NO_FOLD else []
 
-    left_out = np.unique(folds) if folds.any() else []  # else every text is the same
+    left_out = np.unique(folds) if np.ptp(folds) else []  # else every text is the same
     *_, heads = in_parallel(fit_without, [*left_out, _NO_FOLD], at_once)
     return heads, tests
 
 
-def fitted_weights(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def fitted_weights(scores: np.ndarray, usual: np.ndarray, most: Any = np.inf) -> np.ndarray:
     """The likeliest weights for the softmax of (rows, classes, heads) scores, the label's first.
 
-    Few rows leave them near the `usual` ones. Heads beyond those may get a weight of either sign.
+    Few rows leave them near the `usual` ones, and none passes its `most`. Heads beyond those may
+    get a weight of either sign.
     """
     (rows, classes, heads), positive = scores.shape, len(usual)
     spreads = np.array([_COMMON_SPREAD, *[_OWN_SPREAD] * positive, _SIZE_SPREAD])[: heads + 1]
@@ -141,13 +143,14 @@ def fitted_weights(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
 
     def weights_of(strays: np.ndarray) -> np.ndarray:
         common, *own = strays * spreads
-        return np.array([*usual * np.exp(common + own[:positive]), *own[positive:]], np.float32)
+        scaled = np.minimum(usual * np.exp(common + own[:positive]), most)
+        return np.array([*scaled, *own[positive:]], np.float32)
 
     def loss(strays: np.ndarray) -> tuple[float, np.ndarray]:
         weights = weights_of(strays)
         logs = log_softmax((flat @ weights).reshape(rows, classes), 1)
         slopes = (np.exp(logs) - targets).ravel() @ flat
-        slopes[:positive] *= weights[:positive]
+        slopes[:positive] *= weights[:positive] * (weights[:positive] < most)
         value = strays @ strays / 2 - np.sum(targets * logs, dtype=float)
         return value / rows, (strays + spreads * [slopes[:positive].sum(), *slopes]) / rows
 
@@ -161,15 +164,20 @@ def fitted_weights(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
 def _parts(
     labels: np.ndarray, keys: Iterable[Hashable], count: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Deal each class's rows out evenly. Copies stay together, or one would vouch for another.
+    """Cut each class into runs of rows. Return each row's part, and one row of each text, shuffled.
 
-    Returns each row's part, and one row of each text, in random order.
+    Copies stay together, or one would vouch for another. So, mostly, do the messages of a thread
+    and the tickets of an incident, since a file has those next to each other.
     """
     seen: dict[Hashable, int] = {}
     originals = np.array([seen.setdefault(key, row) for row, key in enumerate(keys)])
-    order, parts = random.permutation(list(seen.values())), np.zeros(len(labels), int)
-    parts[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(order)) % count
-    return parts[originals], order
+    distinct, parts = np.array(list(seen.values())), np.zeros(len(labels), int)
+    distinct = distinct[np.argsort(labels[distinct], kind="stable")]
+    owners = labels[distinct]
+    ranks = np.arange(len(distinct)) - owners.searchsorted(owners)
+    # Each class starts at another fold, so that small classes fill them all.
+    parts[distinct] = (ranks * count // np.bincount(owners)[owners] + 2 * owners) % count
+    return parts[originals], random.permutation(distinct)
 
 
 def _confidences(logits: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from docrnn.utils.rows import leading_axes, unit
 
 # Each head's weight where there are too few labels to tell, in the order of `Examples.heads`.
 USUAL_WEIGHTS = {"centres": 8.0, "neighbours": 3.0, "joint": 1.0, "telling": 1.5, "vector": 1.2}
+MOST_WEIGHTS = {"neighbours": 10.0}  # near-copies in other folds would let it take over
 _MOST_SCORES = {"telling": 3_000_000, "vector": 300_000}  # rows times classes, to be worth its time
 _VECTOR_SHARE = 0.3  # of the joint head's squared length
 _SHRINKAGE = 2.0  # of the scatter within classes, in mean variances

@@ -185,3 +185,11 @@ def test_a_bad_call_is_explained_and_changes_nothing(fit, texts, labels, setting
     with pytest.raises((ValueError, TypeError, RuntimeError), match=message):
         classifier.fit(texts, labels)
     assert classifier.predict(["d1"]).tolist() == ["y"]
+
+
+def test_a_thread_does_not_vouch_for_its_own_labels(fit, make_tickets):
+    openings, noise = make_tickets(100)[0], np.random.default_rng(0).integers(2, size=100)
+    texts = np.array([f"{opening} k{reply}" for opening in openings for reply in range(4)])
+    labels, shuffled = noise.repeat(4), np.random.default_rng(0).permutation(400)
+    assert fit(texts, labels).report()["f1"] < 0.7
+    assert fit(texts[shuffled], labels[shuffled]).report()["f1"] > 0.9

@@ -56,4 +56,5 @@ def test_the_weights_that_drew_the_labels_are_recovered():
     labels = random.multinomial(1, softmax(scores @ [2, 0.5, -0.3], 1)).argmax(1)
     scores = np.array([np.roll(own, -label, 0) for own, label in zip(scores, labels, strict=True)])
     assert fitted_weights(scores, np.ones(2)) == pytest.approx([2, 0.5, -0.3], abs=0.1)
+    assert fitted_weights(scores, np.ones(2), np.array([1.5, 9]))[0] == 1.5
     assert fitted_weights(scores[:0], np.array([1, 3])).tolist() == [1, 3, 0]
