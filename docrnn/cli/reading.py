@@ -55,11 +55,12 @@ class CountedCorpus(FileCorpus):
 
     tally: Tally | None = None
     quiet = False
+    is_for_training = False  # later texts should be read as the first were
 
     def _entries(self) -> Iterator[Entry]:
         tally = Tally()
         for entry in super()._entries():
-            if not (tally.documents or self.tally or self.quiet or self.options.text):
+            if self.is_for_training and not (tally.documents or self.tally or self.options.text):
                 _mention_subject(entry)
             tally.documents += 1
             tally.empty += entry.is_empty
@@ -84,7 +85,9 @@ def open_corpus(
     earlier, given = trained_with or {}, given_options(args)
     choices = ({**kept, **given} for kept in _subsets(earlier) if earlier)
     corpus = _open(args.corpus, next((c for c in choices if _fits(args.corpus, c)), given), split)
-    return CountedCorpus(corpus.files, corpus.options)
+    counted = CountedCorpus(corpus.files, corpus.options)
+    counted.is_for_training = trained_with is None
+    return counted
 
 
 def read(args: Namespace, source: Any, text: list[str], tag: list[str], split: Any) -> FileCorpus:

@@ -185,7 +185,7 @@ def _read(file: File, options: Options) -> Iterator[Entry]:
         elif stream.peek().startswith(b"PK\x03\x04"):
             yield from read_workbook(name, stream, options)
         elif format == "mbox" or (format is None and count_messages(stream.peek())):
-            yield from read_mailbox(name, stream, options.encoding)
+            yield from read_mailbox(file, stream, options.encoding)
         else:
             yield from _read_text(file, stream, format, options)
 

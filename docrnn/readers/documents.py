@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 MOST_BYTES = 100_000_000  # of a document, unpacked
 _LONGEST_TITLE = 200
+_NO_TITLE = ("", "untitled", "untitled document", "word document")  # what programs fill in
 
 _PDFIUM = threading.Lock()  # PDFium serves one thread at a time, even for different files
 _PDF_STREAM = re.compile(rb">>\s{0,9}stream\r?\n?")
@@ -57,7 +58,8 @@ def read_document(
         reader = {"pdf": _pdf, "docx": _word}.get(format)
         text, title = reader(name, data) if reader else _web_page(name, data, encoding)
         first_line = "".join(text.lstrip()[:_LONGEST_TITLE].splitlines()[:1])
-        about = {"title": " ".join((title.strip() or first_line).split())}
+        title = first_line if title.strip().lower() in _NO_TITLE else title
+        about = {"title": " ".join(title.split())}
     if not text or text.isspace():
         scanned = " If it is scanned, add a text layer with an OCR program." * (format == "pdf")
         raise ValueError(f"{name} holds no text.{scanned}")
@@ -150,7 +152,7 @@ def _word(file: str, data: bytes) -> tuple[str, str]:
     except Exception as error:  # python-docx passes on whatever its parsers raise
         cause = f"is damaged, or no ordinary Word document ({type(error).__name__})"
         raise ValueError(f'{file} {cause}. Save it again as a "Word Document".') from None
-    return text, "" if title == "Word Document" else title  # python-docx's stand-in
+    return text, title
 
 
 def _paragraphs(part: Any) -> Iterator[str]:

@@ -12,6 +12,7 @@ from typing import Any
 from docrnn.readers.fields import Entry
 from docrnn.readers.markup import read_page
 from docrnn.readers.options import is_encoding, option, problem
+from docrnn.readers.sources import File
 
 # It must hold a time of day: some programs leave a body's "From here on" unescaped.
 _POSTMARK = re.compile(rb"(?:\xef\xbb\xbf)?From \S*.{0,200} \d\d?:\d\d.{0,40}\r?\n")
@@ -30,7 +31,7 @@ def count_messages(data: bytes) -> int:
     return len(re.findall(b"(?m)^" + start, data)) if re.match(start, data) else 0
 
 
-def read_mailbox(file: str, stream: io.BufferedReader, encoding: str | None) -> Iterator[Entry]:
+def read_mailbox(file: File, stream: io.BufferedReader, encoding: str | None) -> Iterator[Entry]:
     """A message is tagged with its Message-ID, or else a checksum, so its tag never moves.
 
     `mailbox.mbox` needs a plain local file; this may be packed, remote or a pipe.
@@ -39,21 +40,23 @@ def read_mailbox(file: str, stream: io.BufferedReader, encoding: str | None) -> 
     for number, line in enumerate(stream, 1):
         if _POSTMARK.fullmatch(line):
             if start:
-                yield _entry(start, b"".join(lines), encoding)
+                yield _entry(file, start, b"".join(lines), encoding)
             start, lines = number, []
         elif start:
             lines.append(line[1:] if line.startswith(b">From ") else line)
         elif line.strip():
             fix = f"Pass {option('format', 'eml')} if it is one message."
-            raise problem(file, number, f'an mbox file starts with "From " and a date. {fix}')
+            raise problem(
+                file.location, number, f'an mbox file starts with "From " and a date. {fix}'
+            )
     if start:
-        yield _entry(start, b"".join(lines), encoding)
+        yield _entry(file, start, b"".join(lines), encoding)
 
 
-def _entry(line: int, data: bytes, encoding: str | None) -> Entry:
+def _entry(file: File, line: int, data: bytes, encoding: str | None) -> Entry:
     text, about = read_message(data, encoding)
     tag = about.pop("message_id").strip("<>") or hashlib.sha256(data.strip()).hexdigest()[:16]
-    return Entry.whole(line, text, tag, about)
+    return Entry.whole(line, text, tag, about | {"mailbox": file.name})
 
 
 def read_message(data: bytes, encoding: str | None) -> tuple[str, dict[str, str]]:

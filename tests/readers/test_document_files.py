@@ -93,7 +93,7 @@ def test_a_pdf_has_a_form_feed_between_pages(only, name, pack):
 
 
 def test_a_file_without_a_title_gets_its_first_line(only):
-    assert only("a.pdf", pdf("On pumps\nThey leak"))[1] == {"title": "On pumps"}
+    assert only("a.pdf", pdf("On pumps\nThey leak", title=b"untitled"))[1] == {"title": "On pumps"}
     assert only("a.docx", word("On pumps", "They leak"))[1] == {"title": "On pumps"}
 
 
@@ -173,6 +173,7 @@ def test_a_mailbox_has_a_document_for_each_message(tmp_path, name, pack):
 
     first, second = read(mails)
     assert (first.id, first.text) == ("1@example.org", "One\n\nHello,\n\nFrom now on")
+    assert first.fields["mailbox"].endswith(name)
     assert read(mails[1:]) == [second]  # its id doesn't depend on its place
 
 
