@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from docrnn.cli.arguments import Command, corpus_arguments
 from docrnn.cli.labelled import named
 from docrnn.cli.reading import open_corpus
-from docrnn.cli.reports import _cell, _json, check_report, line, report_arguments
+from docrnn.cli.reports import as_cell, as_json, check_report, line, report_arguments
 from docrnn.cli.stderr import printable, say
 from docrnn.readers import FileCorpus
 from docrnn.readers.corpus import Record
@@ -124,16 +124,16 @@ def _formatted(format: str, ours: list[str], rows: Iterable[Routed]) -> Iterator
             return
         objects = (_object(own, theirs) | dict(zip(ours, a, strict=True)) for own, a in waiting)
         if format == "jsonl":
-            yield from (_json(each) + "\n" for each in objects)
+            yield from (as_json(each) + "\n" for each in objects)
         else:
             yield "[\n"
             for this, following in itertools.pairwise(itertools.chain(objects, [None])):
-                yield _json(this) + ("\n" if following is None else ",\n")
+                yield as_json(this) + ("\n" if following is None else ",\n")
             yield "]\n"
 
 
 def _csv_line(cells: list[Any]) -> str:
-    csv.writer(text := io.StringIO()).writerow(map(_cell, cells))
+    csv.writer(text := io.StringIO()).writerow(map(as_cell, cells))
     return text.getvalue()
 
 

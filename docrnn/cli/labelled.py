@@ -6,11 +6,12 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from docrnn.cli.arguments import corpus_arguments
-from docrnn.cli.reading import open_corpus
+from docrnn.cli.reading import given_options, open_corpus
 from docrnn.readers.corpus import Record
 from docrnn.readers.fields import positions, usual_id
 from docrnn.search import Index
 from docrnn.search.database import is_sqlite
+from docrnn.search.view import view
 
 _NAMES_SHOWN = 20
 
@@ -33,7 +34,10 @@ def inputs(args: Namespace) -> list[str]:
 
 def read_labelled(args: Namespace) -> Labelled:
     if _is_index(args):
-        with Index.open(args.corpus[0]) as index:
+        if given_options(args).keys() - {"pretokenized"}:
+            args.parser.error("an index has been read already: leave out the options for files")
+        with Index.open(args.corpus[0]) as index, view(index) as now:
+            args.pretokenized |= now.encoder.split is str.split
             found, names = _read((Record(d.id, d.text, d.metadata) for d in index), args.label)
         paths = [id for id in found.ids if isinstance(id, str) and PurePosixPath(id).suffix]
     else:

@@ -81,28 +81,28 @@ def line(*cells: Any) -> str:
 
 def _formatted(format: str, columns: Sequence[str], rows: list[Row], last: Sequence[str]) -> str:
     if format == "json":
-        return _json(rows, indent=2) + "\n"
+        return as_json(rows, indent=2) + "\n"
     if format == "jsonl":
-        return "".join(_json(row) + "\n" for row in rows)
+        return "".join(as_json(row) + "\n" for row in rows)
     # Each key of the metadata is a column, as it was in the file that was indexed.
     keys = list(dict.fromkeys(key for row in rows for key in row.get("metadata", {})))
     table = io.StringIO()
     writer = csv.writer(table)
     names = [*columns, *(f"metadata.{key}" if key in columns else key for key in keys)]
     names += [f"hit.{name}" if name in keys else name for name in last]
-    writer.writerow(map(_cell, names))
+    writer.writerow(map(as_cell, names))
     for row in rows:
         cells = [*map(row.get, columns), *(row["metadata"].get(key) for key in keys)]
-        writer.writerow(map(_cell, [*cells, *map(row.get, last)]))
+        writer.writerow(map(as_cell, [*cells, *map(row.get, last)]))
     return table.getvalue()
 
 
-def _json(value: Any, indent: int | None = None) -> str:
+def as_json(value: Any, indent: int | None = None) -> str:
     """JSON has no Infinity and no NaN, so they become null."""
     return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), indent=indent)
 
 
-def _cell(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False)
     if not isinstance(value, str) or value.removeprefix("-").replace(".", "", 1).isdecimal():

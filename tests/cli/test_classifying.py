@@ -103,6 +103,7 @@ def test_evaluate_takes_an_index_and_counts_its_rows(run, trained_model, topic_d
         index.add(range(120), texts, [{"queue": n % 3} if n < 60 else {} for n in range(120)])
     printed = run("evaluate tickets.db --label queue --vector-size 8 --order 0")
     assert "60 of 120 rows have a label: 45 were trained on, and 15 tested." in printed
+    assert "read already" in run("evaluate tickets.db --text story", code=2)
 
 
 @pytest.mark.parametrize(
