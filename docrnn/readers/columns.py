@@ -9,6 +9,7 @@ from docrnn.readers.rows import Row
 from docrnn.tokenizer import tokenize
 
 _WORD, _DIGIT = re.compile(r"[^\W\d]{2,}"), re.compile(r"\d")
+_QUESTION = re.compile(r"^(What|How|Why|Which)\b|[?？]$")  # a survey names its columns so
 
 
 def columns_of(rows: list[Row]) -> list[tuple[str, ...]]:
@@ -35,6 +36,11 @@ def _heads_numbers(row: Row, below: list[Row]) -> bool:
     )
 
 
+def _shape(cell: str) -> str:
+    """The same for 9 and 10, but not for a year above the counts of its column."""
+    return re.sub(r"\d{1,3}", "0", cell)
+
+
 def signs_of_data(row: Row, below: list[Row], text: int) -> int:
     """How many signs say that the row is no header, though its cell `text` is a usual name.
 
@@ -46,8 +52,8 @@ def signs_of_data(row: Row, below: list[Row], text: int) -> int:
     columns = columns_of([row, *below])
     name, *texts = columns[text]
     categories = words(texts) <= 1.5 or loose(name) in map(loose, texts)
-    shapes = ([_DIGIT.sub("0", cell) for cell in column] for column in columns)
-    number = columns[0][0].isdecimal() or any(is_code(s[0]) and s[0] in s[1:] for s in shapes)
+    number = not below and columns[0][0].isdecimal()
+    number |= any(is_code(cell) and _shape(cell) in map(_shape, rest) for cell, *rest in columns)
     wordiest = max(columns, key=lambda cells: words(cells[1:] or cells))
-    question = wordiest[0].endswith("?") and not any(c.endswith("?") for c in wordiest[1:])
+    question = _QUESTION.search(wordiest[0]) and not any(map(_QUESTION.search, wordiest[1:]))
     return categories + number + (len(wordiest[0].split()) > 2 and not question)

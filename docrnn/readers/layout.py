@@ -1,5 +1,6 @@
 """Choose a table's delimiter and header, from its first rows as each delimiter splits them."""
 
+import re
 from collections import Counter
 from statistics import median_low
 
@@ -25,7 +26,9 @@ def find_header(file: str, splits: Splits, options: Options) -> tuple[str, Row]:
             elif not stated and _has_names(row, options):
                 doubts = _doubts(row, below, options)
                 # Under the wrong delimiter, the true header is one cell, and looks like a title.
-                sound = delimiter in steady or steady[0] not in row.raw[0]
+                sound = delimiter in steady or not re.search(
+                    rf"{re.escape(steady[0])}(?! )", row.raw[0]
+                )
                 doubtful = doubts > 0 and not _is_exact(row, options)
                 if doubts < 2 and (not above or (sound and _titled(row, above, doubtful))):
                     found.append((delimiter, row))

@@ -50,6 +50,11 @@ def test_a_table_that_the_first_release_read(records, table):
     assert [record.text for record in records(table)] == TEXTS
 
 
+def test_one_word_answers_beside_a_question_or_a_year(records):
+    for table in ("text,What could we do better\nGood,Send one sooner\n", "2023,text\n5,Good\n"):
+        assert [record.text for record in records(table)] == ["Good"]
+
+
 def test_ragged_rows_without_a_header_and_prose_under_a_title(records):
     assert [r.text for r in records("a,1\nb\nc,2\n", text=0, header_line=0)] == ["a", "b", "c"]
     assert [r.text for r in records("Review\n\nGood, late\nBad, dear\n")] == [
