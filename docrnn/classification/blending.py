@@ -1,6 +1,6 @@
 """Weigh the heads by their scores for rows that they were not shown."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,9 +62,12 @@ class _Tests(NamedTuple):
 
 
 def blended(
-    examples: Examples, keys: Iterable[Hashable], random: np.random.Generator, workers: int
+    examples: Examples, keys: list[str], random: np.random.Generator, workers: int
 ) -> Blended:
-    """Cross-validate the heads, fit them on every row, and weigh them. Copies share a key."""
+    """Cross-validate the heads, fit them on every row, and weigh them.
+
+    Copies share a key, and a text without words has an empty one.
+    """
     labels, classes = examples.labels, examples.classes
     count = 10 if len(labels) <= _FEW_ROWS else 5 if len(labels) * classes <= _MANY_SCORES else 3
     parts, distinct = _parts(labels, keys, 2 * count, random)
@@ -73,6 +76,7 @@ def blended(
     most = np.array([MOST_WEIGHTS.get(kind, np.inf) for kind in examples.kinds])
     log_sizes, folds = np.log(np.bincount(labels) / len(labels), dtype="f4"), parts // 2
     heads, (contenders, scores, fair) = _cross_validated(examples, folds, usual, random, workers)
+    fair &= list(map(bool, keys))
     evidence, logits = distinct[fair[distinct]], np.zeros(contenders.shape, np.float32)
 
     def with_sizes(rows: np.ndarray) -> np.ndarray:
@@ -162,14 +166,14 @@ def fitted_weights(scores: np.ndarray, usual: np.ndarray, most: Any = np.inf) ->
 
 
 def _parts(
-    labels: np.ndarray, keys: Iterable[Hashable], count: int, random: np.random.Generator
+    labels: np.ndarray, keys: list[str], count: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cut each class into runs of rows. Return each row's part, and one row of each text, shuffled.
 
     Copies stay together, or one would vouch for another. So, mostly, do the messages of a thread
     and the tickets of an incident, since a file has those next to each other.
     """
-    seen: dict[Hashable, int] = {}
+    seen: dict[str, int] = {}
     originals = np.array([seen.setdefault(key, row) for row, key in enumerate(keys)])
     distinct, parts = np.array(list(seen.values())), np.zeros(len(labels), int)
     distinct = distinct[np.argsort(labels[distinct], kind="stable")]

@@ -53,10 +53,10 @@ def fit(
     logger.info("Fitting %d classes to %d labelled texts", len(sizes), len(texts))
     ngrams = Ngrams.learn(texts, len(sizes))
     features = ngrams.matrix(texts), ngrams.idf, encoder.encode(texts, warn=False)
-    keys = ("\0".join(encoder.tokens(text)) for text in texts)
+    keys = ["\0".join(encoder.tokens(text)) for text in texts]
     with capped(workers):
         found = blended(Examples(*features, labels, len(sizes)), keys, random, workers)
-    del features  # before TensorFlow needs the room
+    del features, keys  # before TensorFlow needs the room
 
     learned, mix = None, np.array([1, 0], np.float32)
     if network:

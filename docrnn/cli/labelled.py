@@ -38,15 +38,15 @@ def read_labelled(args: Namespace) -> Labelled:
             args.parser.error("an index has been read already: leave out the options for files")
         with Index.open(args.corpus[0]) as index, view(index) as now:
             args.pretokenized |= now.encoder.split is str.split
-            found, names = _read((Record(d.id, d.text, d.metadata) for d in index), args.label)
-        paths = [id for id in found.ids if isinstance(id, str) and PurePosixPath(id).suffix]
+            found, names, places = _read(index, args.label)
+        paths = [p for p in places if isinstance(p, str) and PurePosixPath(p).suffix]
     else:
         corpus = open_corpus(args)
-        found, names = _read(map(named, corpus._described()), args.label)
-        paths = [file.name for file in corpus.files if file.is_whole]
+        found, names, places = _read(map(named, corpus._described()), args.label)
+        paths = [file.name for file in corpus.files]
     if args.label is None and not positions("label", names):
         folders = _subfolders(paths)
-        found = found._replace(labels=[folders.get(id) for id in found.ids])
+        found = found._replace(labels=[folders.get(str(place)) for place in places])
     if found.labels.count(None) == len(found.labels):
         raise ValueError(
             f"No document has the field {args.label or 'label'!r}. Name one with --label, from: "
@@ -67,10 +67,11 @@ def _is_index(args: Namespace) -> bool:
     return len(args.corpus) == 1 and is_sqlite(args.corpus[0])
 
 
-def _read(records: Any, label: str | None) -> tuple[Labelled, list[str]]:
-    """Also return the names of all the fields."""
-    found, seen = Labelled([], [], []), dict[str, None]()
+def _read(records: Any, label: str | None) -> tuple[Labelled, list[str], list[Any]]:
+    """Also return the names of all the fields, and what may be each document's path."""
+    found, seen, places = Labelled([], [], []), dict[str, None](), []
     for id, text, fields in records:
+        places.append(fields.get("mailbox", id))
         names = list(fields)
         seen |= dict.fromkeys(names)
         value = next((fields[names[n]] for n in positions(label or "label", names)), None)
@@ -83,7 +84,7 @@ def _read(records: Any, label: str | None) -> tuple[Labelled, list[str]]:
             )
         for column, cell in zip(found, (id, text, value), strict=True):
             column.append(cell)
-    return found, list(seen)
+    return found, list(seen), places
 
 
 def _subfolders(paths: list[str]) -> dict[str, str]:

@@ -123,6 +123,7 @@ def test_a_text_with_no_known_word_gets_no_confident_answer(fit, make_tickets):
     with pytest.warns(UserWarning, match="4 of 5 texts have no word"):
         probabilities = lopsided.predict_proba(["", "?!", "b1000 d2000", "ヤ", "f1 f2"])
     np.testing.assert_allclose(probabilities[:4], 0.5, atol=0.01)
+    assert fit(["", "?", "b1", "b2", "d1", "d2"], list("aaaabb")).report()["tested"] == 4
     assert probabilities[4, 1] > 0.8 and lopsided.predict_proba([]).shape == (0, 2)
 
 

@@ -68,6 +68,15 @@ def test_learn_takes_a_subfolder_for_each_class(run, tmp_path):
     assert [rows[0][key] for key in ("id", "text", "label")] == ["cats/1.txt", "t1w1 c10", "cats"]
 
 
+def test_a_mailbox_takes_its_label_from_its_subfolder(run, tmp_path):
+    for topic, name in enumerate(("cats", "ships")):
+        (tmp_path / name).mkdir()
+        message = f"From a@example.org Mon Jan  1 00:00:00 2024\nSubject: c1\n\nt{topic}w1\n\n"
+        (tmp_path / name / "all.mbox").write_text(message * (2 + topic))
+    figures = json.loads(run(f"learn {tmp_path} --model model.h5 -o mail.h5 --json"))
+    assert [(c["label"], c["labelled"]) for c in figures["classes"]] == [("cats", 2), ("ships", 3)]
+
+
 def test_classify_keeps_every_column_abstains_and_explains(run):
     rows = ["x,t2w1 c1 t2w2 t2w3,y,old", "@x,t0w1 t1w1,,", ",unheard of,,"]
     Path("new.csv").write_text("\n".join(["tags,Story,tags,label", *rows]))
