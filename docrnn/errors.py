@@ -23,8 +23,8 @@ def warn_of_empty(empty: int, documents: int, stacklevel: int = 3) -> None:
     if empty:
         which = "The document has" if documents == 1 else f"{empty} of {documents} documents have"
         warnings.warn(
-            f"{which} no word that the model knows, and so a zero vector. Check that the text is "
-            "tokenised as in training, or lower min_count.",
+            f"{which} no word that the model knows, and so a zero vector. Unless the text is "
+            "blank, check that it is tokenised as in training, or lower min_count= (--min-count).",
             stacklevel=stacklevel,
         )
 
