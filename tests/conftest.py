@@ -12,6 +12,8 @@ from hypothesis import settings
 import docrnn
 from docrnn import DocRNN, TaggedDocument
 
+# A GPU would otherwise round each product's inputs to 10 bits, and known answers need all 23.
+os.environ["NVIDIA_TF32_OVERRIDE"] = "0"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -30,6 +32,13 @@ def planted_topics(count, first_tag=0, seed=0, topics=(0, 1, 2), length=40):
         ]
         documents.append(TaggedDocument(words, [first_tag + number]))
     return documents
+
+
+def untrained(documents, make=DocRNN, **settings):
+    """The control for a test of learning: the same words and counts, and random weights."""
+    model = make(**settings)
+    model.build_vocab(documents)
+    return model
 
 
 def saved_parts(model):
@@ -58,6 +67,12 @@ def trained_model(topic_documents):
     return DocRNN(topic_documents, vector_size=24)
 
 
+@pytest.fixture(scope="session")
+def untrained_model(topic_documents):
+    """The control for `trained_model`. Its `dv` is random, so compare what it infers."""
+    return untrained(topic_documents, vector_size=24)
+
+
 @pytest.fixture
 def model(trained_model):
     """A trained model that the test may change."""
@@ -80,3 +95,40 @@ def python():
         )
 
     return start
+
+
+def nodes_of(function):
+    """The ops of a concrete TensorFlow function, with those of its loops."""
+    graph = function.graph.as_graph_def()
+    return [*graph.node, *(node for inner in graph.library.function for node in inner.node_def)]
+
+
+@pytest.fixture(scope="session")
+def without_gpu_kernel():
+    """From a concrete function to its ops that a GPU cannot run. No GPU is needed to tell."""
+    from docrnn.training.tf import runtime
+
+    runtime.start(-1)
+    import tensorflow as tf
+    from tensorflow.python.framework.kernels import get_registered_kernels_for_op
+
+    if not tf.test.is_built_with_cuda():
+        pytest.skip("this build of TensorFlow registers no GPU kernels")
+
+    def fits(kernel, node):
+        return kernel.device_type in ("GPU", "DEFAULT") and all(
+            node.attr[limit.name].type in limit.allowed_values.list.type
+            for limit in kernel.constraint
+            if node.attr[limit.name].type
+        )
+
+    def lacking(function):
+        return {
+            node.op
+            for node in nodes_of(function)
+            if not any(fits(k, node) for k in get_registered_kernels_for_op(node.op).kernel)
+        }
+
+    on_cpu_only = tf.function(lambda: tf.strings.to_hash_bucket_fast(["a"], 2), autograph=False)
+    assert lacking(on_cpu_only.get_concrete_function())
+    return lacking

@@ -237,6 +237,15 @@ def test_a_setting_with_no_effect_is_logged_once(caplog, monkeypatch):
     assert caplog.messages == ["Doc2Vec's settings have no effect on DocRNN: dm, window"]
 
 
+def test_words_of_one_topic_are_more_alike_than_any_before_training(trained_model, untrained_model):
+    def cosines(model, topic):
+        pairs = (([f"t0w{n}"], [f"t{topic}w{n + 1}"]) for n in range(29))
+        return np.array([model.similarity_unseen_docs(*pair) for pair in pairs])
+
+    assert cosines(trained_model, 0).mean() > cosines(untrained_model, 0).max()
+    assert cosines(trained_model, 1).mean() < 0
+
+
 def test_the_small_parts_of_the_surface(model):
     np.testing.assert_array_equal(model[["c1", 3]], [model.wv["c1"], model.docvecs[3]])
     for absent in ("absent", 120, None):
@@ -247,8 +256,6 @@ def test_the_small_parts_of_the_surface(model):
     trained = [a for name, a in arrays.items() if name.startswith(("weights/", "language/"))]
     assert memory["network"] == sum(array.nbytes for array in trained if array.dtype == "f4")
     assert (memory["vectors"], memory["doctag_syn0"]) == (110 * 24 * 4, 120 * 24 * 4)
-    assert model.similarity_unseen_docs(["t0w1"], ["t0w2"]) > 0.3
-    assert model.similarity_unseen_docs(["t0w1"], ["t1w2"]) < 0
     with pytest.raises(AttributeError, match="DocRNN.load"):
         model.load("anything")
 

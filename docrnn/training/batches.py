@@ -61,7 +61,7 @@ class TopicBatch(NamedTuple):
         )
 
     def work(self) -> Work:
-        return Work(float(self.targets.sum()), 0.0, 10.0 * self.noise.size * len(self.features))
+        return Work(float(self.targets.sum()), 0.0, 6.0 * self.noise.size * len(self.features))
 
 
 def padded_rows(whole: np.ndarray, first: int, size: int) -> np.ndarray:

@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from docrnn.config import Config, Stream
 from docrnn.state import State
 from docrnn.teachers import Teacher, is_teacher, load_teacher
+from docrnn.teachers.pieces import is_word
 from docrnn.text.corpus import EncodedCorpus
 from docrnn.training.recipes import recipe_of
 from docrnn.training.sample import Sample
@@ -96,7 +98,7 @@ def _from_word_vectors(
                 raise ValueError(f"The pretrained vector of {word!r} is not finite. Remove it.")
             exact.setdefault(word, vector)
             folded.setdefault(word.lower(), vector)
-        elif len(extra) < room and word.isalnum() and np.isfinite(vector).all():
+        elif len(extra) < room and is_word(word) and np.isfinite(vector).all():
             word = word.lower() if lower else word
             if is_wanted(word):
                 extra.setdefault(word, vector)
@@ -167,5 +169,10 @@ def _correct(table: np.ndarray, state: State, teacher: Teacher, corpus: EncodedC
     X = Sample.of_documents(state, corpus, chosen).X
     table /= typical_length(X @ table)
     table *= max(0.1, float(np.vecdot(X @ table, answers).mean()))
-    kernel = (X @ X.T).toarray() + _RIDGE * np.eye(len(chosen), dtype=np.float32)
-    table += X.T @ np.linalg.solve(kernel, answers - X @ table)
+    table += ridge(X, answers - X @ table, _RIDGE)
+
+
+def ridge(X: csr_array, targets: np.ndarray, penalty: float) -> np.ndarray:
+    """The W that minimises |X W - targets|² + penalty |W|², solved among X's few rows."""
+    kernel = (X @ X.T).toarray() + penalty * np.eye(X.shape[0], dtype=np.float32)
+    return X.T @ np.linalg.solve(kernel, targets)

@@ -13,7 +13,7 @@ from docrnn.utils.memory import give_back
 TOTALS = ("topic", "lm", "topic_mass", "lm_mass", "seconds", "host_seconds", "flops")
 _BATCHES_AHEAD = 3
 _UNREAD_LOSSES = 50
-_FLOPS_A_TRIM = 2e10  # large steps leave much freed memory behind; small ones none
+_FLOPS_A_TRIM = 6e10  # large steps leave much freed memory behind, but getting it again is slow
 
 
 class Learner(Protocol):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN, TaggedDocument
+from tests.conftest import untrained
 
 
 def test_the_probabilities_of_all_next_words_add_up_to_one(trained_model):
@@ -24,21 +25,23 @@ def test_totals_tokens_and_perplexities_agree(trained_model, topic_documents):
 
 
 def test_a_text_is_likelier_under_its_own_topic_and_gibberish_is_unlikely(
-    trained_model, make_topics
+    trained_model, untrained_model, make_topics
 ):
     text = make_topics(1, seed=5)[0]
     own, other = trained_model.score([text, text], trained_model.dv[[0, 1]])
-    assert own > other + 10
+    assert own > other + 10 > other + np.ptp(untrained_model.score([text] * 2, np.eye(2, 24)))
     cost = math.log(4800 * (len(trained_model.wv) + 1))
     assert trained_model.score([["xq"] * 40])[0] == pytest.approx(-40 * cost)
     assert other > -40 * cost
 
 
-def test_generated_text_follows_the_document_and_the_seed(trained_model):
+def test_generated_text_follows_the_document_and_the_seed(trained_model, untrained_model):
+    def on_topic(tokens):
+        return np.mean([token.startswith("t1") for token in tokens if token.startswith("t")])
+
     tokens = trained_model.generate(1, length=200, seed=0)
     assert len(tokens) == 200
-    topical = [token for token in tokens if token.startswith("t")]
-    assert np.mean([token.startswith("t1") for token in topical]) > 0.8
+    assert on_topic(tokens) > 0.8 > on_topic(untrained_model.generate(1, length=200, seed=0))
     assert tokens == trained_model.generate(trained_model.dv[1], 200, seed=0)
     assert tokens != trained_model.generate(1, 200, seed=1)
 
@@ -47,6 +50,7 @@ def test_generation_continues_a_learned_order():
     documents = [TaggedDocument(list("abcde" * 8), [n]) for n in range(40)]
     model = DocRNN(documents, vector_size=4, lm_share=1)
     assert "".join(model.generate(0, length=20, temperature=0)) == "abcde" * 4
+    assert "abc" not in "".join(untrained(documents, vector_size=4).generate(0, 20, temperature=0))
 
 
 def test_shares_add_up_to_the_cosine_and_name_the_common_topic(trained_model):
@@ -87,10 +91,15 @@ def test_rare_words_share_their_symbol_and_follow_the_document(topic_documents, 
     monkeypatch.setattr("docrnn.network.language_model.MOST_WORDS", 20)
     model = DocRNN(topic_documents, vector_size=8, hidden_size=8, passes=2)
     words = model.wv.index_to_key
-    chances = np.exp(model.score([[word] for word in words], model.dv[1]))
-    assert chances.sum() == pytest.approx(1, abs=1e-4)
-    by_topic = [chances[[word.startswith(f"t{n}") for word in words]].sum() for n in range(3)]
-    assert by_topic[1] > 5 * max(by_topic[0], by_topic[2])
+
+    def odds(model):
+        vector = model.infer_vector(topic_documents[1])
+        chances = np.exp(model.score([[word] for word in words], vector))
+        assert chances.sum() == pytest.approx(1, abs=1e-4)
+        by_topic = [chances[[word.startswith(f"t{n}") for word in words]].sum() for n in range(3)]
+        return by_topic[1] / max(by_topic[0], by_topic[2])
+
+    assert odds(model) > 5 > odds(untrained(topic_documents, vector_size=8, hidden_size=8))
 
 
 def test_a_long_text_scores_as_its_beginning_does(trained_model):

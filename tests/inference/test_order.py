@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from docrnn import DocRNN
 from docrnn.inference.encoder import feature_stream
 
+TEXTS = ["a b c a b c a b c", "c b a c b a c b a"] * 10
+
 
 @pytest.fixture(scope="module")
 def ordered():
-    texts = ["a b c a b c a b c", "c b a c b a c b a"] * 10
     fixed = {"sampled_segments": 3}
-    return DocRNN(texts, None, 4, order=1.0, hidden_size=3, bptt_steps=4, passes=1, _fixed=fixed)
+    return DocRNN(TEXTS, None, 4, order=1.0, hidden_size=3, bptt_steps=4, passes=1, _fixed=fixed)
 
 
 def by_hand(state, words):
@@ -46,15 +47,19 @@ def test_the_features_of_a_text_too_long_to_hold(ordered):
 
 def test_one_bag_in_two_orders_has_two_vectors_and_explain_adds_up(ordered):
     cosine = ordered.dv.similarity(0, 1)
-    assert cosine < 0.9
+    without = DocRNN(TEXTS, vector_size=4, order=0, passes=1).dv.similarity(0, 1)
+    assert without == pytest.approx(1, abs=1e-5)
+    same_order = ordered.similarity_unseen_docs(list("abc" * 3), list("abc" * 4))
+    assert 1 - cosine > 3 * (1 - same_order) > 0
     shares = ordered.explain(list("abc" * 3), list("cba" * 3), topn=None)
     assert sum(share for _, share in shares) == pytest.approx(cosine, abs=1e-5)
 
 
 def test_an_update_teaches_the_language_model_and_leaves_the_order_block_alone():
-    model = DocRNN(["a b c a b c a b c", "c b a c b a c b a"] * 10, vector_size=16, passes=1)
+    model = DocRNN(TEXTS, vector_size=16, passes=1)
     more = ["x y z x y z x y z"] * 60
     model.build_vocab(more, update=True)
+    assert "".join(model.generate(model.encode("x y z"), length=4, temperature=0)) != "xyzx"
     model.train(more)
     assert model.infer_vector(list("abc" * 3)) @ model.dv[0] > 0.99
     assert "".join(model.generate(20, length=4, temperature=0)) == "xyzx"

@@ -6,15 +6,19 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from docrnn import DocRNN
 from docrnn.config import Config
+from docrnn.inference.readout import balanced
 from docrnn.network import language_model
+from docrnn.teachers import load_teacher
 from docrnn.text.spool import Spool
-from docrnn.training import preparation
+from docrnn.training import preparation, pretrained
 from docrnn.training.batches import TopicBatch
+from docrnn.training.calibration import fitted_block
 from docrnn.training.consolidation import consolidate
 from docrnn.training.folded.folding import View, fold_into
 from docrnn.training.folded.language_batches import LanguageBatch
-from docrnn.training.folded.recipe import FoldedRecipe
+from docrnn.training.folded.recipe import FoldedRecipe, blend
 from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule, plan
@@ -44,7 +48,8 @@ def prepared(texts, **settings):
     return preparation.from_corpus(Config(min_count=1, **settings), start, spool)[:2]
 
 
-def test_the_topic_loss_and_its_gradient(tf):
+@pytest.mark.parametrize("sparse", [True, False])
+def test_the_topic_loss_and_its_gradient(tf, sparse):
     from docrnn.training.tf.topic import loss_and_gradient
 
     G, noise, bias = (RANDOM.normal(size=shape) / 3 for shape in ((5, 3), (2, 3), 5))
@@ -58,7 +63,7 @@ def test_the_topic_loss_and_its_gradient(tf):
 
     floats = [tf.constant(a, tf.float32) for a in (G, bias, pooled, targets, noise, [4, 0, 0])]
     batch = TopicBatch(tf.range(5), floats[1], tf.constant(places), *floats[2:])
-    value, gradient = loss_and_gradient(floats[0], batch)
+    value, gradient = loss_and_gradient(floats[0], batch, sparse)
     assert float(value) == pytest.approx(loss(G), rel=1e-5)
     np.testing.assert_allclose(gradient, slopes(loss, G), atol=1e-4)
 
@@ -155,3 +160,55 @@ def test_folding_a_turned_copy_of_a_table_gives_the_table():
     turn = np.linalg.qr(RANDOM.standard_normal((4, 4), "f4"))[0]
     fold_into(found := table.copy(), X, [View.of(7 * table @ turn, 2.0, X, 4, 1)], workers=1)
     np.testing.assert_allclose(found, table, atol=1e-4)
+
+
+@pytest.mark.parametrize(("copies", "share"), [(1, 2 / 32), (15, 1 / 2), (5000, 0.98)])
+def test_centring_takes_more_of_the_mean_from_more_documents(copies, share):
+    rows = np.tile(np.array([[5, 0], [0, 2]], "f4"), (copies, 1))  # their lengths do not count
+    block = fitted_block(rows, 1.0, 0.0, Config(centring_prior=30))
+    np.testing.assert_allclose(block.centre, [share / 2, share / 2], 1e-6)
+    np.testing.assert_allclose(balanced(block, rows)[0], unit(np.array([2 - share, -share])), 1e-5)
+
+
+@pytest.mark.parametrize("power", [0.25, 0.5])
+def test_whitening_scales_each_axis_by_a_power_of_its_variance(power):
+    axes = np.array([[0.6, 0.8], [-0.8, 0.6]], "f4")
+    rows = np.repeat([*axes, *-axes], [90, 10, 90, 10], axis=0)  # variances of 0.9 and 0.1
+    gains = (np.array([0.9, 0.1]) + 0.5 * (0.01 + 2 / 200)) ** -power  # with the floor
+    whitener = fitted_block(rows, 1.0, power, Config()).whitener
+    np.testing.assert_allclose(axes @ whitener, axes * gains[:, None] / gains.mean(), 1e-5)
+
+
+def test_an_update_moves_each_word_by_the_new_share_of_its_evidence():
+    old, new = np.full((4, 2), 8, "f4"), np.zeros((4, 2), "f4")
+    blend(new, np.array([1, 0, 5, 0], "f4"), old, np.array([3, 3, 0, 0], "f4"))
+    np.testing.assert_allclose(new[:, 0], [6, 8, 0, 8])  # the last is in neither corpus
+
+
+def test_evidence_is_the_documents_that_hold_a_word_times_their_passes():
+    model = DocRNN(["aa bb", "aa cc"], vector_size=2, min_count=1, passes=3, lm_weight=0)
+    before, model.passes = model.wv["cc"].copy(), 2
+    model.train(["aa bb bb"])
+    state = model._ready()
+    rows = state.vocabulary.ids(["aa", "bb", "cc"])
+    np.testing.assert_array_equal(state.optimizer["evidence"][rows], [6 + 2, 3 + 2, 3])
+    np.testing.assert_array_equal(model.wv["cc"], before)
+
+
+def test_the_ridge_is_the_solution_of_the_normal_equations():
+    X, targets = RANDOM.random((4, 7)), RANDOM.normal(size=(4, 2))
+    expected = np.linalg.solve(X.T @ X + 0.3 * np.eye(7), X.T @ targets)
+    np.testing.assert_allclose(pretrained.ridge(csr_array(X), targets, 0.3), expected, 1e-5)
+
+
+def test_a_lesson_closes_its_share_of_the_gap_to_the_teachers_answer():
+    class Opposed:
+        def encode(self, texts):
+            return np.array([[1, 0] if text == "a" else [-1, 0] for text in texts], "f4")
+
+    state, corpus = prepared(["a", "b"], sorted_vocab=False)
+    table = np.array([[0, 0], [3, 4], [-3, -4]], "f4")
+    pretrained._correct(table, state, load_teacher(Opposed(), 1), corpus)
+    start = 0.6 * np.array([0.6, 0.8])  # of length 1, and then as long as its cosine to the answer
+    expected = start + (np.array([1, 0]) - start) / (1 + 0.3)
+    np.testing.assert_allclose(table, [[0, 0], expected, -expected], atol=1e-6)

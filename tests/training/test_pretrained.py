@@ -57,18 +57,30 @@ def test_word_vectors_of_any_width_link_documents_that_share_no_word(size, least
     centres = np.eye(12)[np.arange(30) % 3]
     start.add_vectors([f"T{n % 3}W{n // 3}" for n in range(30)], random.normal(centres, 0.05))
     documents = [TaggedDocument([f"t{n % 3}w{n // 3}"] * 2, [n]) for n in range(30)]
-    model = DocRNN(documents, vector_size=size, pretrained=start, passes=1)
-    nearest = [model.dv.most_similar(n, topn=1)[0][0] for n in range(30)]
-    assert np.mean(np.array(nearest) % 3 == np.arange(30) % 3) > least  # chance is 0.31
+
+    def share(**settings):
+        model = DocRNN(documents, vector_size=size, passes=1, **settings)
+        return np.mean([model.dv.most_similar(n, topn=1)[0][0] % 3 == n % 3 for n in range(30)])
+
+    assert share(pretrained=start) > least > share()
 
 
-def test_another_model_gives_its_whole_network_and_stays_as_it_was(trained_model, make_topics):
+def test_another_model_gives_its_whole_network_and_stays_as_it_was(
+    trained_model, untrained_model, make_topics
+):
     before = trained_model.infer_vector(["t2w1"])
-    model = DocRNN(make_topics(20, first_tag=500, topics=(0, 3)), pretrained=trained_model)
+    documents = make_topics(20, first_tag=500, topics=(0, 3))
+    model = DocRNN(documents, pretrained=trained_model)
     assert model.vector_size == 24
     assert model.dv.index_to_key == list(range(500, 520))
     assert any(word.startswith("t3") for word in model.wv.index_to_key)
-    assert model.similarity_unseen_docs(["t2w1"], ["t2w2"]) > 0.5  # no such word in this corpus
+    control = DocRNN(documents, pretrained=untrained_model)
+    found, theirs, unlearned = (  # this corpus has no such words
+        np.mean([m.similarity_unseen_docs([f"t2w{n}"], [f"t2w{n + 1}"]) for n in range(29)])
+        for m in (model, trained_model, control)
+    )
+    assert found == pytest.approx(theirs, abs=0.01)
+    assert unlearned < theirs / 2
     np.testing.assert_array_equal(trained_model.infer_vector(["t2w1"]), before)
     with pytest.raises(ValueError, match="vector_size=24"):
         DocRNN(vector_size=100, pretrained=trained_model)
@@ -98,6 +110,8 @@ def test_a_teacher_links_documents_that_share_no_word_and_is_then_not_needed(tmp
     texts, teacher = [f"t{n % 3}w{n} " * 2 for n in range(60)], Colours()
     model = DocRNN(texts, vector_size=8, pretrained=teacher, lm_weight=0, _fixed={"lessons": 9})
     assert all(tag % 3 == 1 for tag, _ in model.dv.most_similar(1, topn=19))
+    untaught = DocRNN(texts, vector_size=8, lm_weight=0)
+    assert not all(tag % 3 == 1 for tag, _ in untaught.dv.most_similar(1, topn=19))
     assert len(teacher.asked) == 3 + 60 + 9  # a probe, each word, and the lessons
     model.save(tmp_path / "model.h5")
     loaded = DocRNN.load(tmp_path / "model.h5")
@@ -127,3 +141,11 @@ def test_vectors_that_cover_little_get_a_warning_and_a_wrong_path_an_error(topic
     with pytest.raises(FileNotFoundError, match="no such file.*owner/model"):
         DocRNN(stream := iter(topic_documents), pretrained="vectors.txt")
     assert len(list(stream)) == 120
+
+
+def test_further_words_may_have_vowel_signs():
+    start = KeyedVectors(2)
+    start.add_vectors(["पानी", "किताब", "வணக்கம்", "...", "a_b"], np.ones((5, 2)))
+    model = DocRNN(vector_size=2, pretrained=start)
+    model.build_vocab(["पानी पानी"])
+    assert model.wv.index_to_key == ["पानी", "किताब", "வணக்கம்"]

@@ -6,6 +6,7 @@ import pytest
 from docrnn import DocRNN
 from docrnn.training.batches import TopicBatch
 from docrnn.training.tf import runtime
+from tests.conftest import nodes_of
 
 MODELS = {
     "recipe 2": lambda documents: DocRNN(documents, vector_size=8, passes=0.1),
@@ -17,12 +18,17 @@ MODELS = {
 
 @pytest.fixture
 def steppers_of(make_topics, monkeypatch):
-    """Train a model of some kind, and return the steppers that it used."""
+    """Train a model of some kind, and return the steppers that it used, in their form for a GPU."""
     runtime.start(-1)
     from docrnn.training.tf.stepper import Stepper
 
     made, init = [], Stepper.__init__
-    monkeypatch.setattr(Stepper, "__init__", lambda s, *a: (made.append(s), init(s, *a))[1])
+
+    def noting(stepper, step, batches, arrays, devices, settings=None):
+        made.append(stepper)
+        init(stepper, step, batches, arrays, devices, False if settings is True else settings)
+
+    monkeypatch.setattr(Stepper, "__init__", noting)
 
     def train(kind):
         MODELS[kind](make_topics(120, topics=range(40)))
@@ -31,38 +37,15 @@ def steppers_of(make_topics, monkeypatch):
     return train
 
 
-def nodes_of(function):
-    graph = function.graph.as_graph_def()
-    return [*graph.node, *(node for inner in graph.library.function for node in inner.node_def)]
-
-
-def without_gpu_kernel(nodes):
-    from tensorflow.python.framework import kernels
-
-    def fits(kernel, node):
-        return kernel.device_type in ("GPU", "DEFAULT") and all(
-            node.attr[limit.name].type in limit.allowed_values.list.type
-            for limit in kernel.constraint
-            if node.attr[limit.name].type
-        )
-
-    return {
-        node.op
-        for node in nodes
-        if not any(fits(k, node) for k in kernels.get_registered_kernels_for_op(node.op).kernel)
-    }
-
-
 @pytest.mark.parametrize("kind", MODELS)
-def test_every_op_has_a_gpu_kernel(steppers_of, kind):
-    import tensorflow as tf
-
-    if not tf.test.is_built_with_cuda():
-        pytest.skip("this build of TensorFlow registers no GPU kernels")
-    on_cpu_only = tf.function(lambda: tf.strings.to_hash_bucket_fast(["a"], 2), autograph=False)
-    assert without_gpu_kernel(nodes_of(on_cpu_only.get_concrete_function()))
+def test_every_op_has_a_gpu_kernel(steppers_of, without_gpu_kernel, kind):
     for stepper in steppers_of(kind):
-        assert without_gpu_kernel(nodes_of(stepper.compiled)) == set()
+        assert without_gpu_kernel(stepper.compiled) == set()
+
+
+def test_no_op_of_the_default_steps_leaves_a_deterministic_gpu_but_the_tables_own(steppers_of):
+    ops = {node.op for stepper in steppers_of("recipe 2") for node in nodes_of(stepper.compiled)}
+    assert {op for op in ops if "Scatter" in op or "Sparse" in op} == {"ResourceScatterUpdate"}
 
 
 def test_a_step_is_traced_once_and_takes_three_tensors_a_batch(steppers_of):

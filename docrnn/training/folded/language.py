@@ -10,7 +10,7 @@ from docrnn.config import Stream
 from docrnn.network.language_model import states
 from docrnn.state import Block, State
 from docrnn.text.corpus import EncodedCorpus
-from docrnn.training.folded.language_batches import BATCH_TOKENS, LanguageBatcher
+from docrnn.training.folded.language_batches import LanguageBatcher
 from docrnn.training.schedule import Schedule
 from docrnn.training.steps import Steps, losses
 from docrnn.utils.progress import progress_bar
@@ -20,7 +20,11 @@ logger = logging.getLogger(__name__)
 
 _FEWEST_UPDATES, _MOST_UPDATES, _MOST_PASSES = 60, 400, 8
 _LEAST_EFFORT = 0.1
-_REGIONS_A_UNIT = 4  # of the hidden layer
+# For a light order block or none, as in prose, and for a heavy one, as in sequences.
+_WEIGHTS = (0.3, 0.8)
+_BATCH_TOKENS = (384, 1024)
+_FASTEST = (6, 2)  # the most by which few updates take longer steps
+_REGIONS_A_UNIT = (2, 4)  # of the hidden layer
 _MOST_REGIONS = 2048
 _SAMPLED_BATCHES = 8
 
@@ -31,10 +35,14 @@ def trained(
     """`block` turns a document's pooled rows into the d that its segments are told."""
     from docrnn.training.tf.language import LanguageLearner
 
-    effort = _LEAST_EFFORT if schedule.only_refines else 1.0
-    updates = _updates(state, corpus.spool.tokens / BATCH_TOKENS, schedule)
+    effort, tokens = _LEAST_EFFORT if schedule.only_refines else 1.0, _between(_BATCH_TOKENS, state)
+    updates = _updates(state, corpus.spool.tokens / tokens, schedule)
     updates = math.ceil(updates * max(schedule.new_share, _LEAST_EFFORT) * effort)
-    batcher = LanguageBatcher(state, corpus, block, updates, effort)
+    is_first = schedule.new_share == 1 and not schedule.passes_before  # else it has much to lose
+    fastest = _between(_FASTEST, state) if is_first else _FASTEST[1]
+    haste = _MOST_UPDATES / updates
+    rate = effort * min(fastest, max(haste, haste**0.5))
+    batcher = LanguageBatcher(state, corpus, block, tokens, updates, rate)
     learner = LanguageLearner(batcher.batch, state.language, devices)
     with Steps(learner, 0, updates, []) as steps:
         for update in progress_bar(range(updates), desc="language model", unit=" updates"):
@@ -50,22 +58,28 @@ def trained(
 
 
 def _updates(state: State, batches: float, schedule: Schedule) -> float:
-    """Few are needed where no order block reads the model."""
+    """A light order block needs few, and `score` and `generate` alone fewer still."""
     if state.choices["order"].value:
-        updates = max(_FEWEST_UPDATES, min(_MOST_UPDATES, _MOST_PASSES * batches))
+        most = max(_FEWEST_UPDATES, min(_MOST_UPDATES, _MOST_PASSES * batches))
+        updates = _between((_FEWEST_UPDATES, most), state)
     else:
         updates = max(_FEWEST_UPDATES / 3, min(_FEWEST_UPDATES, batches / 3))
     return max(updates, state.config.lm_share * schedule.passes * batches)
+
+
+def _between(ends: tuple[float, float], state: State) -> float:
+    """From the value for a light order block to that for a heavy one."""
+    return float(np.interp(state.choices["order"].value, _WEIGHTS, ends))
 
 
 def fitted_reader(state: State, corpus: EncodedCorpus) -> Arrays:
     """Copy the language model's recurrent layer, and cut random directions through its states."""
     reader = {name: state.language[name] for name in ("words", "L", "H")}
     L, H, hidden = reader["L"], reader["H"], state.config.hidden_size
-    batcher = LanguageBatcher(state, corpus, state.readout.blocks[0], 1, 0.0)
+    batcher = LanguageBatcher(state, corpus, state.readout.blocks[0], _BATCH_TOKENS[1], 1, 0.0)
     batches = map(batcher.batch, range(_SAMPLED_BATCHES))
     seen = np.concatenate([states(L[b.x], H).reshape(-1, hidden)[b.places] for b in batches])
-    shape = (hidden, min(_REGIONS_A_UNIT * hidden, _MOST_REGIONS))
+    shape = (hidden, min(round(_between(_REGIONS_A_UNIT, state) * hidden), _MOST_REGIONS))
     regions = state.config.random(Stream.REGIONS).standard_normal(shape, np.float32)
     along = seen @ regions if len(seen) else regions[:1] * 0
     spreads = np.maximum(along.std(0), 0.01)

@@ -1,5 +1,6 @@
 """Batches for recipe 2's language model: random segments, half of them told their document."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,9 @@ from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.batches import Work
 from docrnn.training.schedule import pieces_of
 
-BATCH_TOKENS = 1024
+_PADDING = 1.3  # a segment is at most this times the mean text, so that little of it is idle
 _TOLD = 0.5  # the rest get d = 0, as the order block will
 _RATE, _FINAL_RATE = 0.005, 0.05
-_USUAL_UPDATES = 400  # fewer take longer steps
 _ENOUGH_TOKENS = 60_000  # fewer get shorter steps, or the recurrent layer learns them by heart
 _TOLD_RATE = 40  # over the root of vector_size: d has length 1, where h has many numbers near 1
 
@@ -50,16 +50,24 @@ class LanguageBatcher:
     """`block` turns a document's pooled rows into the d that its segments are told."""
 
     def __init__(
-        self, state: State, corpus: EncodedCorpus, block: Block, updates: int, rate: float
+        self,
+        state: State,
+        corpus: EncodedCorpus,
+        block: Block,
+        tokens: float,
+        updates: int,
+        rate: float,
     ) -> None:
         self._state, self._corpus, self._block = state, corpus, block
         enough = min(1, max(1 / 16, corpus.spool.tokens / _ENOUGH_TOKENS))
         factors = [enough**0.5, _TOLD_RATE / state.config.vector_size**0.5]
-        self._rates = np.array(factors) * rate * _RATE * min(2, (_USUAL_UPDATES / updates) ** 0.5)
+        self._rates = np.array(factors) * rate * _RATE
         self._updates = updates
-        self._lengths, self._steps = corpus.lengths(), state.config.bptt_steps
+        self._lengths = corpus.lengths()
+        typical = self._lengths.sum() / np.count_nonzero(self._lengths)
+        self._steps = min(state.config.bptt_steps, math.ceil(_PADDING * typical))
         self._ends = np.cumsum(pieces_of(self._lengths, self._steps))
-        self._size = max(1, round(BATCH_TOKENS * self._ends[-1] / self._lengths.sum()))
+        self._size = max(1, round(tokens * self._ends[-1] / self._lengths.sum()))
         self._symbols = symbol_table(state.language["words"], state.vocabulary)
 
     def batch(self, update: int) -> LanguageBatch:

@@ -61,7 +61,7 @@ class FoldedRecipe:
         from docrnn.training.tf import stepper, topic
 
         batches = TopicBatcher(self.start, self._corpus, schedule).batch
-        return stepper.Stepper(topic.step, batches, arrays, devices)
+        return stepper.Stepper(topic.step, batches, arrays, devices, devices.kind == "CPU")
 
     def with_table(self, trained: State, schedule: Schedule) -> State:
         """Consolidate and fold G, in place, and blend it with what earlier calls left."""

@@ -7,7 +7,7 @@ import tensorflow as tf
 from docrnn.config import Config
 from docrnn.training.batches import TopicBatch
 from docrnn.training.joint.batches import JointBatch
-from docrnn.training.tf.topic import cross_entropy, pooling_matrix
+from docrnn.training.tf.topic import cross_entropy, spread
 
 Tensors = dict[str, tf.Tensor]
 
@@ -37,7 +37,7 @@ def forward(values: Tensors, batch: JointBatch, settings: Settings) -> Output:
     topic_loss = lm_loss = tf.zeros([])
     d = query = values["own"] if settings.pooling or settings.published else _unit(values["own"])
     if settings.pooling:
-        p = _unit(pooling_matrix(batch.topic) @ values["G"])
+        p = _unit(spread(batch.topic, batch.topic.pooled) @ values["G"])
         # This product is most of a step's time, so both losses share it, and in training the
         # output layer sees noise where stage two has the small correction r.
         d, query = p + d, p + batch.topic.noise

@@ -50,9 +50,8 @@ def loss_and_gradients(w: Tensors, batch: LanguageBatch) -> tuple[tf.Tensor, Ten
     read, owners = tf.gather(flat, batch.places), batch.places % tf.cast(shape[1], tf.int64)
     from_d = tf.matmul(batch.d, w["V"], transpose_b=True) + w["b"]
     guess = tf.nn.softmax(tf.matmul(read, w["U"], transpose_b=True) + tf.gather(from_d, owners))
-    targets = tf.stack([tf.range(tf.size(batch.y, tf.int64)), batch.y], 1)
-    right = tf.gather_nd(guess, targets)
-    errors = tf.tensor_scatter_nd_update(guess, targets, right - 1)
+    right = tf.gather_nd(guess, tf.stack([tf.range(tf.size(batch.y, tf.int64)), batch.y], 1))
+    errors = guess - tf.one_hot(batch.y, tf.shape(guess)[1])
     by_segment = tf.math.unsorted_segment_sum(errors, owners, shape[1])
 
     def back(after: tf.Tensor, at: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:

@@ -10,18 +10,22 @@ from docrnn.training.tf.devices import summed
 from docrnn.training.tf.optimizers import Slot, adagrad_rows
 
 
-def step(slots: dict[str, Slot], batch: TopicBatch, settings: None) -> tf.Tensor:
+def step(slots: dict[str, Slot], batch: TopicBatch, on_cpu: bool) -> tf.Tensor:
     G = slots["G"].read(batch.features)
-    loss, gradient = summed(loss_and_gradient(G, batch))
+    loss, gradient = summed(loss_and_gradient(G, batch, on_cpu))
     _, rate, decay = tf.unstack(batch.numbers, 3)
     adagrad_rows(slots, "G", batch.features, G * (1 - decay), gradient, rate)
     return tf.stack([loss, 0.0])
 
 
-def loss_and_gradient(G: tf.Tensor, batch: TopicBatch) -> tuple[tf.Tensor, tf.Tensor]:
-    """`G` holds the batch's rows, and so does the gradient."""
-    scale, bags = batch.numbers[0], pooling_matrix(batch)
-    z = tf.matmul(bags, G)
+def loss_and_gradient(G: tf.Tensor, batch: TopicBatch, sparse: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    """`G` holds the batch's rows, and so does the gradient.
+
+    Pooling is `sparse` on a CPU, where that saves a third of the step.
+    """
+    scale, product = batch.numbers[0], tf.raw_ops.SparseMatrixMatMul if sparse else tf.matmul
+    bags, by_feature = _both_ways(batch, sparse)
+    z = product(a=bags, b=G)
     shrink = tf.math.rsqrt(tf.reduce_sum(z * z, 1, keepdims=True) + 1e-12)
     p = z * shrink
     query = scale * (p + batch.noise)
@@ -29,14 +33,31 @@ def loss_and_gradient(G: tf.Tensor, batch: TopicBatch) -> tuple[tf.Tensor, tf.Te
     loss, errors, mass = cross_entropy(logits, batch)
     dp = scale * mass * tf.matmul(errors, G)
     dz = (dp - p * tf.reduce_sum(dp * p, 1, keepdims=True)) * shrink
-    both = tf.concat([errors, bags], 0), tf.concat([mass * query, dz], 0)  # G as output and input
-    return loss, tf.matmul(*both, transpose_a=True)
+    as_output = tf.matmul(errors, mass * query, transpose_a=True)
+    return loss, as_output + product(a=by_feature, b=dz)
 
 
-def pooling_matrix(batch: TopicBatch) -> tf.Tensor:
-    """(pieces, features). It is mostly zeros, yet dense products beat TensorFlow's sparse ones."""
-    shape = tf.stack([tf.shape(batch.noise)[0], tf.size(batch.features)])
-    return tf.scatter_nd(batch.places, batch.pooled, tf.cast(shape, tf.int64))
+def _both_ways(batch: TopicBatch, sparse: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    """The pooling weights as (pieces, features), and turned. `tf.sparse` would be far slower."""
+    if not sparse:
+        return (bags := spread(batch, batch.pooled)), tf.transpose(bags)
+    bags = tf.raw_ops.SparseTensorToCSRSparseMatrix(
+        indices=tf.ensure_shape(batch.places, [None, 2]),
+        values=batch.pooled,
+        dense_shape=_shape(batch),
+    )
+    return bags, tf.raw_ops.SparseMatrixTranspose(input=bags, type=tf.float32)
+
+
+def spread(batch: TopicBatch, values: tf.Tensor) -> tf.Tensor:
+    """(pieces, features), by a sum: a scatter leaves the GPU once the user asks for determinism."""
+    shape = _shape(batch)
+    flat = batch.places[:, 0] * shape[1] + batch.places[:, 1]
+    return tf.reshape(tf.math.unsorted_segment_sum(values, flat, shape[0] * shape[1]), shape)
+
+
+def _shape(batch: TopicBatch) -> tf.Tensor:
+    return tf.stack([tf.shape(batch.noise, tf.int64)[0], tf.size(batch.features, tf.int64)])
 
 
 def cross_entropy(logits: tf.Tensor, batch: TopicBatch) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
@@ -44,6 +65,5 @@ def cross_entropy(logits: tf.Tensor, batch: TopicBatch) -> tuple[tf.Tensor, tf.T
     guess, pieces = tf.nn.softmax(logits), batch.places[:, 0]
     right = tf.gather_nd(guess, batch.places)
     mass = tf.math.unsorted_segment_sum(batch.targets, pieces, tf.shape(logits)[0])
-    missed = right - batch.targets / tf.gather(mass, pieces)
-    errors = tf.tensor_scatter_nd_update(guess, batch.places, missed)
+    errors = guess - spread(batch, batch.targets / tf.gather(mass, pieces))
     return -tf.reduce_sum(batch.targets * tf.math.log(right + 1e-30)), errors, mass[:, None]
