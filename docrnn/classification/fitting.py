@@ -48,7 +48,7 @@ def fit(
     texts, labels = [texts[position] for position in positions], labels[positions]
     sizes = np.bincount(labels)
     if network := recurrent.pays(texts, len(sizes)) if network is None else network:
-        runtime.check_can_start()
+        runtime.check_can_start(keras=True)
 
     logger.info("Fitting %d classes to %d labelled texts", len(sizes), len(texts))
     ngrams = Ngrams.learn(texts, len(sizes))

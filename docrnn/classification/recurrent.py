@@ -61,7 +61,7 @@ def train(
     """Return the network, and its scores for the `held` rows from before it was shown them."""
     from docrnn.training.tf import runtime
 
-    runtime.start(workers, device)
+    runtime.start(workers, device, keras=True)
     from docrnn.training.tf.classifier import Learner
 
     start, used = _untrained(state, texts, random)

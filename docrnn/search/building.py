@@ -169,8 +169,11 @@ def _learned(
 ) -> Iterator[tuple["DocRNN", Boilerplate, Shelf[list[Cut]], Summary]]:
     if recipe.model is None:
         from docrnn.model import DocRNN
+        from docrnn.training.tf import loading, runtime
 
         model = DocRNN(**recipe.training)  # which checks its arguments before anything is read
+        runtime.check_can_start()
+        loading.preload()
     else:
         if recipe.training:
             raise TypeError(f"A given model is not trained, so leave out {min(recipe.training)}.")

@@ -4,7 +4,7 @@ import contextlib
 import logging
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,7 +23,7 @@ from docrnn.training.checkpoints import Checkpoint
 from docrnn.training.loop import Epoch, Run
 from docrnn.training.recipes import recipe_of
 from docrnn.training.schedule import Schedule, plan
-from docrnn.training.tf import runtime
+from docrnn.training.tf import loading, runtime
 from docrnn.utils.callbacks import Callbacks
 from docrnn.utils.files import Folder, checked_destination
 from docrnn.utils.rows import row_blocks
@@ -59,6 +59,7 @@ class Trainer:
         hooks = Callbacks(model.callbacks, model)
         runtime.check_can_start()
         start = self._start(False, None)
+        _load_beside(source)
         # Only a callback can hold on to a model whose constructor has not returned.
         is_seen = bool(hooks.each)
         try:
@@ -105,6 +106,7 @@ class Trainer:
         model = self._model
         hooks, places = Callbacks(callbacks or model.callbacks, model), self._places()
         runtime.check_can_start()
+        _load_beside(source)
         with (
             self._reading(source, file, places, joins=True, needs_words=True) as spool,
             contextlib.closing(EncodedCorpus(spool, model._ready().vocabulary)) as corpus,
@@ -129,6 +131,8 @@ class Trainer:
 
     def _start(self, update: bool, rule: TrimRule | None) -> preparation.Start:
         model, old = self._model, self._holdings.state if update else None
+        if model.pretrained is not None:
+            loading.wait()  # a teacher imports some of what TensorFlow does
         if old is None and (other := self._other()):
             old = preparation.borrowed(other._ready(), model._config)
         return preparation.Start.of(old, model.pretrained, rule or model.trim_rule, model.workers)
@@ -228,6 +232,12 @@ class Trainer:
         model.train_count += 1
         model.total_train_time += time.perf_counter() - self._began
         hooks.call("on_train_end")
+
+
+def _load_beside(source: Any) -> None:
+    """Reading a list needs the GIL throughout; the import then goes better beside the views."""
+    if not isinstance(source, Sequence):
+        loading.preload()
 
 
 def _swap_in(holdings: Holdings, epoch: Epoch, spool: Spool, path: Path | None) -> None:

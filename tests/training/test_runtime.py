@@ -65,7 +65,7 @@ def test_a_keras_json_with_another_backend_is_named(tmp_path, monkeypatch):
     monkeypatch.delenv("KERAS_BACKEND", raising=False)
     monkeypatch.delitem(sys.modules, "keras", raising=False)
     with pytest.raises(RuntimeError, match="\"backend\" in .*keras.json sets it to 'torch'"):
-        DocRNN(TEXTS)
+        runtime.start(-1, keras=True)
 
 
 def test_without_tensorflow_training_fails_before_it_reads(monkeypatch):
@@ -85,3 +85,48 @@ def test_training_again_keeps_no_graph_and_no_variable(tf, pooling):
     before = kept()
     model.train(TEXTS)
     assert kept() <= before
+
+
+@pytest.fixture
+def card(tf, monkeypatch):
+    """Pretend that there is one card, and that TensorFlow has not started its devices."""
+    card = tf.config.PhysicalDevice("/physical_device:GPU:0", "GPU")
+    visible, details = [card], {"compute_capability": (8, 6)}
+    monkeypatch.setattr(tf.config, "list_physical_devices", lambda kind: [card])
+    monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: visible)
+    monkeypatch.setattr(tf.config, "set_visible_devices", lambda some, kind: visible.clear())
+    monkeypatch.setattr(tf.config, "list_logical_devices", None)  # it would start the card
+    monkeypatch.setattr(tf.config.experimental, "set_memory_growth", lambda *_: None)
+    monkeypatch.setattr(tf.config.experimental, "get_device_details", lambda _: details)
+    monkeypatch.setattr(tf.sysconfig, "get_build_info", dict)
+    return details
+
+
+def test_training_on_the_cpu_hides_the_cards_and_says_so_later(tf, card):
+    assert DocRNN(TEXTS, **TINY, device="cpu").device == "CPU"
+    assert tf.config.get_visible_devices("GPU") == []
+    with pytest.raises(RuntimeError, match='hidden.*device="cpu"'):
+        DocRNN(TEXTS, **TINY, device="gpu")
+
+
+def test_a_card_newer_than_tensorflows_kernels_gets_a_warning(tf, card, monkeypatch):
+    from docrnn.training.tf.devices import Devices
+
+    with warnings.catch_warnings(action="error"):
+        assert Devices(None, None).kind == "GPU"
+    card["compute_capability"] = (12, 0)
+    with pytest.warns(UserWarning, match='12.0.*half an hour.*device="cpu"'):
+        Devices(None, None)
+    built = {"cuda_compute_capabilities": ["sm_89", "compute_120"]}
+    monkeypatch.setattr(tf.sysconfig, "get_build_info", lambda: built)
+    with warnings.catch_warnings(action="error"):
+        Devices(None, None)
+
+
+def test_a_failure_of_the_card_names_the_way_out(tf):
+    from docrnn.training.tf.devices import explaining_failures
+
+    with pytest.raises(RuntimeError, match='device="cpu"'), explaining_failures():
+        raise tf.errors.InternalError(None, None, "failed with 'CUDA_ERROR_INVALID_HANDLE'")
+    with pytest.raises(tf.errors.InternalError), explaining_failures():
+        raise tf.errors.InternalError(None, None, "something else")

@@ -1,27 +1,21 @@
 """Start TensorFlow quietly, with the right threads, and only where it can work."""
 
 import contextlib
-import gc
 import glob
+import importlib
 import json
 import logging
 import os
 import sys
-import tempfile
 import warnings
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from docrnn.training.tf import loading
 from docrnn.utils.threads import thread_count
 
 logger = logging.getLogger(__name__)
 
-_ENVIRONMENT = {
-    "TF_CPP_MIN_LOG_LEVEL": "3",
-    "TF_ONEDNN_USE_SYSTEM_ALLOCATOR": "1",  # its own never gives memory back
-    "TF_ONEDNN_THREADPOOL_USE_CALLER_THREAD": "1",  # which otherwise only waits
-}
 _NVIDIA_FILES = ("/dev/nvidia[0-9]*", "/usr/lib/wsl/lib/libcuda.so*")
 _inherited_tensorflow = False
 
@@ -36,33 +30,30 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_note_fork)
 
 
-def check_can_start() -> None:
+def check_can_start(keras: bool = False) -> None:
     """Raise what can be known without the slow import, before any corpus is read."""
     if _inherited_tensorflow:
         raise RuntimeError(
             "Cannot train in a process that was forked after TensorFlow started: it would hang. "
             'Start the process with multiprocessing.get_context("spawn") instead.'
         )
-    if not all(map(_is_installed, ("tensorflow", "keras"))):
+    if not _is_installed("tensorflow") or (keras and not _is_installed("keras")):
         raise ImportError(
             "Training needs TensorFlow, and this installation is for inference alone. Train "
             "elsewhere and load the model here, or in a checkout of docrnn run: pip install ."
         )
-    if "keras" not in sys.modules:
+    if keras and "keras" not in sys.modules:
         _check_backend(os.environ.get("KERAS_BACKEND") or _configured_backend())
 
 
-def start(workers: int, device: str | None = None) -> None:
-    """Import and set up TensorFlow and Keras. Call this before importing the other modules here."""
-    check_can_start()
-    for name, value in _ENVIRONMENT.items():
-        os.environ.setdefault(name, value)
-    quiet = contextlib.nullcontext() if "tensorflow" in sys.modules else _stderr_to_log()
-    with quiet, _no_collections():
-        import keras
-        import tensorflow as tf
+def start(workers: int, device: str | None = None, keras: bool = False) -> None:
+    """Import and set up TensorFlow. Call this before importing the other modules here."""
+    check_can_start(keras)
+    loading.load()
+    import tensorflow as tf
 
-    _check_backend(keras.backend.backend())
+    if keras:
+        _check_backend(importlib.import_module("keras").backend.backend())
     if not tf.executing_eagerly():
         raise RuntimeError(
             "docrnn trains with TensorFlow's eager execution, which is off here. Remove "
@@ -77,45 +68,20 @@ def start(workers: int, device: str | None = None) -> None:
     threads = thread_count(workers)
     pools = tf.config.threading
     current = pools.get_intra_op_parallelism_threads()
-    try:
+    # Once TensorFlow is running, its threads and devices stay as they are.
+    with contextlib.suppress(RuntimeError):
         if not current:  # otherwise the user, or an earlier model, has chosen
             pools.set_intra_op_parallelism_threads(threads)
             if threads == 1:
                 pools.set_inter_op_parallelism_threads(1)
             current = threads
-        for gpu in tf.config.list_physical_devices("GPU"):
+    with contextlib.suppress(RuntimeError, ValueError):
+        if device == "cpu":  # otherwise the first op takes memory on every card
+            tf.config.set_visible_devices([], "GPU")
+        for gpu in tf.config.get_visible_devices("GPU"):
             tf.config.experimental.set_memory_growth(gpu, True)
-    except (RuntimeError, ValueError):
-        logger.debug("TensorFlow is already running; its devices stay as they are")
     if (current or thread_count(-1)) != threads:
         logger.warning("TensorFlow's threads are already fixed: workers=%d has no effect", workers)
-
-
-@contextlib.contextmanager
-def _no_collections() -> Iterator[None]:
-    """The import sets off full collections, each of which would walk the user's whole corpus."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@contextlib.contextmanager
-def _stderr_to_log() -> Iterator[None]:
-    """Catch what C++ prints during the import: oneDNN's notice ignores the log level."""
-    with tempfile.TemporaryFile() as caught:
-        original = os.dup(2)
-        os.dup2(caught.fileno(), 2)
-        try:
-            yield
-        finally:
-            os.dup2(original, 2)
-            os.close(original)
-            caught.seek(0)
-            logger.debug("TensorFlow's start-up output: %r", caught.read())
 
 
 def _is_installed(package: str) -> bool:
@@ -144,6 +110,6 @@ def _check_backend(backend: str) -> None:
             "KERAS_BACKEND" if os.environ.get("KERAS_BACKEND") else f'"backend" in {_keras_json()}'
         )
         raise RuntimeError(
-            f"docrnn trains on Keras's TensorFlow backend, but {where} sets it to {backend!r}. "
+            f"docrnn needs Keras's TensorFlow backend, but {where} sets it to {backend!r}. "
             "Set the environment variable KERAS_BACKEND=tensorflow before starting Python."
         )

@@ -14,7 +14,7 @@ import numpy as np
 import tensorflow as tf
 
 from docrnn.training.batches import Work
-from docrnn.training.tf.devices import Devices, explaining_lost_workers
+from docrnn.training.tf.devices import Devices, explaining_failures
 from docrnn.training.tf.optimizers import Slot
 from docrnn.utils.memory import give_back
 from docrnn.utils.rows import Arrays
@@ -76,10 +76,10 @@ class Stepper:
             ranks = tuple((name, len(variable.shape)) for name, variable in self.variables.items())
             kind = _Kind(self._step, self._settings, ranks, layout)
             self.compiled = self._on_all(kind) if devices.strategy else _alone(kind, devices.name)
-        if devices.strategy:
-            with explaining_lost_workers():
+        with explaining_failures():
+            if devices.strategy:
                 return self.compiled(shares)
-        return self.compiled(*shares[0], *(variable.handle for variable in self.variables.values()))
+            return self.compiled(*shares[0], *(each.handle for each in self.variables.values()))
 
     def blocks(self, name: str) -> Iterator[np.ndarray]:
         """Copy a variable back from the device, a few megabytes at a time."""
