@@ -1,155 +1,151 @@
-"""Time and memory beside tuned PV-DBOW. One job measures both, so that its ratios hold."""
+"""Time and memory beside tuned PV-DBOW. The two take turns, and each round has its own ratio."""
 
 from __future__ import annotations
 
+import csv
 import importlib
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from benchmarks import corpora, machine, methods, metrics
-from benchmarks.corpora import Corpus, Row, Split
+from benchmarks import corpora, machine, methods, tickets
+from benchmarks.corpora import Corpus, Split
 from benchmarks.machine import afresh, timed
-from benchmarks.markdown import amount, share, table
+from benchmarks.markdown import amount, table
 from benchmarks.options import Figures, Jobs, Options, Results
 
-_SINGLE_CALLS = 300
-
-
-def jobs(options: Options) -> Jobs:
-    for name in options.corpora or ["topics" if options.quick else "20ng"]:
-        yield "both", name, partial(_both, name, options)
-
-
-def _both(name: str, options: Options) -> Figures:
-    repeats = 1 if options.quick else 3
-
-    def median(measure: Any, *arguments: Any) -> float:
-        return float(statistics.median(measure(*arguments) for _ in range(repeats)))
-
-    query = " ".join(corpora.words(corpora.load(name, options).test.texts[0])[:10])
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        ours = afresh(_docrnn, name, options, folder)
-        ours["similar_s"] = median(_command, "similar", folder / "model.h5", query)
-        ours["search_s"] = median(_command, "search", folder / "index.db", query)
-        ours["small_s"] = median(afresh, _small, True, options)
-        peer = afresh(_doc2vec, name, options, folder)
-        peer["small_s"] = median(afresh, _small, False, options)
-    return {"docrnn": ours, "pv-dbow": peer}
-
-
-def _docrnn(name: str, options: Options, folder: Path) -> Figures:
-    corpus = _tokenised(name, options)
-    model, seconds = timed(methods.train_docrnn, corpus.train, options)
-    figures = {"train_s": seconds} | _use(model, model.infer_vectors, corpus, folder / "model.h5")
-
-    from docrnn import Index
-
-    with Index.create(folder / "index.db", model) as index:
-        index.add(corpus.train.ids, corpus.train.texts)
-    total = {
-        key: sum(epoch[key] for epoch in model.history)
-        for key in ("seconds", "host_seconds", "gigaflops")
-    }
-    return figures | {
-        "device": str(model.history[-1]["device"]),
-        "host_share": total["host_seconds"] / total["seconds"],
-        "step_gflops": total["gigaflops"] / total["seconds"],
-        "matmul_gflops": _matmul_gflops(),
-    }
-
-
-def _doc2vec(name: str, options: Options, folder: Path) -> Figures:
-    corpus = _tokenised(name, options)
-    model, seconds = timed(methods.train_doc2vec, corpus.train, options, **methods.TUNED_DBOW)
-    bulk = partial(methods.infer_doc2vec, model, workers=options.workers)
-    return {"train_s": seconds} | _use(model, bulk, corpus, folder / "doc2vec")
-
-
-def _tokenised(name: str, options: Options) -> Corpus:
-    corpus = corpora.load(name, options)
-    _ = corpus.train.tokens, corpus.test.tokens  # cached now, and so not timed
-    return corpus
-
-
-def _use(model: Any, bulk: Any, corpus: Corpus, file: Path) -> Figures:
-    vectors, bulk_s = timed(bulk, corpus.test.tokens)
-    sample = corpus.test.sample(_SINGLE_CALLS).tokens
-    model.infer_vector(sample[0])  # the first call may fill caches
-    _, single_s = timed(lambda: [model.infer_vector(words) for words in sample])
-    peak_mb = machine.peak_mb()
-    model.save(str(file))
-    return {
-        "single_ms": 1000 * single_s / len(sample),
-        "bulk_s": bulk_s,
-        "peak_mb": peak_mb,
-        "file_mb": sum(part.stat().st_size for part in file.parent.glob(f"{file.name}*")) / 1e6,
-    } | metrics.score(corpus, model.dv.vectors, vectors)
-
-
-def _small(ours: bool, options: Options) -> float:
-    """Seconds to train on the Lee corpus, once gensim and a bare TensorFlow are imported."""
-    from gensim.test.utils import datapath
-
-    lines = Path(datapath("lee_background.cor")).read_text("latin1").splitlines()
-    stories = Split([Row(str(i), line) for i, line in enumerate(lines)])
-    if not ours:
-        return timed(methods.train_doc2vec, stories, options, **methods.TUNED_DBOW)[1]
-    importlib.import_module("tensorflow")
-    return timed(methods.train_docrnn, stories, options)[1]
-
-
-def _command(*arguments: Any) -> float:
-    command = [sys.executable, "-m", "docrnn", *map(str, arguments)]
-    return timed(subprocess.run, command, check=True, capture_output=True)[1]
-
-
-def _matmul_gflops(size: int = 2048) -> float:
-    """The best rate of a large float32 product in TensorFlow, on its default device."""
-    import tensorflow as tf
-
-    matrix = tf.constant(np.random.default_rng(0).random((size, size), np.float32))
-    fastest = min(timed(lambda: float((matrix @ matrix)[0, 0]))[1] for _ in range(5))
-    return 2 * size**3 / fastest / 1e9
-
-
+_ROUNDS = 3
+_SINGLE_CALLS = 200
+_PEERS_BULK = 1000  # documents; all of them would take a third as long as its training
+_SHORT = (("banking77", 3000), ("banking77", 10_003), ("stackoverflow", 16_000))
 _ROWS = {
-    "train_s": "training, imports included (s)",
+    "bare_s": "training, without the import (s)",
+    "train_s": "training, with the import (s)",
+    "train_cpu_s": "the same, in CPU seconds",
     "single_ms": "inference, one call (ms)",
-    "bulk_s": "inference, all test documents (s)",
-    "small_s": "training on 300 stories, beyond the imports (s)",
+    "bulk_ms": "inference in bulk, a document (ms)",
     "peak_mb": "peak memory (MB)",
     "file_mb": "model file (MB)",
-    "similar_s": "`docrnn similar`, from start to answer (s)",
-    "search_s": "`docrnn search`, from start to answer (s)",
+    "index_s": "`docrnn index`, start to finish (s)",
+    "search_s": "`docrnn search`, start to answer (s)",
 }
 
 
-def tables(results: Results) -> dict[str, str]:
-    return {"speed": "\n\n".join(_report(*item) for item in results["both"].items())}
+def jobs(options: Options) -> Jobs:
+    short = () if options.corpora else [("topics", 200)] if options.quick else _SHORT
+    for number, (name, count) in enumerate(short):
+        title = f"{count:,} of {name}"
+        yield "both", title, partial(_short, name, count, not number, options)
+    for name in options.corpora or ["topics" if options.quick else "20ng"]:
+        yield "both", name, partial(_in_turns, partial(_long, name, options), options)
+    if not options.corpora:
+        yield "both", "tickets", partial(_commands, options)
 
 
-def _report(name: str, figures: Figures) -> str:
-    ours, peer = figures["docrnn"], figures["pv-dbow"]
-    rows = [
-        [title, amount(ours[key])]
-        + ([amount(peer[key]), amount(peer[key] / ours[key])] if key in peer else ["", ""])
-        for key, title in _ROWS.items()
-    ]
-    quality = [
-        " / ".join(share(s[m]) for m in ("f1", "p10", "ndcg") if m in s) for s in (ours, peer)
-    ]
-    return (
-        table([name, "DocRNN", "PV-DBOW", "PV-DBOW ÷ DocRNN"], [*rows, ["quality", *quality, ""]])
-        + f"\n\nTrained on: {ours['device']}. The host's share of a topic step is "
-        f"{ours['host_share']:.0%}. The steps reach {amount(ours['step_gflops'])} GFLOP/s, "
-        f"{ours['step_gflops'] / ours['matmul_gflops']:.0%} of the "
-        f"{amount(ours['matmul_gflops'])} of a large matrix product."
+def _in_turns(measure: Callable[[bool], Figures], options: Options) -> Figures:
+    """Each side's figures, with a value for each round. Every measurement has a new process."""
+    found: Figures = {"docrnn": {}, "pv-dbow": {}}
+    for _ in range(1 if options.quick else _ROUNDS):
+        for side, figures in found.items():
+            for key, value in afresh(measure, side == "docrnn").items():
+                figures.setdefault(key, []).append(value)
+    return found
+
+
+def _short(name: str, count: int, with_memory: bool, options: Options) -> Figures:
+    found = _in_turns(partial(_bare, name, count, options), options)
+    for side in found if with_memory else ():
+        found[side]["peak_mb"] = [afresh(_peak, name, count, options, side == "docrnn")]
+    return found
+
+
+def _bare(name: str, count: int, options: Options, ours: bool) -> Figures:
+    for package in ["gensim.models", *["docrnn.model", "tensorflow"] * ours]:
+        importlib.import_module(package)
+    return {"bare_s": _train(corpora.load(name, options).train.sample(count), options, ours)[1]}
+
+
+def _peak(name: str, count: int, options: Options, ours: bool) -> float:
+    _train(corpora.load(name, options).train.sample(count), options, ours)
+    return machine.peak_mb()
+
+
+def _train(documents: Split, options: Options, ours: bool) -> tuple[Any, float, float]:
+    """The model, its seconds, and its CPU seconds."""
+    _, began = documents.tokens, time.process_time()  # cached now, and so not timed
+    train, given = (
+        (methods.train_docrnn, {}) if ours else (methods.train_doc2vec, methods.TUNED_DBOW)
     )
+    model, seconds = timed(train, documents, options, **given)
+    return model, seconds, time.process_time() - began
+
+
+def _long(name: str, options: Options, ours: bool) -> Figures:
+    corpus = corpora.load(name, options)
+    _ = corpus.test.tokens
+    model, seconds, cpu_seconds = _train(corpus.train, options, ours)
+    figures = {"train_s": seconds, "train_cpu_s": cpu_seconds}
+    figures |= _inference(model, corpus, options, ours) | {"peak_mb": machine.peak_mb()}
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(f"{folder}/model")
+        figures["file_mb"] = sum(part.stat().st_size for part in Path(folder).iterdir()) / 1e6
+    return figures | ({"device": model.device} if ours else {})
+
+
+def _inference(model: Any, corpus: Corpus, options: Options, ours: bool) -> Figures:
+    texts, few = corpus.test.tokens, corpus.test.sample(_SINGLE_CALLS).tokens
+    model.infer_vector(few[0])  # the first call may fill caches
+    if ours:
+        bulk_s = statistics.median(timed(model.infer_vectors, texts)[1] for _ in range(3))
+    else:
+        some = corpus.test.sample(_PEERS_BULK).tokens
+        bulk_s = timed(methods.infer_doc2vec, model, some, options.workers)[1]
+        bulk_s *= sum(map(len, texts)) / sum(map(len, some))
+    single_s = timed(lambda: [model.infer_vector(words) for words in few])[1]
+    return {"single_ms": 1000 * single_s / len(few), "bulk_ms": 1000 * bulk_s / len(texts)}
+
+
+def _commands(options: Options) -> Figures:
+    def seconds(*arguments: Any) -> float:
+        command = [sys.executable, "-m", "docrnn", *map(str, arguments)]
+        return timed(subprocess.run, command, check=True, capture_output=True)[1]
+
+    split = corpora.load("topics" if options.quick else "banking77", options).train
+    made = tickets.tickets(zip(split.answers, split.texts, strict=True))
+    found: Figures = {"index_s": [], "search_s": []}
+    for _ in range(1 if options.quick else _ROUNDS):
+        with tempfile.TemporaryDirectory() as folder:
+            source, index = Path(folder, "tickets.csv"), Path(folder, "tickets.db")
+            with source.open("w", encoding="utf8", newline="") as file:
+                csv.writer(file).writerows([("id", "date", "text"), *(each[:3] for each in made)])
+            found["index_s"].append(seconds("index", source, "-o", index))
+            found["search_s"].append(seconds("search", index, split.texts[0][:60]))
+    return {"docrnn": found, "pv-dbow": {}, "title": f"{len(made):,} tickets"}
+
+
+def tables(results: Results) -> dict[str, str]:
+    rows, devices = [], set()
+    for name, found in results["both"].items():
+        ours, peer = found["docrnn"], found["pv-dbow"]
+        devices.update(ours.get("device", ()))
+        for key in (key for key in _ROWS if key in ours):
+            theirs = peer.get(key, [])
+            ratios = [their / our for their, our in zip(theirs, ours[key], strict=False)]
+            cells = map(_median_and_range, (ours[key], theirs, ratios))
+            rows.append([found.get("title", name), _ROWS[key], *cells])
+    header = ["texts", "median (least to most)", "DocRNN", "PV-DBOW", "PV-DBOW ÷ DocRNN"]
+    trained_on = "".join(f"\n\nTrained on the {device}." for device in devices)
+    return {"speed": table(header, rows) + trained_on}
+
+
+def _median_and_range(values: list[float]) -> str:
+    if not values:
+        return ""
+    least, median, most = map(amount, (min(values), statistics.median(values), max(values)))
+    return median if least == most else f"{median} ({least} to {most})"
