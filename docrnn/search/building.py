@@ -209,7 +209,8 @@ def _trained(
         texts = (
             t for batch in cuts for each in batch for t in each.cleaned_passages or [each.cleaned]
         )
-        return DocRNN((_Tagged(split(text), [n]) for n, text in enumerate(texts)), **arguments)
+        filled = enumerate(filter(str.strip, texts))
+        return DocRNN((_Tagged(split(text), [n]) for n, text in filled), **arguments)
 
     try:
         return train()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from docrnn.readers import FileCorpus
 from docrnn.readers.fields import loose, positions, usual_id
 from docrnn.search import documents, ids, writing
+from docrnn.search.database import storable
 from docrnn.search.documents import Document, Id
 from docrnn.search.drift import Drift
 from docrnn.search.importing import Reading, Rows
@@ -96,6 +97,8 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
     if absent and seen and new.ids != "paths":
         message = "These documents lack fields that others have, so filters on them will miss: %s."
         logger.warning(message, ", ".join(map(repr, absent[:10])))
+    if old.folder and old.folder == new.folder and new.format != "mbox":
+        _mention_others(store, corpus)
     if warning := drift.warning():
         logger.warning("%s Run `docrnn rebuild` on the index.", warning)
     return Changes(counts["added"], counts["replaced"], counts["unchanged"])
@@ -139,6 +142,15 @@ def _check_folder(old: Reading, new: Reading, counts: Counter[str], is_inside: b
             "the index was made, and would replace them. Move them there, or into a subfolder of "
             "it, and update from that folder."
         )
+
+
+def _mention_others(store: Store, corpus: FileCorpus) -> None:
+    given = {storable(file.tag) for file in corpus.files}
+    with store.reading() as (sql, _):
+        others = [id for (id,) in sql.execute("SELECT id FROM documents") if id not in given]
+    if others:
+        message = "Indexed files that are not among these stay until `docrnn remove`: %d, like %r."
+        logger.warning(message, len(others), others[0])
 
 
 def _paths(corpus: FileCorpus, folder: str) -> dict[Id, Id]:

@@ -99,6 +99,8 @@ def test_a_folder_gives_its_new_and_changed_files(index, run):
     run("index notes/other -o a.db --update")
     shutil.move("notes", "moved")
     assert "1 replaced, 2 unchanged" in index("moved/b.txt", "t0w4", "--update")
+    Path("moved/a.txt").unlink()
+    assert "1, like 'a.txt'" in run("index moved -o a.db --update")
     assert texts() == {"a.txt": "t0w3", "b.txt": "t0w4", "other/a.txt": "t1w1"}
 
 

@@ -67,8 +67,10 @@ def test_a_large_collection_gets_narrower_vectors(tmp_path, letters, monkeypatch
         assert index.model.vector_size == 100
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_texts_that_share_no_word_are_indexed(tmp_path):
-    with Index.build(tmp_path / "a.db", [1, 2], ["card lost", "app crashes"], **QUICK) as index:
+    texts = ["card lost", "app crashes", " "]  # nor does a blank one bring a warning
+    with Index.build(tmp_path / "a.db", [1, 2, 3], texts, **QUICK) as index:
         assert index.search("crashes", mode="vector")[0].id == 2
 
 
