@@ -9,6 +9,7 @@ from docrnn.cli.arguments import Command, index_argument, positive
 from docrnn.cli.reports import Row, check_report, line, report, report_arguments
 from docrnn.cli.stderr import say
 from docrnn.cli.where import where_argument, where_of
+from docrnn.readers.markup import readable
 from docrnn.search import Index
 from docrnn.search.themes import UNASSIGNED
 
@@ -46,7 +47,7 @@ def themes(args: Namespace) -> None:
         for theme in found.themes:
             heading = f"Theme {theme.number}, {theme.size:,} documents: {theme.name}"
             yield line(f"{heading} ({theme.share:.1f}%)", ", ".join(theme.words))
-            yield from (line("", hit.id, hit.text) for hit in theme.typical)
+            yield from (line("", hit.id, readable(hit.text)) for hit in theme.typical)
         if rest := len(found.unassigned):
             share = 100 * rest / (rest + sum(theme.size for theme in found.themes))
             yield f"Unassigned: {rest:,} documents ({share:.1f}%)"

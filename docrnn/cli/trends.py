@@ -9,6 +9,7 @@ from docrnn.cli.checks import check_output
 from docrnn.cli.reports import check_report, line, report
 from docrnn.cli.stderr import say
 from docrnn.cli.where import where_argument, where_of
+from docrnn.readers.markup import readable
 from docrnn.readers.sources import extension
 from docrnn.search import Index
 
@@ -50,7 +51,7 @@ def trends(args: Namespace) -> None:
         for trend, documents in zip(found, examples, strict=True):
             counts = f"{trend.seen:,} seen, {trend.expected:,.1f} expected"
             yield line(f"{trend.kind}: {trend.name}", counts, ", ".join(trend.words))
-            yield from (line("", id, text) for id, text, _ in documents)
+            yield from (line("", id, readable(text)) for id, text, _ in documents)
 
     rows = [
         trend._asdict() | {key: round(getattr(trend, key), 1) for key in ("expected", "strength")}

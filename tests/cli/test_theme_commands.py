@@ -31,7 +31,7 @@ def run(tmp_path, trained_model, topic_documents, capsys, monkeypatch):
 
 def add_kettles():
     with Index.open("a.db") as index:
-        texts = [f"{text} c1" for text in KETTLES]
+        texts = [f"<p>{text} c1</p>" for text in KETTLES]
         index.add(range(200, 212), texts, [{"Created": "30/01/2025"}] * 12)
 
 
@@ -79,6 +79,7 @@ def test_trends_are_printed_exported_and_drawn(run, tmp_path):
     add_kettles()
     out, _ = run("trends --since 26/01/2025 -o trends.png")
     assert out.startswith("new: kettle leaks\t12 seen, 0.0 expected\t") and "\x1b" not in out
+    assert "<p>" not in out
     assert (tmp_path / "trends.png").read_bytes().startswith(b"\x89PNG")
     run("trends -o trends.json")
     (row,) = json.loads((tmp_path / "trends.json").read_text("utf-8"))
