@@ -24,7 +24,7 @@ Kind = Literal["rising", "falling", "new"]
 
 _MOST_EARLIER = 50_000  # the most recent ones
 _FEWEST_COMPARED = 20  # on either side, below which it warns
-_CLUSTER_COUNTS, _MOST_FITTED = (8, 16, 32), 5_000
+_CLUSTER_COUNTS, _MOST_FITTED = (8, 12, 16, 24, 32), 5_000
 # A topic is new if it had few documents before, and they explain little of it.
 _NEW_EARLIER, _NEW_EXPECTED = 0.6, 0.15
 # Dates inside the texts change with the period, and say nothing.

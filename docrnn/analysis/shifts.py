@@ -5,7 +5,7 @@ nearest neighbours, and clusters. If nothing has changed, the number of a group'
 period is hypergeometric, however busy or short the period is.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +13,10 @@ from scipy import sparse
 
 from docrnn.utils.rows import blocks, sample
 
-# Bounds on the chance of a false finding from each sort of group. The first two are loose, since
-# those groups overlap.
-_TERM_ALARM, _NEIGHBOUR_ALARM, _CLUSTER_ALARM = 0.02, 0.025, 0.005
+# A bound on the chance of a false finding from each sort of group: a loose one, as groups overlap.
+_ALARMS = {True: 0.02, False: 0.005}  # of a rise, and of a fall
 _FEWEST, _LEAST_RATIO, _MOST_FOUND = 5, 1.5, 20
-_NEIGHBOURS = (6, 10, 14, 20, 30, 50, 80, 130, 200)
+_NEIGHBOURS = (6, 10, 14, 20, 30, 50, 80)  # clusters serve larger topics better
 _MOST_CENTRES, _CLOSEST = 2_000, 3
 _SAME_TOPIC = 0.5  # the similarity of two findings' centres
 
@@ -26,12 +25,6 @@ class Shift(NamedTuple):
     rises: bool
     members: np.ndarray  # of both periods: a mask, which `find` turns to rows, typical first
     strength: float  # -log10 of the chance, after allowing for the number of groups tried
-
-
-class _Family(NamedTuple):
-    groups: sparse.csr_array  # (groups, documents)
-    alarm: float
-    can_fall: bool = True
 
 
 class _Space:
@@ -94,18 +87,16 @@ def find(
     space = _Space(words)
     terms = sparse.vstack([words.T, pairs.T], "csr")
     clusters = [sparse.eye_array(c.max() + 1, format="csr")[c].T for c in clusterings]
-    families = [
-        _Family(terms[terms.sum(axis=1) >= _FEWEST], _TERM_ALARM),
-        _Family(sparse.vstack(clusters, "csr"), _CLUSTER_ALARM),
-        _Family(_neighbourhoods(space, latest), _NEIGHBOUR_ALARM, can_fall=False),
-    ]
+    tests = [(_neighbourhoods(space, latest), True)]
+    for groups in (terms[terms.sum(axis=1) >= _FEWEST], sparse.vstack(clusters, "csr")):
+        tests += [(groups, True), (groups, False)]
     texts = np.array([hash(row.tobytes()) for row in np.split(words.indices, words.indptr[1:-1])])
     left, found = np.ones(len(latest), bool), list[Shift]()
     # What is found is set aside, or one large incident would make everything else seem to fall.
     for _ in range(2 * _MOST_FOUND):
         weights = _weights(texts, latest, left)
-        seeds = (seed for family in families for seed in _seeds(family, latest, weights))
-        seed = max(seeds, key=lambda seed: seed.strength, default=None)
+        seeds = (_seed(groups, rises, latest, weights) for groups, rises in tests)
+        seed = max(filter(None, seeds), key=lambda seed: seed.strength, default=None)
         if seed is None:
             break
         members = _grown(space, seed, latest, left)
@@ -150,16 +141,17 @@ def _weights(texts: np.ndarray, latest: np.ndarray, left: np.ndarray) -> np.ndar
     return left * np.where(latest, *distinct) / max(1, *distinct)
 
 
-def _seeds(family: _Family, latest: np.ndarray, weights: np.ndarray) -> Iterator[Shift]:
-    """The group that has risen most surely, and the one that has fallen, if beyond chance."""
-    groups = family.groups
-    for rises in (True, False)[: 1 + family.can_fall] if groups.shape[0] else ():
-        side, other = weights * (latest == rises), weights * (latest != rises)
-        surprise = _surprise(groups @ side, groups @ other, side.sum(), other.sum())
-        best = int(surprise.argmax())
-        strength = float(surprise[best] - np.log10(groups.shape[0]))
-        if strength > -np.log10(family.alarm):
-            yield Shift(rises, weights * groups[[best]].toarray()[0] > 0, strength)
+def _seed(
+    groups: sparse.csr_array, rises: bool, latest: np.ndarray, weights: np.ndarray
+) -> Shift | None:
+    """The group that has most surely risen, or fallen, if that is beyond chance."""
+    if not groups.shape[0]:
+        return None
+    side, other = weights * (latest == rises), weights * (latest != rises)
+    surprise = _surprise(groups @ side, groups @ other, side.sum(), other.sum())
+    strength = float(surprise.max() - np.log10(groups.shape[0]))
+    members = weights * groups[[surprise.argmax()]].toarray()[0] > 0
+    return Shift(rises, members, strength) if strength > -np.log10(_ALARMS[rises]) else None
 
 
 def _surprise(here: np.ndarray, there: np.ndarray, all_here: float, all_there: float) -> np.ndarray:
