@@ -10,7 +10,7 @@ _VECTOR_WEIGHT = 0.4
 CANDIDATES = 500  # documents from each method
 _FEEDBACK_DOCUMENTS = 3
 _MOST_ON_ONE_THREAD = 1 << 23  # numbers
-_NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 3
+_NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 2
 
 
 def best(scores: np.ndarray, count: int) -> Ranking:

@@ -16,7 +16,7 @@ def test_the_ranking_by_hand():
     # 2, so the query becomes x + (6.6 x + 4.8 y + 2 z) / 11. Its products with them are 17.6, 14.4
     # and 2, over 11.
     first, second, third = 0.4, 0.6 + 0.4 * 14.4 / 17.6, 0.6 * 2 / 4 + 0.4 * 2 / 17.6
-    pull = 3 * 0.6**2  # the first is like the second, which scores higher
+    pull = 2 * 0.6**2  # the first is like the second, which scores higher
     expected = [first + pull * (second - first) / (1 + pull), second, third, 0]
     np.testing.assert_allclose(scores, expected, atol=1e-6)
 
