@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import statistics
 from pathlib import Path
 
-from benchmarks import corpora, main, markdown, store, teacher, teacher_speed
+from benchmarks import classify, corpora, main, markdown, store, teacher, teacher_speed
 from benchmarks.markdown import amount, share, table
 from benchmarks.options import Results
 
@@ -14,12 +15,37 @@ _MEASURES = {"f1": "F1", "p10": "P@10", "ndcg": "nDCG@10"}
 
 def blocks(folder: Path) -> dict[str, str]:
     results = store.read(folder, "main")
-    parts = [_classic(results), _taught(folder)]
+    parts = [_speed(folder), _classifying(folder), _classic(results), _taught(folder)]
     return {
         "headline": "\n\n".join(filter(None, parts)),
         "losses": _losses(results),
         "machine": _machines(store.read(folder, "machines")),
     }
+
+
+def _speed(folder: Path) -> str:
+    cells = store.read(folder, "speed").get("both", {})
+    if "20ng" not in cells:
+        return ""
+
+    def ratio(name: str, key: str) -> str:
+        pairs = zip(*(cells[name][side][key] for side in ("pv-dbow", "docrnn")), strict=True)
+        return f"{amount(statistics.median(theirs / ours for theirs, ours in pairs))}×"
+
+    short = [f"{ratio(n, 'bare_s')} on {n}" for n in cells if "bare_s" in cells[n]["docrnn"]]
+    return (
+        f"**Speed.** On 20 Newsgroups it trains {ratio('20ng', 'train_s')} as fast as Doc2Vec "
+        f"(PV-DBOW, 40 epochs), and infers {ratio('20ng', 'single_ms')} as fast, or "
+        f"{ratio('20ng', 'bulk_ms')} in bulk. On short texts, leaving out TensorFlow's import, it "
+        f"trains at {', '.join(short)}. Each is the median of three rounds, taken in turns."
+    )
+
+
+def _classifying(folder: Path) -> str:
+    titles = {key: classify.METHODS[key][0] for key in ("docrnn", "tfidf", "docrnn-minilm")}
+    rows = [*classify.SHORT, *(name + classify.FEW for name in classify.SHORT)]
+    scores = markdown.scores(store.read(folder, "classify"), titles, rows)
+    return f'**The classifier**, by F1. "Few" is 10 labels a class, or 50 on sst2.\n\n{scores}'
 
 
 def _classic(results: Results) -> str:
@@ -30,7 +56,8 @@ def _classic(results: Results) -> str:
         if name != "order"  # generated, and so no evidence for a headline
     }
     labelled = {m: {labels.get(name, name): f for name, f in results[m].items()} for m in results}
-    return markdown.scores(labelled, {m: main.TITLES[m] for m in _CLASSIC}, labels.values())
+    scores = markdown.scores(labelled, {m: main.TITLES[m] for m in _CLASSIC}, labels.values())
+    return f"**The vectors alone**, by F1 / P@10, or by nDCG@10 for search.\n\n{scores}"
 
 
 def _taught(folder: Path) -> str:
@@ -41,7 +68,10 @@ def _taught(folder: Path) -> str:
     titles = {m: t for m, t in teacher_speed.TITLES.items() if m in scores and "glove" not in m}
     if not titles:
         return ""
-    lines = [markdown.scores(scores, titles, teacher.CORPORA)]
+    lines = [
+        "**With a [teacher](docs/teachers.md)**, which only training needs.\n",
+        markdown.scores(scores, titles, teacher.CORPORA),
+    ]
     for key, row in (("train_s", "training (s)"), ("text_ms", "inference (ms a text)")):
         if titles.keys() <= times.get("20ng", {}).keys():
             cells = [f"20ng, {row}", *(amount(times["20ng"][m][key]) for m in titles)]
