@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from docrnn.network.gru import ARRAYS, PADDING
-from docrnn.training.tf.devices import Devices
+from docrnn.training.tf.devices import Devices, explaining_failures
 from docrnn.utils.rows import Arrays
 
 _HIDDEN = 96
@@ -40,7 +40,7 @@ class Learner:
 
     @contextlib.contextmanager
     def _placed(self) -> Iterator[None]:
-        with tf.device(self._device), warnings.catch_warnings():
+        with explaining_failures(), tf.device(self._device), warnings.catch_warnings():
             # The GRUs obey the mask. They do not hand it on, but the pooling has it too.
             warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
             yield
@@ -74,16 +74,17 @@ def _network(table: np.ndarray, classes: int, seed: int, cudnn: bool) -> keras.M
 
     def gru(backwards: bool) -> keras.Layer:
         # cuDNN takes only the default activations, and no dropout inside the cell.
-        return layers.GRU(
-            _HIDDEN,
-            kernel_initializer=start.GlorotUniform(next(seeds)),
-            recurrent_initializer=start.Orthogonal(seed=next(seeds)),
-            return_sequences=True,
-            go_backwards=backwards,
-            use_cudnn="auto" if cudnn else False,  # "auto" starts every card, to look for one
-            seed=next(seeds),
-            dtype="float32",
-        )
+        cell = {
+            "units": _HIDDEN,
+            "kernel_initializer": start.GlorotUniform(next(seeds)),
+            "recurrent_initializer": start.Orthogonal(seed=next(seeds)),
+            "seed": next(seeds),
+        }
+        loop = {"return_sequences": True, "go_backwards": backwards, "dtype": "float32"}
+        if cudnn:
+            return layers.GRU(**cell, **loop)
+        # The same maths. Even with use_cudnn=False, a GRU layer starts every card to look at it.
+        return layers.RNN(layers.GRUCell(**cell, dtype="float32"), **loop)
 
     def dropout(rows: keras.KerasTensor) -> keras.KerasTensor:
         return layers.Dropout(_DROPOUT, seed=next(seeds), dtype="float32")(rows)
