@@ -3,14 +3,16 @@
 import numpy as np
 
 from docrnn.search.vector_blocks import Layout, Vectors
+from docrnn.utils.rows import blocks
+from docrnn.utils.threads import in_parallel
 
 Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 
 _VECTOR_WEIGHT = 0.4
 CANDIDATES = 500  # documents from each method
 _FEEDBACK_DOCUMENTS = 3
-_MOST_ON_ONE_THREAD = 1 << 23  # numbers
 _NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 2
+_ROWS_AT_ONCE = 1 << 17
 
 
 def best(scores: np.ndarray, count: int) -> Ranking:
@@ -72,13 +74,12 @@ def fused(
         by_vector = closeness.clip(0) / max(closeness.max(), chance)
         return (1 - _VECTOR_WEIGHT) * keyword[among] / top_keyword + _VECTOR_WEIGHT * by_vector
 
-    # einsum, since for so small a product BLAS only waits for its threads on a busy machine.
-    leaders, _ = best(joined(slots, np.einsum("ij,j->i", rows, query)), _FEEDBACK_DOCUMENTS)
+    leaders, _ = best(joined(slots, _products(rows, query)), _FEEDBACK_DOCUMENTS)
     # The best documents say more about the subject than the query's few words do.
     direction = query + np.average(
         rows[leaders], 0, 1 / np.arange(1, len(leaders) + 1, dtype=np.float32)
     )
-    own = joined(slots, np.einsum("ij,j->i", rows, direction))
+    own = joined(slots, _products(rows, direction))
     top, _ = best(own, _NEIGHBOURHOOD)
     own[top] = _pulled_up(own[top], rows[top])
     scores[slots] = own
@@ -87,20 +88,25 @@ def fused(
         is_other &= ~np.isin(layout.owners, layout.owners[slots])
         if len(others := np.flatnonzero(is_other)):
             lowest = own[own > 0].min(initial=1)
-            scores[others] = 0.99 * lowest * joined(others, (vectors @ direction)[others])
+            scores[others] = 0.99 * lowest * joined(others, _products(vectors, direction)[others])
     return scores
 
 
 def cosines(vectors: Vectors, query: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Return (slots,), with 0 where a document is not allowed."""
     if np.count_nonzero(allowed) > len(allowed) // 50:
-        # BLAS's threads spin after a small product, on the core that another search could use.
-        if isinstance(vectors, np.ndarray) and vectors.size <= _MOST_ON_ONE_THREAD:
-            return np.einsum("ij,j->i", vectors, query) * allowed
-        return (vectors @ query) * allowed
+        return _products(vectors, query) * allowed
     result = np.zeros(len(vectors), np.float32)
     result[allowed] = vectors[np.flatnonzero(allowed)] @ query
     return result
+
+
+def _products(vectors: Vectors, query: np.ndarray) -> np.ndarray:
+    if not isinstance(vectors, np.ndarray):
+        return vectors @ query
+    # einsum took half the time of OpenBLAS's product, whose threads also hold up other searches.
+    parts = blocks(vectors, _ROWS_AT_ONCE)
+    return np.concatenate([*in_parallel(lambda rows: np.einsum("ij,j->i", rows, query), parts, -1)])
 
 
 def _pulled_up(scores: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -24,9 +24,11 @@ def test_the_ranking_by_hand():
 @pytest.mark.parametrize("mode", ["hybrid", "keyword", "vector"])
 def test_pages_fit_together_past_the_candidates_too(index, monkeypatch, mode):
     monkeypatch.setattr(ranking, "CANDIDATES", 14)
+    expected = index.search("t1w3 t2w4 c1", 140, mode=mode)
+    monkeypatch.setattr(ranking, "_ROWS_AT_ONCE", 50)  # as in an index that needs threads
     whole = index.search("t1w3 t2w4 c1", 140, mode=mode)
     pages = [index.search("t1w3 t2w4 c1", 7, mode=mode, offset=n) for n in range(0, 140, 7)]
-    assert sum(pages, []) == whole and len(whole) > 40
+    assert sum(pages, []) == whole == expected and len(whole) > 40
     assert index.similar(1, 3, offset=2) == index.similar(1, 5)[2:]
 
 
