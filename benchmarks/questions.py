@@ -13,14 +13,15 @@ from typing import Any
 import numpy as np
 
 from benchmarks import corpora, main, markdown, methods, planting, tickets
-from benchmarks.corpora import Corpus
+from benchmarks.corpora import Corpus, Split
 from benchmarks.options import Figures, Jobs, Options, Results
 
 CORPORA = ("banking77", "stackoverflow", "20ng")
-_DRESSINGS = ("letters", "one line", "German")
+_DRESSINGS = ("letters", "one line")
 _MOST_DOCUMENTS, _MOST_WORDS = 5000, 400_000
 _PLANTED, _ODD, _ASKED = 1600, 30, 500
 _RARE_LABELS, _RARE_EACH = 0.25, 3
+_SPELLED = str.maketrans("0123456789_", "aeioubdgkmx")  # a generated word with digits is a number
 
 
 @contextlib.contextmanager
@@ -53,9 +54,15 @@ def _smaller(corpus: Corpus) -> Corpus:
     return corpus.at_most(min(_MOST_DOCUMENTS, int(_MOST_WORDS / words)))
 
 
+def _texts(split: Split, options: Options) -> list[str]:
+    return (
+        [text.translate(_SPELLED) + "." for text in split.texts] if options.quick else split.texts
+    )
+
+
 def _tickets(dressing: str, options: Options) -> list[tickets.Ticket]:
     train = corpora.load("topics" if options.quick else "banking77", options).train
-    pairs = zip(train.answers, train.texts, strict=True)
+    pairs = zip(train.answers, _texts(train, options), strict=True)
     if dressing == "bare":
         return [each._replace(text=each.bare) for each in tickets.tickets(pairs, seed=options.seed)]
     return tickets.tickets(pairs, seed=options.seed, dressing=dressing)
@@ -86,7 +93,8 @@ def boilerplate(dressing: str, options: Options) -> Figures:
 
 
 def duplicates(corpus: Corpus, options: Options) -> Figures:
-    return _copies_found(*planting.plant(_smaller(corpus).train.texts, _PLANTED, options.seed))
+    texts = _texts(_smaller(corpus).train, options)
+    return _copies_found(*planting.plant(texts, _PLANTED, options.seed))
 
 
 def dressed_duplicates(dressing: str, options: Options) -> Figures:
@@ -141,7 +149,10 @@ def rare_labels(corpus: Corpus, options: Options) -> Figures:
 
 def reviews_among_tickets(dressing: str, options: Options) -> Figures:
     rng = random.Random(options.seed)
-    odd = rng.sample(corpora.load("order" if options.quick else "sst2", options).train.texts, _ODD)
+    if options.quick:
+        odd = [" ".join("".join(rng.sample("chjlpqvyz", 5)) for _ in range(9)) for _ in range(_ODD)]
+    else:
+        odd = rng.sample(corpora.load("sst2", options).train.texts, _ODD)
     if dressing != "bare":
         odd = [tickets.dress(text, rng, dressing) for text in odd]
     return _outliers_found(odd, [each.text for each in _tickets(dressing, options)])

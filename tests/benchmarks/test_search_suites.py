@@ -9,7 +9,8 @@ def test_the_suites_run_without_data(tmp_path, monkeypatch):
     model = DocRNN(corpora.load("topics", Options(quick=True)).train.texts, vector_size=16)
     monkeypatch.setattr(methods, "train_docrnn", lambda *_: model)  # one training, not five
     small = ["--quick", "--out", str(tmp_path)]
-    assert [main([suite, *small]) for suite in ("search", "questions", "index")] == [0, 0, 0]
+    assert [main([suite, *small]) for suite in ("search", "index")] == [0, 0]
+    assert main(["questions", *small, "--settings", '{"order": 0, "vector_size": 32}']) == 0
     search, questions = (store.read(tmp_path, suite) for suite in ("search", "questions"))
     assert search["hybrid"]["topics"]["ndcg"] > search["bm25"]["topics"]["ndcg"] > 0.5
     assert questions["duplicates"]["topics"]["recall"] > 0.8
