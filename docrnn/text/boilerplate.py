@@ -25,6 +25,7 @@ from docrnn.text.quotes import Span, joined, layout
 _VERSION = 1
 _LEAST_PHRASE, _LONGEST_TAIL = 4, 12  # words
 _LONGEST_SIGNATURE = 12  # clauses
+_LISTED = 5  # texts
 
 
 class Kind(Enum):
@@ -114,7 +115,7 @@ class Boilerplate:
     def pieces(self, texts: Iterable[str]) -> list[tuple[str, int]]:
         """The boilerplate in these texts, as first written, with how many hold it: commonest first.
 
-        Names and the like, which fewer than three texts share, are not listed.
+        Names and the like, which few texts share, are not listed.
         """
         counts, written = Counter[str](), dict[str, str]()
         for text in texts if self.digests or self.run_digests else ():
@@ -126,7 +127,7 @@ class Boilerplate:
             counts.update(found.keys())
             for key, piece in found.items():
                 written.setdefault(key, " ".join(piece.split()))
-        return [(written[key], count) for key, count in counts.most_common() if count > 2]
+        return [(written[key], count) for key, count in counts.most_common() if count >= _LISTED]
 
     def to_json(self) -> str:
         fields = {k: v if isinstance(v, bool) else sorted(v) for k, v in vars(self).items()}
