@@ -22,7 +22,7 @@ _BATCH_TEXTS, _BATCH_LENGTH = 2000, 200_000
 _LONGEST_PIECE = 200  # characters without a space; the rest of a longer one has no runs
 _RUNS_BUDGET = 20_000_000  # entries of the matrix
 _MOST_TERMS, _MOST_WEIGHTS = 500_000, 30_000_000  # for each kind of term
-_SAMPLE, _ALPHABET = 200, 500
+_SAMPLE, _ALPHABET, _ENDS = 200, 500, 30
 
 
 class Terms(NamedTuple):
@@ -34,8 +34,8 @@ class Ngrams(NamedTuple):
     """The terms that the labelled texts hold.
 
     Attributes:
-        words: Words and marks, alone and in runs of up to `longest`.
-        runs: Runs of characters; none on a large corpus, or on sequences.
+        words: Words and marks, alone and in runs of up to `longest`: 2, or 3 in sequences.
+        runs: Runs of characters, unless the corpus is large. In sequences, the tokens at the ends.
     """
 
     words: Terms
@@ -46,11 +46,11 @@ class Ngrams(NamedTuple):
     def learn(cls, texts: Sequence[Text], classes: int) -> "Ngrams":
         """Keep the commonest terms: fewer, the more classes need a weight for each."""
         sample = texts[:: max(1, len(texts) // _SAMPLE)]
-        most, symbols = min(_MOST_TERMS, _MOST_WEIGHTS // classes), are_sequences(sample)
-        longest = 3 if symbols else 2
+        most, longest = min(_MOST_TERMS, _MOST_WEIGHTS // classes), 2 + _are_sequences(sample)
+        cut = _ends if longest == 3 else _runs
         words = _terms((_words(batch, longest) for batch in batches(texts)), len(texts), most, 1)
-        entries = sum(_runs(batch).nnz for batch in batches(sample)) * len(texts) / len(sample)
-        runs = map(_runs, batches([""] if symbols or entries > _RUNS_BUDGET else texts))
+        entries = sum(cut(batch).nnz for batch in batches(sample)) * len(texts) / len(sample)
+        runs = map(cut, batches([""] if entries > _RUNS_BUDGET else texts))
         return cls(words, _terms(runs, len(texts), most, 2), longest)
 
     @property
@@ -68,7 +68,7 @@ class Ngrams(NamedTuple):
     def _weighted(self, texts: list[Text]) -> csr_array:
         parts = [_weighted(_words(texts, self.longest), self.words)]
         if len(self.runs.idf):
-            parts.append(_weighted(_runs(texts), self.runs))
+            parts.append(_weighted((_ends if self.longest == 3 else _runs)(texts), self.runs))
         return hstack(parts, "csr") * np.float32(len(parts) ** -0.5)
 
 
@@ -82,7 +82,7 @@ def words_and_marks(text: Text) -> list[str]:
     return tokens
 
 
-def are_sequences(texts: Sequence[Text]) -> bool:
+def _are_sequences(texts: Sequence[Text]) -> bool:
     """Whether the texts repeat a few symbols again and again, as tunes and proteins do."""
     lists = [words_and_marks(text) for text in texts]
     distinct, tokens = len(set().union(*lists)), sum(map(len, lists))
@@ -108,11 +108,18 @@ def _counts(rows: Iterable[Iterable[str]]) -> csr_array:
 
 
 def _words(texts: list[Text], longest: int) -> csr_array:
-    def terms(tokens: list[str]) -> Iterator[str]:
-        for length in range(1, longest + 1):
-            yield from map(" ".join, zip(*(tokens[n:] for n in range(length)), strict=False))
+    return _counts(_phrases(words_and_marks(text), longest) for text in texts)
 
-    return _counts(terms(words_and_marks(text)) for text in texts)
+
+def _ends(texts: list[Text]) -> csr_array:
+    """How a sequence opens and closes often says what it is, and would drown in the whole."""
+    ends = ((tokens[:_ENDS], tokens[-_ENDS:]) for tokens in map(words_and_marks, texts))
+    return _counts([f"{n} {p}" for n in (0, 1) for p in _phrases(both[n], 2)] for both in ends)
+
+
+def _phrases(tokens: list[str], longest: int) -> Iterator[str]:
+    for length in range(1, longest + 1):
+        yield from map(" ".join, zip(*(tokens[n:] for n in range(length)), strict=False))
 
 
 def _runs(texts: list[Text]) -> csr_array:
@@ -120,6 +127,7 @@ def _runs(texts: list[Text]) -> csr_array:
     pieces, columns, starts = {"": 0}, list[int](), [0]
     for text in texts:
         if isinstance(text, str):
+            text = text.encode(errors="replace").decode()  # half an emoji cannot be hashed
             text = unicodedata.normalize("NFKC", text).lower().split()
         columns += [pieces.setdefault(piece, len(pieces)) for piece in text]
         starts.append(len(columns))

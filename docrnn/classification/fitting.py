@@ -47,13 +47,15 @@ def fit(
     positions = np.flatnonzero(labels != UNLABELLED)
     texts, labels = [texts[position] for position in positions], labels[positions]
     sizes = np.bincount(labels)
+    keys = ["\0".join(encoder.tokens(text)) for text in texts]
+    if not any(keys):
+        raise ValueError("No labelled text holds a word. Check that these are the right texts.")
     if network := recurrent.pays(texts, len(sizes)) if network is None else network:
         runtime.check_can_start(keras=True)
 
     logger.info("Fitting %d classes to %d labelled texts", len(sizes), len(texts))
     ngrams = Ngrams.learn(texts, len(sizes))
     features = ngrams.matrix(texts), ngrams.idf, encoder.encode(texts, warn=False)
-    keys = ["\0".join(encoder.tokens(text)) for text in texts]
     with capped(workers):
         found = blended(Examples(*features, labels, len(sizes)), keys, random, workers)
     del features, keys  # before TensorFlow needs the room

@@ -121,7 +121,7 @@ def test_chinese_and_token_lists():
 def test_a_text_with_no_known_word_gets_no_confident_answer(fit, make_tickets):
     lopsided = fit(make_tickets(100)[0], ["rare"] + ["usual"] * 99)
     with pytest.warns(UserWarning, match="4 of 5 texts have no word"):
-        probabilities = lopsided.predict_proba(["", "?!", "b1000 d2000", "ヤ", "f1 f2"])
+        probabilities = lopsided.predict_proba(["", "?!", "b1000 d2000", "ヤ\ud83d", "f1 f2"])
     np.testing.assert_allclose(probabilities[:4], 0.5, atol=0.01)
     assert fit(["", "?", "b1", "b2", "d1", "d2"], list("aaaabb")).report()["tested"] == 4
     assert probabilities[4, 1] > 0.8 and lopsided.predict_proba([]).shape == (0, 2)
@@ -171,6 +171,7 @@ def test_labels_that_may_be_slips_get_a_warning(fit, labels, message):
         (["b1", "d1"], ["a", "b", "c"], {}, "2 texts but 3 labels"),
         (["b1", "d1"], [["a"], ["b", "c"]], {}, "Text 0: expected one label"),
         (["b1", "d1"], "ab", {}, "a label for each text"),
+        (["", " ", "b1"], ["a", "b", None], {}, "No labelled text holds a word"),
         ("b1", ["a", "b"], {}, "Put a single text in a list"),
         (["b1", np.nan], ["a", "b"], {}, "Text 1: .* fillna"),
         ([[1], [2]], ["a", "b"], {}, "tokens must be strings"),

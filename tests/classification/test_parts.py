@@ -58,3 +58,13 @@ def test_the_weights_that_drew_the_labels_are_recovered():
     assert fitted_weights(scores, np.ones(2)) == pytest.approx([2, 0.5, -0.3], abs=0.1)
     assert fitted_weights(scores, np.ones(2), np.array([1.5, 9]))[0] == 1.5
     assert fitted_weights(scores[:0], np.array([1, 3])).tolist() == [1, 3, 0]
+
+
+def test_a_sequence_is_also_known_by_its_ends():
+    random = np.random.default_rng(0)
+    texts = random.choice(list("ACDEFG"), (40, 200)).tolist()
+    ngrams = Ngrams.learn(texts, 2)
+    first, last = texts[0][:30], texts[0][-30:]
+    found = ngrams.matrix([texts[0], first + texts[1] + last, last + texts[0] + first])
+    whole, same_ends, swapped = found[:, len(ngrams.words.idf) :].toarray()
+    assert np.array_equal(whole, same_ends) and not np.allclose(whole, swapped)
