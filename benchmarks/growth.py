@@ -8,6 +8,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def _measure(job: str, size: int, path: Path, options: Options) -> Figures:
 
     (texts, labels), first = _tickets(size), date(2025, 1, 6)
     days = ({"created": str(first + timedelta(n % _DAYS))} for n in range(size))
-    common = {"seed": options.seed, "workers": options.workers}
+    common: Any = {"seed": options.seed, "workers": options.workers}
     calls: dict[str, Callable[[], object]] = {
         "training": lambda: DocRNN(texts, **common | options.settings),
         "indexing": lambda: Index.build(path, range(size), texts, days, **common).close(),

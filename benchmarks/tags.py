@@ -24,7 +24,7 @@ def _both(name: str, size: int, options: Options) -> Figures:
     train, test = corpus.train.sample(_TEXTS), corpus.test
     pairs = zip(train.tokens, train.rows, strict=True)
     documents = [TaggedDocument(words, [str(row.answer)]) for words, row in pairs]
-    common = methods.COMMON | {
+    common: Any = methods.COMMON | {
         "vector_size": size,
         "seed": options.seed,
         "workers": options.workers,

@@ -166,7 +166,7 @@ class Vocabulary:
             return Bags(bag, np.array([0, len(bag.features)]))
         # One number for each pair of a document and a feature; 32 bits sort twice as fast.
         tokens, bits = ids[:], self.size.bit_length()
-        kind = np.int32 if len(starts) << bits < 2**31 else np.int64
+        kind: type[np.signedinteger] = np.int32 if len(starts) << bits < 2**31 else np.int64
         firsts = np.arange(len(starts), dtype=kind) << bits
         owners = firsts[:-1].repeat(np.diff(starts))
         parts = [(owners | tokens)[tokens != UNKNOWN]]

@@ -100,7 +100,7 @@ def _fitted_readout(
     blocks = [fitted_block(rows[0], 1.0, powers[0], config)]
     if state.reader:
         blocks.append(fitted_block(rows[1], state.choices["order"].value, powers[1], config))
-    joined, tags = side_by_side(blocks, rows), list(itertools.compress(tags, known.tolist()))
+    joined, tags = side_by_side(blocks, rows), list(itertools.compress(tags, np.ravel(known)))
     if joined.shape[1] <= _WIDEST_WHITENED and (by_tags := steered(joined, tags, size)) is not None:
         readout = readout._replace(projection=by_tags)
     elif state.reader:
