@@ -131,7 +131,8 @@ def fasttext(corpus: Corpus, labels: Labels, options: Options) -> Figures:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
             file.writelines(rows[n] for n in np.random.default_rng(0).permutation(len(rows)))
             file.flush()
-            settings |= {"dim": 50, "bucket": 1_000_000, "thread": 1, "verbose": 0}
+            # Each thread fills a tenth of the first weights: with fewer, the rest may be NaN.
+            settings |= {"dim": 50, "bucket": 1_000_000, "thread": 11, "verbose": 0}
             model = train_supervised(file.name, lr=0.7, **settings)
         found = (best[0].removeprefix("__label__") for best in model.predict(lines(corpus.test))[0])
         return metrics.f1(corpus, classes[list(map(int, found))])

@@ -128,7 +128,7 @@ def _cross_validated(
             tests.fair[rows] = np.isin(labels[rows], labels[rest])
         return heads if fold == _NO_FOLD else []
 
-    left_out = np.unique(folds) if np.ptp(folds) else []  # else every text is the same
+    left_out = np.unique(folds) if np.ptp(folds) else folds[:0]  # one fold leaves no others
     *_, heads = in_parallel(fit_without, [*left_out, _NO_FOLD], at_once)
     return heads, tests
 
