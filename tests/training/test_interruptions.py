@@ -121,7 +121,7 @@ def test_a_disk_that_fills_late_in_training_leaves_the_model_as_it_was(
 def test_ctrl_c_while_the_vectors_are_inferred_keeps_the_training(
     untrained, topic_documents, monkeypatch
 ):
-    def interrupted(*_):
+    def interrupted(*_, **__):
         monkeypatch.undo()
         raise KeyboardInterrupt
 
