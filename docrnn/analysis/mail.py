@@ -31,7 +31,8 @@ _GREETING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _THANKS = (
-    r"thanks|thank[ ]?you|thx|regards|cheers|sincerely|faithfully|(?<=best[ ])wishes|danke"
+    r"thanks|thank[ ]?you|thx|regards|rgds|(?-i:BR)(?=,)|cheers|sincerely|faithfully"
+    r"|(?<=best[ ])wishes|danke"
     r"|vielen[ ]dank|(?:mit[ ])?(?:freundlichen|viele|beste)[ ]grü(?:ß|ss)en?|merci|cordialement"
     r"|gracias|saludos|obrigad[oa]|grazie|спасибо|с[ ]уважением"
 )
@@ -53,7 +54,7 @@ _DEVICE = r"i(?:phone|pad|os)|android|samsung|galaxy|pixel|huawei|blackberry|mob
 _FOOTER = re.compile(
     rf"\b(?:(?-i:Sent)|(?<![\w,][ ])sent|(?-i:Get))[ ](?:from[ ]my[ ](?:\w+[ ])?(?:{_DEVICE})"
     r"(?-i:[ ][A-Z\d]\w*|[ ]smartphone|[ ]device){0,3}|(?:from[ ])?(?:\w+[ ])?(?:outlook|mail)[ ]"
-    r"for[ ]\w+(?:[ ]\d+)?|from[ ]outlook)\W*\Z"
+    r"(?:for|on)[ ]\w+(?:[ ]\d+)?|from[ ]outlook)\W*\Z"
     r"|\n(?:\w+[ ]?\w*:\s*)?this[ ](?:e-?mail|message|communication)\b.{0,60}"
     r"\b(?:is|are|may[ ]be|contains?)[ ](?:\w+[ ])?confidential(?s:.*)",
     re.IGNORECASE,
@@ -106,7 +107,10 @@ def read(text: str, boilerplate: Boilerplate, stop_words: frozenset[str]) -> Rea
 
 def _own_and_quotes(text: str, boilerplate: Boilerplate) -> tuple[list[str], dict[str, str], str]:
     own, quoted, history = layout(text)
-    return *_said(joined(text, own), boilerplate), joined(text, quoted + history)
+    said, details = _said(joined(text, own), boilerplate)
+    if quoted and joined(text, own[:1]).rstrip().endswith(":"):  # "I get this error:"
+        details["shows"] = " ".join(words_of(joined(text, quoted)))
+    return said, details, joined(text, quoted + history)
 
 
 def _said(text: str, boilerplate: Boilerplate) -> tuple[list[str], dict[str, str]]:
@@ -159,6 +163,8 @@ def _is_signature(below: list[Clause]) -> bool:
         plain = [word.isalpha() and word.islower() for word in words]
         return len(plain) > 1 and (plain[0] or all(plain[1:]))
 
+    if below and below[0].text.rstrip().endswith(":"):  # "Thanks. Account: Ann"
+        return False
     return len(below) <= _LONGEST_SIGNATURE and all(
         each.may_be_name and not is_prose(each.words) for each in below if each.words
     )

@@ -14,15 +14,16 @@ from docrnn.text.clauses import LETTER, UNSPACED
 STRICT = 0.95  # from this threshold up, one content word tells two texts apart
 
 _NEGATIONS = """
-    no not never none nothing nobody nor neither without cannot cant dont doesnt didnt isnt arent
-    wasnt werent wont wouldnt couldnt shouldnt hasnt havent hadnt nicht kein keine keinen nie ohne
-    ne pas jamais sans non nunca sin nao sem niet geen inte ikke не нет ни
+    no not never none nothing nobody nowhere nor neither without cannot cant dont doesnt didnt isnt
+    arent wasnt werent wont wouldnt couldnt shouldnt hasnt havent hadnt nicht kein keine keinen nie
+    ohne ne pas jamais sans non nunca sin nao sem niet geen inte ikke не нет ни
     不 没 沒 未 无 非 别 안 못
 """
 NEGATIONS = frozenset(_NEGATIONS.split())
 _FILLERS = frozenset(["a", "an", "the", "please", "just", "really", "very", "so", "also", "that"])
 _WORD = re.compile(
-    rf"(?:(?<!\w)-)?\d+(?:[.,:/-]\d+)*{LETTER}*|{LETTER}+(?:\+\+?|#)?|[{UNSPACED}$£¥€₹%<>=\u2600-\u27bf]"
+    rf"(?:(?<![\w.])-?\.?)?\d+(?:[.,:/-]\d+)*{LETTER}*|{LETTER}+(?:\+\+?|#)?|!="
+    rf"|(?:(?<!\w)-)?[$¢£¥₠-₿]|[{UNSPACED}%<>=\u2600-\u27bf⭐]"
 )
 _APOSTROPHE = re.compile("(?<=\\w)['’`](?=\\w)|[\xad\u200b-\u200d\u2060\ufeff]")
 _DIGIT = re.compile(r"\d")
@@ -51,7 +52,7 @@ def words_of(text: str) -> list[str]:
     """
     if text.isascii():
         return _WORD.findall(_APOSTROPHE.sub("", text).lower())
-    text = unicodedata.normalize("NFKC", _APOSTROPHE.sub("", text)).lower()
+    text = unicodedata.normalize("NFKC", _APOSTROPHE.sub("", text)).lower().replace("\u2212", "-")
     return list(map(unaccented, _WORD.findall(text)))
 
 
@@ -102,6 +103,10 @@ class Comparer:
         text_a, text_b = "".join(a), "".join(b)
         if not a or not b or max(len(a), len(b)) > _LONGEST_TYPO:
             return False
+        if NEGATIONS.isdisjoint(a) != NEGATIONS.isdisjoint(b) and (
+            text_a[1:] == text_b or text_b[1:] == text_a or self._are_real(a + b, a + b)
+        ):
+            return False  # "keine" and "eine", in a collection of any language; "now here"
         if text_a == text_b:
             return not has_digit(text_a) or re.findall(r"\d+", " ".join(a)) == re.findall(
                 r"\d+", " ".join(b)

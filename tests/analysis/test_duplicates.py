@@ -33,6 +33,7 @@ def groups(texts, threshold=0.95, language="english"):
         f"{TICKET}\n\nAnn Lee\nExample Ltd",
         f"Buenos días, {TICKET}",
         f"{TICKET}\n\nSent from my iPhone",
+        f"{TICKET}\n\nBR,\nAnn\n\nSent from Yahoo Mail on Android",
         f"{TICKET}. Sent from my Samsung Galaxy smartphone.",
         f"{TICKET}\n\nBest,\nAnn\nThis email and its attachments are confidential. Delete it.",
         f"{TICKET}\n-- \nAnn Lee, Head of Sales\nTel +1 555 0100",
@@ -53,7 +54,14 @@ def test_a_copy_joins_its_original_and_nothing_else(copy):
         ("1042", "1043"),
         ("10.50", "1050"),
         ("-5", "5"),
+        ("\u22125", "5"),
+        ("-$5", "$5"),
+        (".5", "5"),
         ("$5", "€5"),
+        ("5 ₽", "5 ₩"),
+        ("x != y", "x = y"),
+        ("eine", "keine"),
+        ("now here", "nowhere"),
         ("", "not"),
         ("can", "can't"),
         ("now", "not"),
@@ -150,3 +158,14 @@ def test_bad_arguments(empty_index):
         duplicates(empty_index, 95)
     with pytest.raises(TypeError, match="Index.create"):
         duplicates([TICKET])
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "Please unlock the account. Thanks. User: {}",
+        "I get this error:\n> {} is missing\nWhat should be done about it on our machine?",
+    ],
+)
+def test_what_a_colon_announces_is_part_of_the_message(form):
+    assert groups([form.format(word) for word in ("Ann", "Bo", "Ann")]) == [[0, 2]]
