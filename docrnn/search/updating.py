@@ -55,6 +55,7 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
     renamed = {n: spelling.pop(loose(n), n) for n in new.metadata if n not in old.metadata}
     names = [renamed.get(name, name) for name in new.metadata]
     paths = _paths(corpus, old.folder) if old.folder and old.folder != new.folder else {}
+    second = None if "tag" in new.options else usual_id(names)  # `id` may only count the rows
     seen, superseded = set[Id](), set[Id]()
 
     def changed() -> Iterator[Document]:
@@ -71,9 +72,13 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
                 else:
                     held = ids.held(sql, id)
                 document = Document(held[0] if held else id, text, fields)
-                if held and document.id not in seen and document == _stored(sql, document.id):
+                stored = _stored(sql, document.id) if held and document.id not in seen else None
+                if document == stored:
                     counts["unchanged"] += 1
                     continue
+                if stored and second and stored.text != text:
+                    values = {str(each.get(second) or "") for each in (fields, stored.metadata)}
+                    counts["strangers"] += len(values) == 2 and "" not in values
                 if len(row := numbered.pop(str(id), [])) == 1:
                     superseded.update(row)
                 if document.id not in seen:
@@ -82,6 +87,12 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
                 drift.see(space, text)
                 yield document
         _check_folder(old, new, counts, bool(paths))
+        if 2 * counts["strangers"] > counts["replaced"] + counts["unchanged"]:
+            raise ValueError(
+                f"{counts['strangers']:,} rows would replace documents with the same "
+                f"{new.id_field!r}, but another text and another {second!r}. If that is meant, "
+                f"pass --tag {new.id_field!r}. If not, make the index again with --tag {second!r}."
+            )
 
     def finish(sql: sqlite3.Connection) -> None:
         slots = (documents.slot_of(sql, id) for id in superseded)

@@ -150,3 +150,12 @@ def test_an_index_starts_from_a_saved_model(run, trained_model, topic_texts):
         assert len(opened.model.wv) >= len(trained_model.wv)
         assert opened.model.vector_size == trained_model.vector_size
     assert "given again with --pretrained" in run("rebuild a.db --order 0")
+
+
+def test_an_id_that_only_counts_each_exports_rows_replaces_nothing(index):
+    index("a.csv", "id,Ticket ID,text\n1,T-1,t0w1\n2,T-2,t0w2\n")
+    other = "id,Ticket ID,text\n1,T-3,t1w1\n"
+    assert "--tag 'Ticket ID'" in index("b.csv", other, "--update", code=1)
+    assert "1 replaced" in index("b.csv", "id,Ticket ID,text\n2,T-2,t2w2\n", "--update")
+    assert texts() == {"1": "t0w1", "2": "t2w2"}
+    assert "1 replaced" in index("b.csv", other, "--update --tag id")
