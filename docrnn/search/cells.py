@@ -31,6 +31,7 @@ _DECIMALS = {
 _YEAR_FIRST = re.compile(
     r"([0-9]{4})[-/.年년] ?([0-9]{1,2})(?:[-/.月월] ?([0-9]{1,2})[日일.]?|[月월])?"
 )
+_COMPACT = re.compile(r"(19[0-9]{2}|20[0-9]{2})([01][0-9])([0-3][0-9])(?![0-9])")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4}|[0-9]{2})(?![0-9.])")
 _MONTH = re.compile(r"(?i)(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)")
 _HAS_TIME = re.compile(r"(?i)[0-9]:[0-9]|[0-9] ?[ap]m\b|[0-9]T[0-9]")
@@ -91,7 +92,7 @@ def moments(text: str) -> dict[str, Moment]:
     text = _plain(text)
     if len(text) > _LONGEST:
         return {}
-    if date := _YEAR_FIRST.match(text):
+    if date := _YEAR_FIRST.match(text) or _COMPACT.match(text):
         # "2024.5" is a number, and "2024-1" or "2024/25" a term or a season.
         is_date = date[3] or (text[4] != "." and len(text) > 6)
         found = {"moment": is_date and _dated(date[1], date[2], date[3], text[date.end() :])}

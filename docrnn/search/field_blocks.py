@@ -118,8 +118,8 @@ def _parts_of_short(cell: Any) -> list[tuple[str, tuple[float, ...]]]:
         digits = spelled(cell).lstrip("-")
         if digits.isdigit() and len(digits) > 1 and (digits[0] == "0" or len(digits) > 15):
             parts.append(("code", tuple(numbers.values())))  # "007" is in order, but is not 7
-    elif isinstance(cell, str):
-        parts += [(way, moment[:2]) for way, moment in cells.moments(cell).items()]
+    if not numbers or len(spelled(cell)) == 8:  # 20250331 is both
+        parts += [(way, moment[:2]) for way, moment in cells.moments(spelled(cell)).items()]
     return parts
 
 

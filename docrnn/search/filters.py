@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from docrnn.search import fields, themes
+from docrnn.search.cells import numbers as numbers_in
 from docrnn.search.field_blocks import hashed, spelled
 from docrnn.search.fields import Field
 from docrnn.search.metadata import checked_key, plain
@@ -108,10 +109,14 @@ def _equal(field: Field, values: list[Any]) -> np.ndarray:
     truths = [str(value) for value in values if isinstance(value, bool)]  # as files write them
     is_same = np.isin(hashes[:, 0], list(map(hashed, [*values, *truths, *map(str.upper, truths)])))
     found, written = [slots[is_same]], hashes[is_same, 0]
-    has_dates = field.kind != "number" and field.declared != "text" and field.readable("moment")
+    has_dates = field.declared != "text" and field.readable("moment")
     numbers, spans = [], []
     for value in values:
-        if isinstance(value, str) and has_dates:
+        if (
+            isinstance(value, str)
+            and has_dates
+            and not (field.kind == "number" and numbers_in(value))
+        ):
             if hashed(value) not in written or not field.doubt("moment"):
                 spans.append(field.reading(value, "moment"))
         elif isinstance(value, str) and field.kind == "number" and not re.match(r"-?0\d", value):
@@ -123,7 +128,7 @@ def _equal(field: Field, values: list[Any]) -> np.ndarray:
     if numbers := [number for number in numbers if number is not None]:
         found.append(_equal_numbers(field, numbers))
     for in_utc in {span.has_zone for span in spans if span}:
-        slots, cells = field.read("moment", in_utc=in_utc, complete=False)
+        slots, cells = field.read("moment", in_utc=in_utc, complete=field.kind == "moment")
         for span in spans:
             if span and span.has_zone == in_utc:
                 found.append(slots[(cells >= span.utc) & (cells < span.utc + span.length)])

@@ -172,3 +172,15 @@ def test_fields_agree_with_a_dict_through_changes(holding, monkeypatch):
     numbers = {id: float(cell or np.nan) for id, cell in cells.items() if id not in gone}
     assert kept(index, {">=": 2}) == sorted(id for id, n in numbers.items() if n >= 2)
     assert kept(index, None) == sorted(id for id, n in numbers.items() if np.isnan(n))
+
+
+def test_dates_without_separators_are_numbers_and_dates(holding):
+    index = holding("20250301", 20250401, "20250501")
+    assert kept(index, {">=": "2025-04-01"}) == kept(index, {">=": 20250401}) == [1, 2]
+    assert kept(index, "2025-04") == [1]
+
+
+def test_a_day_warns_of_dates_that_are_written_the_other_way(holding):
+    index = holding("25/04/2025", "04/25/2025", "26/04/2025")
+    with pytest.warns(UserWarning, match="'04/25/2025'"):
+        assert kept(index, "2025-04-25") == [0]
