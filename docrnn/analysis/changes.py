@@ -16,6 +16,7 @@ from docrnn.search import themes as saved
 from docrnn.search.documents import Id
 from docrnn.search.filters import Where
 from docrnn.search.view import View, view
+from docrnn.text.boilerplate import Boilerplate
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import Location
 from docrnn.utils.rows import sample, unit
@@ -23,6 +24,7 @@ from docrnn.utils.rows import sample, unit
 Kind = Literal["rising", "falling", "new"]
 
 _MOST_EARLIER = 50_000  # the most recent ones
+_MOST_LEARNED = 500
 _FEWEST_COMPARED = 20  # on either side, below which it warns
 _CLUSTER_COUNTS, _MOST_FITTED = (8, 12, 16, 24, 32), 5_000
 # A topic is new if it had few documents before, and they explain little of it.
@@ -123,7 +125,8 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
             "period with by= (--by) or since= (--since).",
             stacklevel=4,
         )
-    texts: Iterable[str] = assigning.openings(now.sql, slots)
+    strip = _new_footers(now, slots[latest]).strip
+    texts: Iterable[str] = map(strip, assigning.openings(now.sql, slots))
     terms = _terms(texts, keywords.stop_words(now.sql), keywords.language(now.sql))
     found = shifts.find(*terms, _clusterings(now, slots), latest)
     if not found:
@@ -136,11 +139,19 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
         is_new = earlier <= _NEW_EARLIER * seen and expected <= _NEW_EXPECTED * seen
         kind: Kind = "falling" if not rises else "new" if is_new else "rising"
         own = slots[members[latest[members] == rises]]
-        texts = list(assigning.openings(now.sql, own[: phrases.MOST_READ]))
+        texts = list(map(strip, assigning.openings(now.sql, own[: phrases.MOST_READ])))
         words, name = describer.words(texts), describer.name(texts) or ""
         trend = Trend(kind, words, now.ids(own), seen, expected, name, strength)
         described.append((trend, slots[members]))
     return described
+
+
+def _new_footers(now: View, latest: np.ndarray) -> Boilerplate:
+    """Boilerplate that the index does not know, if most texts have it. In fewer it may be news."""
+    texts = list(assigning.openings(now.sql, latest[:_MOST_LEARNED]))
+    learned = Boilerplate.learn(texts)
+    is_common = 2 * sum(learned.strip(text) != text for text in texts) > len(texts)
+    return learned if is_common else Boilerplate.none()
 
 
 def _terms(

@@ -50,10 +50,6 @@ class View(NamedTuple):
     def readable(self, slots: Any) -> Iterator[str]:
         return (readable(document.text) for document in self.read(slots))
 
-    def cleaned(self, slots: Any) -> Iterator[str]:
-        """The texts as the model saw them: without boilerplate and quoted history."""
-        return map(self.boilerplate.strip, self.readable(slots))
-
     def hits(self, slots: np.ndarray, scores: np.ndarray) -> list[Hit]:
         return documents.hits(self.sql, slots, scores)
 

@@ -46,6 +46,15 @@ def test_a_new_topic_is_found_though_the_model_knows_none_of_its_words(weeks, pe
     assert trend.words[0].startswith("t3") and "t3w" in trend.name
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_a_new_footer_is_no_finding_and_hides_none(weeks):
+    footed = "{}.\n\nExample Ltd is registered in England. Consider nature before printing."
+    add(weeks, "last", 150, range(49, 56), SHARES, footed)
+    planted = add(weeks, "new", 15, [55], [0, 0, 0, 1], footed)[3]
+    (trend,) = trends(weeks)
+    assert len(planted ^ set(trend.ids)) <= 3 and "t3w" in trend.name
+
+
 def test_a_topic_that_triples_rises_and_nothing_else_seems_to_fall(weeks):
     usual = add(weeks, "last", 150, range(49, 56), SHARES)[2]
     planted = usual | add(weeks, "more", 2 * len(usual), range(49, 56), [0, 0, 1])[2]
