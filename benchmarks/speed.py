@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import importlib
+import os
 import statistics
 import subprocess
 import sys
@@ -66,6 +67,7 @@ def _short(name: str, count: int, with_memory: bool, options: Options) -> Figure
 
 
 def _bare(name: str, count: int, options: Options, ours: bool) -> Figures:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     for package in ["gensim.models", *["docrnn.model", "tensorflow"] * ours]:
         importlib.import_module(package)
     return {"bare_s": _train(corpora.load(name, options).train.sample(count), options, ours)[1]}

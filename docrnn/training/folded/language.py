@@ -15,12 +15,13 @@ from docrnn.training.schedule import Schedule
 from docrnn.training.steps import Steps, losses
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.rows import Arrays
+from docrnn.utils.threads import capped
 
 logger = logging.getLogger(__name__)
 
 _FEWEST_UPDATES, _MOST_UPDATES, _MOST_PASSES = 60, 400, 8
 _LEAST_EFFORT = 0.1
-# For a light order block or none, as in prose, and for a heavy one, as in sequences.
+# For a light order block, as in short prose, and for a heavy one, as in sequences.
 _WEIGHTS = (0.3, 0.8)
 _BATCH_TOKENS = (384, 1024)
 _FASTEST = (6, 2)  # the most by which few updates take longer steps
@@ -68,8 +69,11 @@ def _updates(state: State, batches: float, schedule: Schedule) -> float:
 
 
 def _between(ends: tuple[float, float], state: State) -> float:
-    """From the value for a light order block to that for a heavy one."""
-    return float(np.interp(state.choices["order"].value, _WEIGHTS, ends))
+    """From the value for a light order block to that for a heavy one.
+
+    With none, the network serves only `score` and `generate`, which small, fast steps would harm.
+    """
+    return float(np.interp(state.choices["order"].value or _WEIGHTS[1], _WEIGHTS, ends))
 
 
 def fitted_reader(state: State, corpus: EncodedCorpus) -> Arrays:
@@ -78,7 +82,8 @@ def fitted_reader(state: State, corpus: EncodedCorpus) -> Arrays:
     L, H, hidden = reader["L"], reader["H"], state.config.hidden_size
     batcher = LanguageBatcher(state, corpus, state.readout.blocks[0], _BATCH_TOKENS[1], 1, 0.0)
     batches = map(batcher.batch, range(_SAMPLED_BATCHES))
-    seen = np.concatenate([states(L[b.x], H).reshape(-1, hidden)[b.places] for b in batches])
+    with capped(1):  # in hundreds of small products, BLAS's threads would only wait for each other
+        seen = np.concatenate([states(L[b.x], H).reshape(-1, hidden)[b.places] for b in batches])
     shape = (hidden, min(round(_between(_REGIONS_A_UNIT, state) * hidden), _MOST_REGIONS))
     regions = state.config.random(Stream.REGIONS).standard_normal(shape, np.float32)
     along = seen @ regions if len(seen) else regions[:1] * 0

@@ -17,6 +17,7 @@ from docrnn.training.schedule import pieces_of
 _PADDING = 1.3  # a segment is at most this times the mean text, so that little of it is idle
 _TOLD = 0.5  # the rest get d = 0, as the order block will
 _RATE, _FINAL_RATE = 0.005, 0.05
+_STEADY = 3.2  # times the rate: beyond this the recurrent layer predicts worse
 _ENOUGH_TOKENS = 60_000  # fewer get shorter steps, or the recurrent layer learns them by heart
 _TOLD_RATE = 40  # over the root of vector_size: d has length 1, where h has many numbers near 1
 
@@ -60,8 +61,8 @@ class LanguageBatcher:
     ) -> None:
         self._state, self._corpus, self._block = state, corpus, block
         enough = min(1, max(1 / 16, corpus.spool.tokens / _ENOUGH_TOKENS))
-        factors = [enough**0.5, _TOLD_RATE / state.config.vector_size**0.5]
-        self._rates = np.array(factors) * rate * _RATE
+        factors = np.array([enough**0.5, _TOLD_RATE / state.config.vector_size**0.5])
+        self._rates = factors * min(rate, _STEADY / enough**0.5) * _RATE
         self._updates = updates
         self._lengths = corpus.lengths()
         typical = self._lengths.sum() / np.count_nonzero(self._lengths)
