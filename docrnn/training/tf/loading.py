@@ -105,7 +105,7 @@ def _stderr_filtered() -> contextlib.ExitStack:
     with contextlib.ExitStack() as stack:
         caught, original = stack.enter_context(tempfile.TemporaryFile()), os.dup(2)
         before: Any = sys.stderr
-        if before and before is sys.__stderr__:  # Python's messages and progress bars go on
+        if before is sys.__stderr__ and before is not None:  # Python's own messages go on
             sys.stderr = os.fdopen(original, "w", 1, before.encoding, before.errors, closefd=False)
         direct = sys.stderr
 
