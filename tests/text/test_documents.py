@@ -65,10 +65,10 @@ def test_ids_of_other_types_become_ints_and_strings():
 def test_an_emptied_file_is_not_read_from_memory(tmp_path, reader):
     (path := tmp_path / "a.txt").write_text("red fox\n")
     sources, corpus = Sources(), reader(str(path))
-    assert sources.read(corpus, None, None, lambda: None).documents == 1
+    assert sources.read(corpus, None, None, lambda: None, str.split).documents == 1
     path.write_text("")
     with pytest.raises(ValueError, match="is empty|no documents"):
-        sources.read(corpus, None, None, lambda: None)
+        sources.read(corpus, None, None, lambda: None, str.split)
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
@@ -78,4 +78,4 @@ def test_a_pipe_is_remembered():
         file.write("red fox\n")
     sources, corpus = Sources(), read_corpus(f"/dev/fd/{reader}")
     with open(reader):
-        assert [sources.read(corpus, None, None, lambda: None).tokens for _ in range(2)] == [2, 2]
+        assert [sources.read(corpus, None, None, lambda: None, str.split).tokens for _ in range(2)] == [2, 2]
