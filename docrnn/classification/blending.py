@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
 from docrnn.classification.heads import MOST_WEIGHTS, USUAL_WEIGHTS, Blend, Examples, Head
+from docrnn.utils.memory import give_back
 from docrnn.utils.rows import blocks
 from docrnn.utils.threads import in_parallel, thread_count
 
@@ -118,6 +119,7 @@ def _cross_validated(
     )
 
     def fit_without(fold: int) -> list[Head]:
+        give_back()  # the last fold's heads
         rest = shuffled[folds[shuffled] != fold]
         heads = examples.heads(rest, cores // at_once)
         for rows in blocks(np.flatnonzero(folds == fold), _SCORED_ROWS):

@@ -18,6 +18,7 @@ from docrnn.model import DocRNN
 from docrnn.text.boilerplate import Boilerplate
 from docrnn.tokenizer import tokenize
 from docrnn.training.tf import runtime
+from docrnn.utils.memory import give_back
 from docrnn.utils.threads import capped
 
 logger = logging.getLogger(__name__)
@@ -56,14 +57,17 @@ def fit(
     logger.info("Fitting %d classes to %d labelled texts", len(sizes), len(texts))
     ngrams = Ngrams.learn(texts, len(sizes))
     features = ngrams.matrix(texts), ngrams.idf, encoder.encode(texts, warn=False)
+    give_back()
     with capped(workers):
         found = blended(Examples(*features, labels, len(sizes)), keys, random, workers)
     del features, keys  # before TensorFlow needs the room
+    give_back()
 
     learned, mix = None, np.array([1, 0], np.float32)
     if network:
         logger.info("Training the recurrent network")
-        tokens, where = list(map(words_and_marks, texts)), (workers, settings["device"])
+        words, where = dict[str, str](), (workers, settings["device"])  # one copy of each word
+        tokens = [[words.setdefault(w, w) for w in words_and_marks(text)] for text in texts]
         learned, own = recurrent.train(
             encoder.state, tokens, labels, found.spared.rows, random, *where
         )

@@ -1,6 +1,8 @@
 """The heads: several ways to score the classes from a text's n-grams and its vector."""
 
+import functools
 from collections.abc import Sequence
+from operator import iadd, imul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,11 +46,13 @@ class Blend(NamedTuple):
 
     @classmethod
     def of(cls, heads: Sequence["Head"], weights: np.ndarray, offsets: np.ndarray) -> "Blend":
+        """The linear heads are used up: with many classes, a copy of one is a large array."""
         centres, neighbours, *linear = heads
         assert isinstance(centres, Nearest) and isinstance(neighbours, Nearest)
 
         def total(*parts: np.ndarray) -> Any:
-            return sum(w * p for w, p in zip(weights[2:].tolist(), parts, strict=True) if len(p))
+            pairs = zip(weights[2:].tolist(), parts, strict=True)
+            return functools.reduce(iadd, (imul(p, w) for w, p in pairs if len(p)))
 
         ngrams, vector, bias = map(total, *linear)
         return cls(Linear(ngrams, vector, bias + offsets), centres, neighbours, weights[:2])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from docrnn.utils.memory import give_back
 from docrnn.utils.threads import in_parallel
 
 _BLOCK_ROWS, _BLOCK_CLASSES = 256, 100
@@ -91,7 +92,10 @@ def fit(
     dense = np.empty((vectors.shape[1], classes), "f4"), np.empty(classes, "f4")
     whole = Linear(np.empty((len(of_terms), classes), "f2"), *dense)
     blocks = list(in_parallel(block, _parts(rows, _BLOCK_ROWS), workers))
+    give_back()
     list(in_parallel(solve, _parts(np.arange(classes), _BLOCK_CLASSES), workers))
+    blocks.clear()
+    give_back()
     return whole
 
 

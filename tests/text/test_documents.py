@@ -78,4 +78,6 @@ def test_a_pipe_is_remembered():
         file.write("red fox\n")
     sources, corpus = Sources(), read_corpus(f"/dev/fd/{reader}")
     with open(reader):
-        assert [sources.read(corpus, None, None, lambda: None, str.split).tokens for _ in range(2)] == [2, 2]
+        assert [
+            sources.read(corpus, None, None, lambda: None, str.split).tokens for _ in range(2)
+        ] == [2, 2]
