@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import itertools
 import statistics
 import subprocess
@@ -16,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import corpora, machine, markdown, methods, tickets
+from benchmarks import machine, markdown, methods
 from benchmarks.corpora import Row, Split
 from benchmarks.options import Figures, Jobs, Options, Results
 from benchmarks.synthetic import ZipfStream
@@ -109,27 +108,12 @@ def measure(size: int, options: Options) -> Figures:
             return figures | {"remove_s": machine.timed(index.remove, [1])[1]}
 
 
-def _tickets(options: Options) -> Figures:
-    """`docrnn index` from start to finish, training included."""
-    rows = corpora.load("banking77", options).train.rows
-    dressed = tickets.tickets((row.answer, row.text) for row in rows)
-    with tempfile.TemporaryDirectory() as folder:
-        with open(Path(folder, "tickets.csv"), "w", newline="", encoding="utf-8") as file:
-            table = [(each.id, each.created, each.text) for each in dressed]
-            csv.writer(file).writerows([("id", "created", "text"), *table])
-        paths = f"{folder}/tickets.csv", "-o", f"{folder}/tickets.db", "--replace"
-        seconds = [_command("index", *paths) for _ in range(3)]
-    return {"tickets": len(dressed), "seconds": sorted(seconds)}
-
-
 def _command(*arguments: str) -> float:
     command = [sys.executable, "-m", "docrnn", *arguments]
     return machine.timed(subprocess.run, command, check=True, capture_output=True)[1]
 
 
 def jobs(options: Options) -> Jobs:
-    if not (options.quick or options.sizes):
-        yield "command", "tickets", partial(_tickets, options)
     for size in options.sizes or ([300] if options.quick else SIZES):
         yield "index", str(size), partial(measure, size, options)
 
@@ -142,11 +126,4 @@ def tables(results: Results) -> dict[str, str]:
         for key, title in _ROWS.items()
         if all(key in figures for figures in by_size.values())
     ]
-    blocks = {"index": markdown.table(["documents", *(f"{int(n):,}" for n in sizes)], rows)}
-    if made := results.get("command", {}).get("tickets"):
-        least, median, most = map(markdown.amount, made["seconds"])
-        blocks["index-command"] = (
-            f"`docrnn index` on {made['tickets']:,} dressed tickets takes {median} s from start to "
-            f"finish, training included ({least} to {most} in three runs)."
-        )
-    return blocks
+    return {"index": markdown.table(["documents", *(f"{int(n):,}" for n in sizes)], rows)}
