@@ -43,6 +43,7 @@ class Stream(enum.IntEnum):
     REGIONS = 10
     LESSONS = 11
     ORDER_TEST = 12
+    BIGRAMS = 13
 
 
 def _setting(

@@ -10,6 +10,7 @@ from docrnn.config import Stream
 from docrnn.network.language_model import states
 from docrnn.state import Block, State
 from docrnn.text.corpus import EncodedCorpus
+from docrnn.training.folded.bigrams import started_from_bigrams
 from docrnn.training.folded.language_batches import LanguageBatcher
 from docrnn.training.schedule import Schedule
 from docrnn.training.steps import Steps, losses
@@ -43,8 +44,12 @@ def trained(
     fastest = _between(_FASTEST, state) if is_first else _FASTEST[1]
     haste = _MOST_UPDATES / updates
     rate = effort * min(fastest, max(haste, haste**0.5))
-    batcher = LanguageBatcher(state, corpus, block, tokens, updates, rate)
-    learner = LanguageLearner(batcher.batch, state.language, devices)
+    start, rates = state.language, (rate, rate)
+    if is_first and state.choices["order"].value < _WEIGHTS[1]:  # sequences do better from noise
+        # The output layer then has little to learn, and haste would only shake it.
+        start, rates = started_from_bigrams(state, corpus), (rate, min(rate, 1.0))
+    batcher = LanguageBatcher(state, corpus, block, tokens, updates, rates)
+    learner = LanguageLearner(batcher.batch, start, devices)
     with Steps(learner, 0, updates, []) as steps:
         for update in progress_bar(range(updates), desc="language model", unit=" updates"):
             if update == updates * 3 // 4:  # the loss is that of the last quarter
@@ -80,7 +85,7 @@ def fitted_reader(state: State, corpus: EncodedCorpus) -> Arrays:
     """Copy the language model's recurrent layer, and cut random directions through its states."""
     reader = {name: state.language[name] for name in ("words", "L", "H")}
     L, H, hidden = reader["L"], reader["H"], state.config.hidden_size
-    batcher = LanguageBatcher(state, corpus, state.readout.blocks[0], _BATCH_TOKENS[1], 1, 0.0)
+    batcher = LanguageBatcher(state, corpus, state.readout.blocks[0], _BATCH_TOKENS[1], 1)
     batches = map(batcher.batch, range(_SAMPLED_BATCHES))
     with capped(1):  # in hundreds of small products, BLAS's threads would only wait for each other
         seen = np.concatenate([states(L[b.x], H).reshape(-1, hidden)[b.places] for b in batches])

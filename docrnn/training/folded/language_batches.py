@@ -29,7 +29,7 @@ class LanguageBatch(NamedTuple):
     d: np.ndarray  # (segments, vector_size)
     places: np.ndarray  # (tokens,), the positions in x, flattened, that predict something
     y: np.ndarray  # (tokens,), the symbols that they predict
-    numbers: np.ndarray  # the rate, V's own, and the count of updates with this one
+    numbers: np.ndarray  # the two layers' rates, V's own, and the count of updates with this one
 
     def share(self, number: int, shares: int) -> "LanguageBatch":
         """Keep one replica's segments, and an idle one, so that no share is empty."""
@@ -48,7 +48,10 @@ class LanguageBatch(NamedTuple):
 
 
 class LanguageBatcher:
-    """`block` turns a document's pooled rows into the d that its segments are told."""
+    """`block` turns a document's pooled rows into the d that its segments are told.
+
+    `rates` are factors for the recurrent layer's steps, and for the output layer's.
+    """
 
     def __init__(
         self,
@@ -57,12 +60,12 @@ class LanguageBatcher:
         block: Block,
         tokens: float,
         updates: int,
-        rate: float,
+        rates: tuple[float, float] = (0.0, 0.0),
     ) -> None:
         self._state, self._corpus, self._block = state, corpus, block
         enough = min(1, max(1 / 16, corpus.spool.tokens / _ENOUGH_TOKENS))
-        factors = np.array([enough**0.5, _TOLD_RATE / state.config.vector_size**0.5])
-        self._rates = factors * min(rate, _STEADY / enough**0.5) * _RATE
+        factors = np.array([enough**0.5, enough**0.5, _TOLD_RATE / state.config.vector_size**0.5])
+        self._rates = factors * np.minimum([*rates, rates[0]], _STEADY / enough**0.5) * _RATE
         self._updates = updates
         self._lengths = corpus.lengths()
         typical = self._lengths.sum() / np.count_nonzero(self._lengths)

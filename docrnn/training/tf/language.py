@@ -17,26 +17,28 @@ from docrnn.utils.rows import Arrays
 
 Tensors = dict[str, tf.Tensor]
 
-_RATES = {"L": 4.0, "H": 1.0, "A": 1.0, "U": 1.0, "V": 1.0, "b": 1.0}  # factors on the batch's rate
+_NAMES = ("L", "H", "A", "U", "V", "b")
+_TABLE_RATE = 4.0  # a row of L is read far less often than H
 
 
 class LanguageLearner(Stepper):
     def __init__(self, batches: Callable[[int], Any], network: Arrays, devices: Devices) -> None:
-        arrays = {name: network[name] for name in _RATES}
+        arrays = {name: network[name] for name in _NAMES}
         for moment in ("mean", "squares"):
-            arrays |= {f"{name}_{moment}": np.zeros_like(network[name]) for name in _RATES}
+            arrays |= {f"{name}_{moment}": np.zeros_like(network[name]) for name in _NAMES}
         super().__init__(_step, batches, arrays, devices)
         self._words = network["words"]
 
     def network(self) -> Arrays:
-        return {n: np.concatenate([*self.blocks(n)]) for n in _RATES} | {"words": self._words}
+        return {n: np.concatenate([*self.blocks(n)]) for n in _NAMES} | {"words": self._words}
 
 
 def _step(slots: dict[str, Slot], batch: LanguageBatch, _: None) -> tf.Tensor:
-    loss, gradients = summed(loss_and_gradients({n: slots[n].read() for n in _RATES}, batch))
-    rate, told_rate, updates = tf.unstack(batch.numbers, 3)
+    loss, gradients = summed(loss_and_gradients({n: slots[n].read() for n in _NAMES}, batch))
+    inner, outer, told, updates = tf.unstack(batch.numbers, 4)
+    rates = {"L": _TABLE_RATE * inner, "H": inner, "A": inner, "U": outer, "b": outer, "V": told}
     for name, gradient in gradients.items():
-        adam(slots, name, gradient, told_rate if name == "V" else _RATES[name] * rate, updates)
+        adam(slots, name, gradient, rates[name], updates)
     return tf.stack([0.0, loss])
 
 
