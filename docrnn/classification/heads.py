@@ -117,7 +117,8 @@ class Examples(NamedTuple):
         means = members @ self.vectors / members.sum(1).clip(1)[:, None]
         apart = self.vectors[some] - means[self.labels[some]]
         variances, axes = leading_axes(apart.T @ apart, apart.shape[1])
-        whitener = axes / np.sqrt(variances / (variances.mean() + 1e-6) + _SHRINKAGE).astype("f4")
+        shrinkage = _SHRINKAGE + (len(axes) / len(some)) ** 2  # few rows tell little of the scatter
+        whitener = axes / np.sqrt(variances / (variances.mean() + 1e-6) + shrinkage).astype("f4")
         # Each mean is a point too, so that every class has one. The file keeps half precision.
         owners = np.concatenate([np.arange(self.classes), self.labels[some]])
         points = unit(np.vstack([means, self.vectors[some]]) @ whitener).astype("f2").astype("f4")
