@@ -69,7 +69,7 @@ def _updates(state: State, batches: float, schedule: Schedule) -> float:
         most = max(_FEWEST_UPDATES, min(_MOST_UPDATES, _MOST_PASSES * batches))
         updates = _between((_FEWEST_UPDATES, most), state)
     else:
-        updates = max(_FEWEST_UPDATES / 3, min(_FEWEST_UPDATES, batches / 3))
+        updates = max(_FEWEST_UPDATES / 3, min(_FEWEST_UPDATES / 2, batches / 3))
     return max(updates, state.config.lm_share * schedule.passes * batches)
 
 
