@@ -22,8 +22,7 @@ from benchmarks.markdown import amount, table
 from benchmarks.options import Figures, Jobs, Options, Results
 
 _ROUNDS = 3
-_SINGLE_CALLS = 200
-_PEERS_BULK = 1000  # documents; all of them would take a third as long as its training
+_SAMPLE = 1000  # texts. On all of them the peer would take as long as in training
 _SHORT = (("banking77", 3000), ("banking77", 10_003), ("stackoverflow", 16_000))
 _ROWS = {
     "bare_s": "training, without the import (s)",
@@ -101,14 +100,13 @@ def _long(name: str, options: Options, ours: bool) -> Figures:
 
 
 def _inference(model: Any, corpus: Corpus, options: Options, ours: bool) -> Figures:
-    texts, few = corpus.test.tokens, corpus.test.sample(_SINGLE_CALLS).tokens
+    texts, few = corpus.test.tokens, corpus.test.sample(_SAMPLE).tokens
     model.infer_vector(few[0])  # the first call may fill caches
     if ours:
         bulk_s = statistics.median(timed(model.infer_vectors, texts)[1] for _ in range(3))
     else:
-        some = corpus.test.sample(_PEERS_BULK).tokens
-        bulk_s = timed(methods.infer_doc2vec, model, some, options.workers)[1]
-        bulk_s *= sum(map(len, texts)) / sum(map(len, some))
+        bulk_s = timed(methods.infer_doc2vec, model, few, options.workers)[1]
+        bulk_s *= sum(map(len, texts)) / sum(map(len, few))
     single_s = timed(lambda: [model.infer_vector(words) for words in few])[1]
     return {"single_ms": 1000 * single_s / len(few), "bulk_ms": 1000 * bulk_s / len(texts)}
 
