@@ -25,6 +25,7 @@ UNUSED = -1  # the owner of an empty slot; the length of that, and of a long doc
 BLOCK_ROWS = 128
 
 _MOST_LOADED_AT_FIRST = 1 << 26  # bytes
+_SCANNING_CACHE = -400  # KiB: pages that are read once then stay within the processor's cache
 
 Numbers = Sequence[int] | np.ndarray
 
@@ -123,11 +124,20 @@ class UnloadedVectors:
 
     def __matmul__(self, vector: np.ndarray) -> np.ndarray:
         products = np.zeros((self._slots // BLOCK_ROWS, BLOCK_ROWS), np.float32)
-        for block, data in self._sql.execute("SELECT block, vectors FROM blocks"):
-            if not isinstance(data, bytes) or len(data) != 4 * BLOCK_ROWS * self._width:
-                raise Damage
-            rows = np.frombuffer(data, "<f4").reshape(BLOCK_ROWS, self._width)
-            products[block] = np.einsum("ij,j->i", rows, vector)
+        kinds = self._sql.execute("SELECT block, typeof(vectors) FROM blocks").fetchall()
+        (usual,) = self._sql.execute("PRAGMA cache_size").fetchone()
+        self._sql.execute(f"PRAGMA cache_size = {_SCANNING_CACHE}")
+        try:
+            for block, kind in kinds:
+                if kind != "blob":
+                    raise Damage
+                with self._sql.blobopen("blocks", "vectors", block, readonly=True) as blob:
+                    if len(data := blob.read()) != 4 * BLOCK_ROWS * self._width:
+                        raise Damage
+                rows = np.frombuffer(data, "<f4").reshape(BLOCK_ROWS, self._width)
+                products[block] = np.einsum("ij,j->i", rows, vector)
+        finally:
+            self._sql.execute(f"PRAGMA cache_size = {usual}")
         return products.ravel()
 
     def __getitem__(self, slots: np.ndarray) -> np.ndarray:
