@@ -54,6 +54,14 @@ class EncodedCorpus:
         firsts = self._text_starts[numbers]
         return self._ids.gather(firsts + starts, firsts + stops)
 
+    def openings(
+        self, numbers: np.ndarray, longest: int, enough: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `longest` ids of each document in turn, until `enough`: joined, and their sizes."""
+        sizes = np.minimum(self.lengths()[numbers], longest)
+        sizes = sizes[: np.cumsum(sizes).searchsorted(enough) + 1]
+        return self.slices(numbers[: len(sizes)], 0 * sizes, sizes), sizes
+
     def bags(self, numbers: np.ndarray) -> Bags:
         firsts, ends = self._bag_starts[numbers], self._bag_starts[numbers + 1]
         pairs = self._bags.gather(firsts, ends)

@@ -38,13 +38,11 @@ def started_from_bigrams(state: State, corpus: EncodedCorpus) -> Arrays:
 
 def _pair_counts(state: State, corpus: EncodedCorpus, random: np.random.Generator) -> np.ndarray:
     """(rows of L, symbols): how often each symbol follows each, in a sample of the documents."""
-    lengths, symbols = np.minimum(corpus.lengths(), _COUNTED_LENGTH), len(state.language["b"])
-    chosen = random.permutation(lengths.nonzero()[0])
-    chosen = np.sort(chosen[: np.cumsum(lengths[chosen]).searchsorted(_COUNTED_TOKENS) + 1])
-    ids = corpus.slices(chosen, 0 * chosen, lengths[chosen])
+    shuffled, symbols = random.permutation(corpus.lengths().nonzero()[0]), len(state.language["b"])
+    ids, sizes = corpus.openings(shuffled, _COUNTED_LENGTH, _COUNTED_TOKENS)
     y = symbol_table(state.language["words"], state.vocabulary)[ids]
     x = np.roll(y, 1)
-    x[np.cumsum(lengths[chosen]) - lengths[chosen]] = START % (symbols + 1)
+    x[np.cumsum(sizes) - sizes] = START % (symbols + 1)
     pairs = np.bincount((x * symbols + y)[ids != UNKNOWN], minlength=(symbols + 1) * symbols)
     return pairs.reshape(-1, symbols).astype(np.float32)
 

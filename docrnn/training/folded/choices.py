@@ -72,11 +72,9 @@ def _order(config: Config, corpus: EncodedCorpus, long: float, length: str) -> C
 
 def _order_evidence(config: Config, corpus: EncodedCorpus) -> float:
     """How far runs of two or three tokens are from those of shuffled texts, in standard errors."""
-    random, lengths = config.random(Stream.ORDER_TEST), np.minimum(corpus.lengths(), _TESTED_LENGTH)
-    chosen = random.permutation(len(corpus))
-    chosen = chosen[: np.cumsum(lengths[chosen]).searchsorted(_TESTED_TOKENS) + 1]
-    ids = corpus.slices(chosen, 0 * chosen, lengths[chosen]).astype(np.uint64)
-    owners = np.repeat(np.arange(len(chosen)), lengths[chosen])
+    random = config.random(Stream.ORDER_TEST)
+    ids, sizes = corpus.openings(random.permutation(len(corpus)), _TESTED_LENGTH, _TESTED_TOKENS)
+    ids, owners = ids.astype(np.uint64), np.repeat(np.arange(len(sizes)), sizes)
     runs = texts = np.stack([ids, ids[np.argsort(owners + random.random(len(ids)))]])
     scores = []
     for gap in (1, 2):
