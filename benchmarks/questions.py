@@ -1,4 +1,4 @@
-"""Boilerplate, duplicates, themes and outliers, on corpora whose answers are known."""
+"""Cleaner, duplicates, themes and outliers, on corpora whose answers are known."""
 
 from __future__ import annotations
 

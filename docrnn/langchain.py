@@ -13,8 +13,8 @@ from docrnn.model import DocRNN
 from docrnn.readers.markup import readable
 from docrnn.search import Hit, Index, answers
 from docrnn.search.documents import check_count
-from docrnn.search.filters import Where, passing
-from docrnn.search.ids import stored
+from docrnn.search.fields.filters import Where, passing
+from docrnn.search.indexing.ids import stored
 from docrnn.search.view import view
 
 try:

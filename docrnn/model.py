@@ -18,9 +18,9 @@ from docrnn.persistence import models
 from docrnn.persistence.schema import Saved
 from docrnn.settings import DEFAULT_SIZE, Setting
 from docrnn.state import State, check_has_words
-from docrnn.text import documents as reading
+from docrnn.text import checking as reading
 from docrnn.text.counting import TrimRule
-from docrnn.utils import compat
+from docrnn.utils import drop_in
 from docrnn.utils.callbacks import Callbacks
 from docrnn.utils.files import Folder, Location
 from docrnn.vectors import additions, export
@@ -32,7 +32,12 @@ if TYPE_CHECKING:
     from docrnn.vectors.table import Vectors
 
 _COUNTERS = ("corpus_count", "corpus_total_words", "train_count", "total_train_time")
-_SAVED = ("comment", "_read_with", *_COUNTERS, *(n for n in compat.IGNORED if n != "hashfxn"))
+_SAVED = (
+    "comment",
+    "_read_with",
+    *_COUNTERS,
+    *(n for n in drop_in.IGNORED if n != "hashfxn"),
+)
 # Not saved. A copy keeps them, and so does a pickle until the vocabulary is built.
 _ARGUMENTS = ("callbacks", "trim_rule", "pretrained", "temp_dir", "_device")
 # A second model must not write these files, and the rest cannot travel.
@@ -157,12 +162,12 @@ class DocRNN:
             dm_tag_count=dm_tag_count, dv=dv, dv_mapfile=dv_mapfile, shrink_windows=shrink_windows,
         )  # fmt: skip
         fixed, known = doc2vec_settings.pop("_fixed", {}), inspect.signature(DocRNN).parameters
-        given |= compat.old_names("DocRNN", doc2vec_settings, list(known)[:-1], compat.IGNORED)
+        given |= drop_in.old_names("DocRNN", doc2vec_settings, list(known)[:-1], drop_in.IGNORED)
         other = pretrained._config if isinstance(pretrained, DocRNN) else None
         config = options.config_from(given, fixed, other)
         self._take(Saved(config, Contents.of(None, config.vector_size), {"chosen": {}}))
-        ignored = {name: given[name] for name in compat.IGNORED if name in given}
-        compat.log_ignored({**ignored, "dv": None if given["dv"] is None else "given"})
+        ignored = {name: given[name] for name in drop_in.IGNORED if name in given}
+        drop_in.log_ignored({**ignored, "dv": None if given["dv"] is None else "given"})
         vars(self).update(ignored)
         self.comment, self.trim_rule, self.pretrained = comment, trim_rule, pretrained
         self.callbacks, self.device = Callbacks(callbacks, self).each, device
@@ -274,7 +279,7 @@ class DocRNN:
         True
         """
         known = ("corpus_iterable", "corpus_file", "update", "keep_raw_vocab", "trim_rule")
-        older = compat.old_names("build_vocab", older, known, ["sample"])
+        older = drop_in.old_names("build_vocab", older, known, ["sample"])
         source = older.get("corpus_iterable", corpus_iterable)
         self._trainer().build_vocab(source, corpus_file, update, keep_raw_vocab, trim_rule)
 
@@ -346,9 +351,9 @@ class DocRNN:
         [0, 1, 2, 3]
         """
         known = ("corpus_iterable", "corpus_file", "epochs", "total_examples", "callbacks")
-        older = compat.old_names("train", older, known, ["compute_loss"])
+        older = drop_in.old_names("train", older, known, ["compute_loss"])
         epochs = checked("epochs", older.get("epochs", epochs), int, 1, 100_000, optional=True)
-        compat.log_ignored({"start_alpha": start_alpha, "end_alpha": end_alpha})
+        drop_in.log_ignored({"start_alpha": start_alpha, "end_alpha": end_alpha})
         source = older.get("corpus_iterable", corpus_iterable)
         self._trainer().train(source, corpus_file, epochs, callbacks)
 
@@ -384,7 +389,7 @@ class DocRNN:
         (16,)
         """
         if older:
-            compat.old_names("infer_vector", older, ("alpha", "min_alpha", "epochs"))
+            drop_in.old_names("infer_vector", older, ("alpha", "min_alpha", "epochs"))
         (vector,), unfamiliar = infer_one(self._ready(), reading.words_of(doc_words))
         warn_of_empty(int(not vector.any()), 1)
         warn_of_unfamiliar(unfamiliar, 1)
@@ -409,7 +414,7 @@ class DocRNN:
         >>> model.encode("Ships sail!").shape, model.encode(["cats", "ships"]).shape
         ((16,), (2, 16))
         """
-        sentences, convert = compat.encode_arguments(sentences, args, others)
+        sentences, convert = drop_in.encode_arguments(sentences, args, others)
         vectors = self._encoder(tokenizer).encode(reading.strings(sentences))
         return convert(vectors[0] if isinstance(sentences, str) else vectors)
 
@@ -429,7 +434,7 @@ class DocRNN:
         >>> round(model.similarity_unseen_docs(["cats"], ["cats"]), 3)
         1.0
         """
-        compat.old_names("similarity_unseen_docs", older, ("alpha", "min_alpha", "epochs"))
+        drop_in.old_names("similarity_unseen_docs", older, ("alpha", "min_alpha", "epochs"))
         first, second = self.infer_vectors([doc_words1, doc_words2])
         return float(first @ second)
 
@@ -581,7 +586,7 @@ class DocRNN:
 
         >>> model.save("model.h5")
         """
-        compat.old_names("save", options, (), compat.SAVE_OPTIONS)
+        drop_in.old_names("save", options, (), drop_in.SAVE_OPTIONS)
         with self._saved() as saved:
             models.save(fname_or_handle, saved, self.temp_dir)
 
@@ -660,7 +665,7 @@ class DocRNN:
         self.corpus_count = self.corpus_total_words = self.train_count = 0
         self.total_train_time = 0.0
         self.random = np.random.RandomState(saved.config.seed % 2**32)
-        vars(self).update(compat.IGNORED)
+        vars(self).update(drop_in.IGNORED)
         vars(self).update(item for item in saved.attributes.items() if item[0] in _SAVED)
         return self
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from docrnn.analysis import legend, maps
 from docrnn.analysis.page import Map
-from docrnn.utils.rows import sample
+from docrnn.utils.matrices import sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,7 @@ from typing import Any
 
 from docrnn.config import SETTINGS, Config
 from docrnn.state import State
-from docrnn.utils import compat
+from docrnn.utils import drop_in
 
 # These choose words, or how much to train. The rest shape the vectors that the model has made.
 _FREE_TO_CHANGE = {"min_count", "max_final_vocab", "max_vocab_size", "sorted_vocab"}
@@ -88,8 +88,8 @@ def summary(config: Config, attributes: Mapping[str, Any]) -> str:
         for name in SETTINGS
         if name in ("vector_size", "min_count") or getattr(config, name) != getattr(default, name)
     ]
-    steady = (name for name in compat.IGNORED if name not in ("alpha", "min_alpha", "hashfxn"))
-    parts += [f"{n}={attributes[n]}" for n in steady if attributes[n] != compat.IGNORED[n]]
+    steady = (name for name in drop_in.IGNORED if name not in ("alpha", "min_alpha", "hashfxn"))
+    parts += [f"{n}={attributes[n]}" for n in steady if attributes[n] != drop_in.IGNORED[n]]
     return ",".join(parts)
 
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from docrnn.config import Config
 from docrnn.model import DocRNN
-from docrnn.text.documents import Splitter
+from docrnn.text.checking import Splitter
 from docrnn.tokenizer import tokenize
 
 __all__ = ["DocRNNTransformer"]

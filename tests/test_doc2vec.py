@@ -14,7 +14,7 @@ from gensim.test.utils import datapath
 from tqdm import tqdm
 
 from docrnn import DocRNN, TaggedDocument, TaggedLineDocument
-from docrnn.utils import compat
+from docrnn.utils import drop_in
 from tests.conftest import saved_parts
 
 
@@ -231,7 +231,7 @@ def test_old_names_work_with_a_warning_and_misspelt_ones_get_a_hint(model):
 
 
 def test_a_setting_with_no_effect_is_logged_once(caplog, monkeypatch):
-    monkeypatch.setattr(compat, "_logged", set())
+    monkeypatch.setattr(drop_in, "_logged", set())
     with caplog.at_level(logging.INFO, "docrnn"):
         DocRNN(window=8, dm=0), DocRNN(window=9)
     assert caplog.messages == ["Doc2Vec's settings have no effect on DocRNN: dm, window"]

@@ -9,7 +9,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from docrnn import DocRNN, Index, ModelFileError
-from docrnn.persistence.storage import FORMAT_VERSION
+from docrnn.persistence.container import FORMAT_VERSION
 from docrnn.search import IndexFileError
 from tests.saved_models import make
 from tests.saved_pickles import make as pickled

@@ -10,16 +10,18 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from docrnn.analysis import chart, clustering, maps, partitions, periods, shifts
-from docrnn.search import Index, assigning, keywords, phrases
-from docrnn.search import themes as saved
+from docrnn.analysis import chart, clustering, maps, periods, shifts
+from docrnn.cleaning import Cleaner
+from docrnn.search import Index, theming
 from docrnn.search.documents import Id
-from docrnn.search.filters import Where
+from docrnn.search.fields.filters import Where
+from docrnn.search.keywords import fulltext
 from docrnn.search.view import View, view
-from docrnn.text.boilerplate import Boilerplate
+from docrnn.themes import naming, partitions
+from docrnn.themes import saved as saved
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import Location
-from docrnn.utils.rows import sample, unit
+from docrnn.utils.matrices import sample, unit
 
 Kind = Literal["rising", "falling", "new"]
 
@@ -126,12 +128,12 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
             stacklevel=4,
         )
     strip = _new_footers(now, slots[latest]).strip
-    texts: Iterable[str] = map(strip, assigning.openings(now.sql, slots))
-    terms = _terms(texts, keywords.stop_words(now.sql), keywords.language(now.sql))
+    texts: Iterable[str] = map(strip, theming.openings(now.sql, slots))
+    terms = _terms(texts, fulltext.stop_words(now.sql), fulltext.language(now.sql))
     found = shifts.find(*terms, _clusterings(now, slots), latest)
     if not found:
         return []
-    describer, described = assigning.describer_of(now.sql, np.sort(slots)), []
+    describer, described = theming.describer_of(now.sql, np.sort(slots)), []
     for rises, members, strength in found:
         seen = int(latest[members].sum())
         earlier = len(members) - seen
@@ -139,26 +141,26 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
         is_new = earlier <= _NEW_EARLIER * seen and expected <= _NEW_EXPECTED * seen
         kind: Kind = "falling" if not rises else "new" if is_new else "rising"
         own = slots[members[latest[members] == rises]]
-        texts = list(map(strip, assigning.openings(now.sql, own[: phrases.MOST_READ])))
+        texts = list(map(strip, theming.openings(now.sql, own[: naming.MOST_READ])))
         words, name = describer.words(texts), describer.name(texts) or ""
         trend = Trend(kind, words, now.ids(own), seen, expected, name, strength)
         described.append((trend, slots[members]))
     return described
 
 
-def _new_footers(now: View, latest: np.ndarray) -> Boilerplate:
-    """Boilerplate that the index does not know, if most texts have it. In fewer it may be news."""
-    texts = list(assigning.openings(now.sql, latest[:_MOST_LEARNED]))
-    learned = Boilerplate.learn(texts)
+def _new_footers(now: View, latest: np.ndarray) -> Cleaner:
+    """Cleaner that the index does not know, if most texts have it. In fewer it may be news."""
+    texts = list(theming.openings(now.sql, latest[:_MOST_LEARNED]))
+    learned = Cleaner.learn(texts)
     is_common = 2 * sum(learned.strip(text) != text for text in texts) > len(texts)
-    return learned if is_common else Boilerplate.none()
+    return learned if is_common else Cleaner.none()
 
 
 def _terms(
     texts: Iterable[str], stop_words: frozenset[str], language: str
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Which stems each text holds, and which pairs of stems that follow each other."""
-    untelling, stem = stop_words | phrases.CONTRACTIONS, phrases.stemmer(language)
+    untelling, stem = stop_words | naming.CONTRACTIONS, naming.stemmer(language)
     numbers: dict[str, int] = {}
     by_word: dict[str, int] = {}
     found, sizes = [], []

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.analysis import partitions
-from docrnn.search import Hit, Index, assigning, documents, phrases, settings
-from docrnn.search import themes as saved
+from docrnn.search import Hit, Index, documents, theming
 from docrnn.search.documents import Id, check_count
-from docrnn.search.filters import Where
+from docrnn.search.fields.filters import Where
+from docrnn.search.storage import settings
 from docrnn.search.view import View, view
-from docrnn.utils.rows import blocks, sample, unit
+from docrnn.themes import naming, partitions
+from docrnn.themes import saved as saved
+from docrnn.utils.matrices import blocks, sample, unit
 
 _TYPICAL = 3
 
@@ -141,7 +142,7 @@ def groups(now: View, count: int | None, seed: int) -> list[Group]:
         return []
     centres = partitions.centres(now.vectors, slots, count, seed)
     labels, _ = partitions.nearest(now.vectors, slots, centres)
-    describer, found = assigning.describer_of(now.sql, now.slots), list[Group]()
+    describer, found = theming.describer_of(now.sql, now.slots), list[Group]()
     for number, label in enumerate(_largest_first(labels), 1):
         own = slots[labels == label]
         name = describer.name(_texts(now, own), [group.name for group in found])
@@ -164,15 +165,15 @@ def _save(now: View, count: int | None, seed: int) -> None:
         raise ValueError("There are no documents with known words, so no themes to save.")
     if earlier and count is None and (asked := settings.get(sql, "theme_count")):
         count = min(asked, len(chosen))
-    centres = partitions.centres(vectors, chosen, count, seed, assigning.centres(sql)[1])
+    centres = partitions.centres(vectors, chosen, count, seed, theming.centres(sql)[1])
     slots = _with_vectors(now, documents.slots(sql), None)
     labels, cosines = partitions.nearest(vectors, slots, centres)
-    fit = assigning.fits(sql, now.encoder, assigning.openings(now.sql, slots), cosines)
-    floor = assigning.floor_of(fit[np.isin(slots, chosen)])
+    fit = theming.fits(sql, now.encoder, theming.openings(now.sql, slots), cosines)
+    floor = theming.floor_of(fit[np.isin(slots, chosen)])
     slots, labels = slots[fit >= floor], labels[fit >= floor]
     order = _largest_first(labels)
     members = [slots[labels == label] for label in order]
-    assigning.save(sql, partitions.survivors(earlier, members), centres[order], members, floor)
+    theming.save(sql, partitions.survivors(earlier, members), centres[order], members, floor)
     settings.put(sql, "theme_count", count and int(count))
 
 
@@ -191,11 +192,11 @@ def _largest_first(labels: np.ndarray) -> list[int]:
 
 
 def _texts(now: View, slots: np.ndarray) -> list[str]:
-    return list(assigning.openings(now.sql, sample(slots, phrases.MOST_READ)))
+    return list(theming.openings(now.sql, sample(slots, naming.MOST_READ)))
 
 
 def _described(now: View, found: list[Group]) -> list[Theme]:
-    vectors, describer = now.vectors, assigning.describer_of(now.sql, now.slots)
+    vectors, describer = now.vectors, theming.describer_of(now.sql, now.slots)
     described = []
     for number, name, slots in found:
         parts = blocks(slots, 8192)

@@ -15,12 +15,13 @@ from rapidfuzz.process import cpdist
 
 from docrnn.analysis import mail
 from docrnn.analysis.wording import STRICT, Comparer
-from docrnn.search import Document, Index, keywords
-from docrnn.search.filters import Where
-from docrnn.search.languages import stop_words
+from docrnn.cleaning import Cleaner
+from docrnn.search import Document, Index
+from docrnn.search.fields.filters import Where
+from docrnn.search.keywords import fulltext
 from docrnn.search.view import view
-from docrnn.text.boilerplate import Boilerplate
-from docrnn.utils.rows import blocks
+from docrnn.text.languages import stop_words
+from docrnn.utils.matrices import blocks
 
 _BANDS, _BAND_HASHES = 40, 3
 _LEAST_AGREEMENT = 0.35  # the share of their runs of four characters that two texts must share
@@ -50,13 +51,13 @@ def duplicates(
     if not isinstance(threshold, Real) or not 0.5 <= float(threshold) <= 1:
         raise ValueError(f"threshold must be a number from 0.5 to 1, not {threshold!r}.")
     with view(index, where) as now:
-        boilerplate, language = mail.boilerplate_of(now), keywords.language(now.sql)
+        boilerplate, language = mail.boilerplate_of(now), fulltext.language(now.sql)
         found = groups(now.readable(now.slots), float(threshold), boilerplate, language)
         return [list(now.read(now.slots[group])) for group in found]
 
 
 def groups(
-    texts: Iterable[str], threshold: float, boilerplate: Boilerplate, language: str = "english"
+    texts: Iterable[str], threshold: float, boilerplate: Cleaner, language: str = "english"
 ) -> list[list[int]]:
     """Return the positions of the texts in each group."""
     same: dict[mail.Reading, list[int]] = {}

@@ -10,10 +10,10 @@ import numpy as np
 
 from docrnn.model import DocRNN
 from docrnn.search.documents import check_count
-from docrnn.search.metadata import plain
-from docrnn.text.documents import Splitter
+from docrnn.search.fields.metadata import plain
+from docrnn.text.checking import Splitter
 from docrnn.tokenizer import tokenize
-from docrnn.utils.rows import blocks, sample
+from docrnn.utils.matrices import blocks, sample
 
 _TEST_SHARE = 0.25
 _LEAST_DOCUMENTS = 20

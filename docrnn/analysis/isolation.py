@@ -7,12 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.analysis.mail import boilerplate_of
-from docrnn.search import Hit, Index, keywords
+from docrnn.search import Hit, Index
 from docrnn.search.documents import check_count
-from docrnn.search.filters import Where
+from docrnn.search.fields.filters import Where
+from docrnn.search.keywords import fulltext
 from docrnn.search.view import view
 from docrnn.tokenizer import tokenize
-from docrnn.utils.rows import blocks
+from docrnn.utils.matrices import blocks
 
 _NEIGHBOURS, _WORDS = 10, 5
 _LONGEST_READ = 20_000  # characters
@@ -32,7 +33,7 @@ class Outlier(Hit):
 def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> list[Outlier]:
     """Return the documents least like the rest, strangest first.
 
-    A score is 1 minus the mean tf-idf cosine to the ten nearest documents. Boilerplate and quoted
+    A score is 1 minus the mean tf-idf cosine to the ten nearest documents. Cleaner and quoted
     history play no part, and empty documents are left out.
 
         for hit in outliers(index, 20):
@@ -56,7 +57,7 @@ def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> lis
         )
         rows = csr_array(tfidf.fit_transform(now.readable(now.slots)))
         strangest, scores = _strangest(rows, topn)
-        names, stop_words = tfidf.get_feature_names_out(), keywords.stop_words(now.sql)
+        names, stop_words = tfidf.get_feature_names_out(), fulltext.stop_words(now.sql)
         found = [Outlier(*hit) for hit in now.hits(now.slots[strangest], scores)]
         for hit, row in zip(found, strangest, strict=True):
             held = slice(*rows.indptr[row : row + 2])

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from docrnn.analysis.wording import NEGATIONS, has_digit, words_of
+from docrnn.cleaning.clauses import Clause, clauses
+from docrnn.cleaning.cleaner import Cleaner, Kind
+from docrnn.cleaning.quotes import joined, layout
 from docrnn.search.view import View
-from docrnn.text.boilerplate import Boilerplate, Kind
-from docrnn.text.clauses import Clause, clauses
-from docrnn.text.quotes import joined, layout
 
 _HELLO = (
     r"hi|hiya|hello|hey|dear|greetings|good[ ](?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
@@ -84,14 +84,14 @@ class Reading(NamedTuple):
     details: tuple[tuple[str, str], ...] = ()
 
 
-def boilerplate_of(now: View) -> Boilerplate:
+def boilerplate_of(now: View) -> Cleaner:
     """The index's boilerplate, which may be none or old, with what its documents repeat today."""
-    return now.boilerplate | Boilerplate.learn(now.readable(now.slots))
+    return now.boilerplate | Cleaner.learn(now.readable(now.slots))
 
 
-def read(text: str, boilerplate: Boilerplate, stop_words: frozenset[str]) -> Reading:
+def read(text: str, boilerplate: Cleaner, stop_words: frozenset[str]) -> Reading:
     """
-    >>> read("Hi,\\nMy card broke.\\nThanks", Boilerplate.none(), frozenset()).wording
+    >>> read("Hi,\\nMy card broke.\\nThanks", Cleaner.none(), frozenset()).wording
     'my card broke'
     """
     said, details, quotes = _own_and_quotes(text, boilerplate)
@@ -105,7 +105,7 @@ def read(text: str, boilerplate: Boilerplate, stop_words: frozenset[str]) -> Rea
     return Reading(" ".join(said or words_of(text)), tuple(details.items()))
 
 
-def _own_and_quotes(text: str, boilerplate: Boilerplate) -> tuple[list[str], dict[str, str], str]:
+def _own_and_quotes(text: str, boilerplate: Cleaner) -> tuple[list[str], dict[str, str], str]:
     own, quoted, history = layout(text)
     said, details = _said(joined(text, own), boilerplate)
     if quoted and joined(text, own[:1]).rstrip().endswith(":"):  # "I get this error:"
@@ -113,7 +113,7 @@ def _own_and_quotes(text: str, boilerplate: Boilerplate) -> tuple[list[str], dic
     return said, details, joined(text, quoted + history)
 
 
-def _said(text: str, boilerplate: Boilerplate) -> tuple[list[str], dict[str, str]]:
+def _said(text: str, boilerplate: Cleaner) -> tuple[list[str], dict[str, str]]:
     details: dict[str, str] = {}
     first, last = _without_courtesies(text, details)
     if boilerplate.digests or boilerplate.run_digests:

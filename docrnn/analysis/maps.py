@@ -9,13 +9,14 @@ from docrnn.analysis import clustering, legend
 from docrnn.analysis.page import Map, Sign, write_page
 from docrnn.errors import missing_extra
 from docrnn.readers.sources import extension
-from docrnn.search import Index, fields
+from docrnn.search import Index
 from docrnn.search.documents import check_count
-from docrnn.search.filters import Where
-from docrnn.search.themes import FIELD, UNASSIGNED
+from docrnn.search.fields import columns
+from docrnn.search.fields.filters import Where
 from docrnn.search.view import view
+from docrnn.themes.saved import FIELD, UNASSIGNED
 from docrnn.utils.files import Location
-from docrnn.utils.rows import sample, unit
+from docrnn.utils.matrices import sample, unit
 
 METHODS = {"pca": "PCA", "tsne": "t-SNE"}
 
@@ -67,8 +68,8 @@ def lay_out(
         if not len(now.slots):
             raise ValueError(f"The index has no documents to draw{' that pass' * bool(where)}.")
         if label is not None:
-            by_theme = label.strip().casefold() == FIELD and not fields.find(now.sql, label)
-            label = None if by_theme else fields.required(now.sql, label).name
+            by_theme = label.strip().casefold() == FIELD and not columns.find(now.sql, label)
+            label = None if by_theme else columns.required(now.sql, label).name
         slots, total = sample(now.slots, max_points, seed), len(now.slots)
         vectors, documents = now.vectors[slots], list(now.read(slots))
         themes = clustering.groups(now, count, seed)

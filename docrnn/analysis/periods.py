@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search import fields
-from docrnn.search.metadata import plain
+from docrnn.search.fields import columns
+from docrnn.search.fields.metadata import plain
 from docrnn.search.view import View
 
 DAYS = {"day": 1, "week": 7, "month": 30}
@@ -38,7 +38,7 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
     if by not in DAYS:
         raise ValueError(f"by must be one of {', '.join(DAYS)}, not {by!r}.")
     date = _only_date(now) if date is None else date
-    slots, moments = fields.moments(now.sql, date)
+    slots, moments = columns.moments(now.sql, date)
     in_view = np.isin(slots, now.slots)
     slots, moments = slots[in_view], moments[in_view]
     if not len(slots):
@@ -49,7 +49,7 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
     if since is None:
         start = (moments.max().astype("M8[D]") + 1 - DAYS[by]).astype(moments.dtype)
     elif isinstance(since, str | datetime.date | np.datetime64):
-        start = fields.moment(now.sql, date, plain(since))
+        start = columns.moment(now.sql, date, plain(since))
     else:
         raise TypeError(f"Expected a date or a str as `since`, received {type(since).__name__}.")
     found = Dated(slots, moments, start)
@@ -64,10 +64,10 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
 
 
 def _only_date(now: View) -> str:
-    names = [name for name, kind in fields.types(now.sql).items() if kind == "moment"]
+    names = [name for name, kind in columns.types(now.sql).items() if kind == "moment"]
     if len(names) != 1:
         raise ValueError(
             "Name the field that holds the dates, with date= (--date). Fields of dates: "
-            f"{fields.listed(names, '')}."
+            f"{columns.listed(names, '')}."
         )
     return names[0]

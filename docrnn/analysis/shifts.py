@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from docrnn.utils.rows import blocks, sample
+from docrnn.utils.matrices import blocks, sample
 
 # A bound on the chance of a false finding from each sort of group: a loose one, as groups overlap.
 _ALARMS = {True: 0.02, False: 0.005}  # of a rise, and of a fall

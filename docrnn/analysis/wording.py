@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from rapidfuzz.distance import OSA, Levenshtein
 
-from docrnn.search.languages import stop_words, unaccented
-from docrnn.text.clauses import LETTER, UNSPACED
+from docrnn.cleaning.clauses import LETTER, UNSPACED
+from docrnn.text.languages import stop_words, unaccented
 
 STRICT = 0.95  # from this threshold up, one content word tells two texts apart
 

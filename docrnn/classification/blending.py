@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 
 from docrnn.classification.heads import MOST_WEIGHTS, USUAL_WEIGHTS, Blend, Examples, Head
+from docrnn.utils.matrices import blocks
 from docrnn.utils.memory import give_back
-from docrnn.utils.rows import blocks
 from docrnn.utils.threads import in_parallel, thread_count
 
 _FEW_ROWS, _MANY_SCORES = 1000, 3_000_000  # ten folds below the first, three above the second

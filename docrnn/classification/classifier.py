@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from docrnn.classification import labels, review, storage, texts
+from docrnn.classification import labels, review, saving, texts
 from docrnn.classification.router import Router
 from docrnn.config import Config, checked
 from docrnn.model import DocRNN
 from docrnn.persistence import models, reading
-from docrnn.persistence.storage import write
+from docrnn.persistence.container import write
 from docrnn.settings import OnlyOnTheClass, checked_device
 from docrnn.utils.files import Location
 
@@ -144,22 +144,22 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, destination: Location) -> None:
         """Write one HDF5 file to a path, a URL or an open file. A failure keeps the old file."""
-        content, arrays = storage.pack(self._fitted())
+        content, arrays = saving.pack(self._fitted())
         settings = self.get_params(deep=False) | {"model": None}
         if not isinstance(self.pretrained, str | os.PathLike):
             settings["pretrained"] = None  # what it taught is in the vectors
         content |= models.plain({"settings": settings, "read_with": self._read_with})
-        write(destination, content | {"classes": storage.pack_classes(self.classes_)}, arrays)
+        write(destination, content | {"classes": saving.pack_classes(self.classes_)}, arrays)
 
     @classmethod
     def load(cls, source: Location) -> Self:
         """Read a classifier from a path, a URL or an open file."""
         with models.naming(source):
             _, content, arrays = reading.read(source)
-            router = storage.unpack(content, arrays)
+            router = saving.unpack(content, arrays)
         classifier = cls(**content["settings"])
         classifier._router, classifier._read_with = router, content["read_with"]
-        classifier.classes_ = storage.unpack_classes(content["classes"])
+        classifier.classes_ = saving.unpack_classes(content["classes"])
         return classifier
 
     if not TYPE_CHECKING:  # which understands only a plain classmethod
@@ -167,12 +167,12 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
-        return state | ({"_router": storage.pack(self._router)} if "_router" in state else {})
+        return state | ({"_router": saving.pack(self._router)} if "_router" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if "_router" in state:
-            self._router = storage.unpack(*state["_router"])
+            self._router = saving.unpack(*state["_router"])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

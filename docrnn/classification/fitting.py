@@ -14,8 +14,8 @@ from docrnn.classification.heads import Examples
 from docrnn.classification.labels import UNLABELLED
 from docrnn.classification.router import Router
 from docrnn.classification.texts import cleaned
+from docrnn.cleaning import Cleaner
 from docrnn.model import DocRNN
-from docrnn.text.boilerplate import Boilerplate
 from docrnn.tokenizer import tokenize
 from docrnn.training.tf import runtime
 from docrnn.utils.memory import give_back
@@ -37,10 +37,10 @@ def fit(
     **settings: Any,
 ) -> Router:
     """`labels` are places among the classes. `settings` are DocRNN's, and serve every part."""
-    own_tokens, boilerplate = not any(isinstance(text, str) for text in texts), Boilerplate.none()
+    own_tokens, boilerplate = not any(isinstance(text, str) for text in texts), Cleaner.none()
     if not own_tokens:
         if not keep_boilerplate:
-            boilerplate = Boilerplate.learn(text for text in texts if isinstance(text, str))
+            boilerplate = Cleaner.learn(text for text in texts if isinstance(text, str))
         texts = [cleaned(text, boilerplate) for text in texts]
     model = (model or _trained(texts, settings))._without_documents()
     model.workers = workers = settings["workers"]

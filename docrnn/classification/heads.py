@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from docrnn.classification import svm
 from docrnn.classification.svm import Linear
-from docrnn.utils.rows import leading_axes, unit
+from docrnn.utils.matrices import leading_axes, unit
 
 # Each head's weight where there are too few labels to tell, in the order of `Examples.heads`.
 USUAL_WEIGHTS = {"centres": 8.0, "neighbours": 3.0, "joint": 1.0, "telling": 1.5, "vector": 1.2}

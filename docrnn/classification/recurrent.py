@@ -11,7 +11,7 @@ import numpy as np
 from docrnn.classification.features import Text, words_and_marks
 from docrnn.network import gru
 from docrnn.state import State
-from docrnn.utils.rows import Arrays, leading_axes, unit
+from docrnn.utils.matrices import Arrays, leading_axes, unit
 
 _ENDS = 128  # tokens read at each end of a text
 _WIDTH = 128

@@ -13,9 +13,9 @@ from docrnn.classification.features import Ngrams, Text, batches, words_and_mark
 from docrnn.classification.heads import Blend
 from docrnn.classification.recurrent import Network
 from docrnn.classification.texts import checked, cleaned
+from docrnn.cleaning import Cleaner
 from docrnn.inference.encoder import Encoder
 from docrnn.model import DocRNN
-from docrnn.text.boilerplate import Boilerplate
 
 _HUNCH = 1e-4  # what is left of the evidence without a known word: only enough to break the tie
 
@@ -38,7 +38,7 @@ class Router:
 
     model: DocRNN
     own_tokens: bool
-    boilerplate: Boilerplate
+    boilerplate: Cleaner
     ngrams: Ngrams
     blend: Blend
     sizes: np.ndarray

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from docrnn.classification.features import Text
+from docrnn.cleaning import Cleaner
 from docrnn.readers.markup import readable
-from docrnn.text import documents
-from docrnn.text.boilerplate import Boilerplate
+from docrnn.text import checking
 from docrnn.tokenizer import Tokens
 
 
@@ -17,12 +17,12 @@ def checked(texts: Any) -> Iterator[Text]:
             f"Expected a list of texts, received one {type(texts).__name__}. Put a single text in "
             "a list, and pass a dict's values."
         )
-    for position, text in enumerate(documents._text_column(texts)):
+    for position, text in enumerate(checking._text_column(texts)):
         if isinstance(text, str):
             yield readable(str(text))
         elif isinstance(text, Iterable) and not isinstance(text, bytes | Mapping):
-            words = documents.words_of(text, position)
-            documents.check_tokens(words, position)
+            words = checking.words_of(text, position)
+            checking.check_tokens(words, position)
             yield Tokens(words) if isinstance(words, Tokens) else list(words)
         else:
             raise ValueError(
@@ -31,5 +31,5 @@ def checked(texts: Any) -> Iterator[Text]:
             )
 
 
-def cleaned(text: Text, boilerplate: Boilerplate) -> str:
+def cleaned(text: Text, boilerplate: Cleaner) -> str:
     return boilerplate.strip(text if isinstance(text, str) else " ".join(text))

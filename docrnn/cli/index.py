@@ -16,8 +16,10 @@ from docrnn.cli.checks import check_output
 from docrnn.cli.reading import given_options, open_corpus
 from docrnn.cli.stderr import say
 from docrnn.cli.where import check_types, settle_types, type_argument
-from docrnn.search import Index, building, ids, importing, languages, updating
-from docrnn.search.database import check_sqlite, index_path
+from docrnn.search import Index
+from docrnn.search.indexing import building, ids, importing, updating
+from docrnn.search.storage.database import check_sqlite, index_path
+from docrnn.text import languages
 
 _KEEP_HELP = "let the model see greetings, signatures, footers and quoted history"
 _LANGUAGE_HELP = "of stems and stop words, such as german or de, or none (default: detected)"

@@ -16,10 +16,10 @@ from docrnn.cli.arguments import (
 )
 from docrnn.cli.stderr import printable
 from docrnn.search import Index
-from docrnn.search.database import is_sqlite
-from docrnn.search.facts import facts_of
-from docrnn.search.importing import Reading
-from docrnn.utils.rows import lengths
+from docrnn.search.indexing.importing import Reading
+from docrnn.search.storage.database import is_sqlite
+from docrnn.search.summary import facts_of
+from docrnn.utils.matrices import lengths
 
 _MOST_PIECES = 40
 

@@ -10,7 +10,7 @@ from docrnn.cli.reading import given_options, open_corpus
 from docrnn.readers.corpus import Record
 from docrnn.readers.fields import positions, usual_id
 from docrnn.search import Index
-from docrnn.search.database import is_sqlite
+from docrnn.search.storage.database import is_sqlite
 from docrnn.search.view import view
 
 _NAMES_SHOWN = 20

@@ -13,7 +13,7 @@ from docrnn.cli.reading import read
 from docrnn.cli.where import where_argument, where_of
 from docrnn.readers.sources import extension, find_files
 from docrnn.search import Document, Index
-from docrnn.search.database import is_sqlite
+from docrnn.search.storage.database import is_sqlite
 from docrnn.utils.files import replacing
 
 

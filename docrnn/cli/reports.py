@@ -13,7 +13,8 @@ from docrnn.cli.checks import check_output
 from docrnn.cli.stderr import printable
 from docrnn.cli.writers import as_text_cell
 from docrnn.readers.sources import extension
-from docrnn.search import Document, Hit, Index, themes
+from docrnn.search import Document, Hit, Index
+from docrnn.themes import saved
 from docrnn.utils.files import replacing
 
 Row = dict[str, Any]
@@ -65,8 +66,8 @@ def report(
 def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
     """Put each document's saved theme among its metadata, for an export."""
     with index._store.reading() as (sql, _):
-        for document in found if themes.is_field(sql) else ():
-            document.metadata[themes.FIELD] = themes.name_of(sql, document.id)
+        for document in found if saved.is_field(sql) else ():
+            document.metadata[saved.FIELD] = saved.name_of(sql, document.id)
 
 
 def line(*cells: Any) -> str:

@@ -13,8 +13,9 @@ from docrnn.cli.arguments import Command, index_argument, positive
 from docrnn.cli.reports import add_themes, check_report, line, report, report_arguments
 from docrnn.cli.stderr import printable
 from docrnn.cli.where import where_argument, where_of
-from docrnn.search import Hit, Index, ids
+from docrnn.search import Hit, Index
 from docrnn.search.answers import MODES
+from docrnn.search.indexing import ids
 from docrnn.search.snippets import marks
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from docrnn.cli.stderr import say
 from docrnn.cli.where import where_argument, where_of
 from docrnn.readers.markup import readable
 from docrnn.search import Index
-from docrnn.search.themes import UNASSIGNED
+from docrnn.themes.saved import UNASSIGNED
 
 
 def _themes_arguments(parser: ArgumentParser) -> None:

@@ -8,7 +8,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from docrnn.search import Index, fields, filters, themes
+from docrnn.search import Index
+from docrnn.search.fields import columns, filters
+from docrnn.themes import saved
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +32,7 @@ def type_argument(parser: ArgumentParser) -> None:
         default=[],
         type=_type,
         metavar="FIELD=TYPE",
-        help=f"how a field is written, which the index remembers: {', '.join(fields.TYPES)}, auto",
+        help=f"how a field is written, which the index remembers: {', '.join(columns.TYPES)}, auto",
     )
 
 
@@ -41,9 +43,9 @@ def where_of(args: Namespace, index: Index) -> dict[str, Any] | None:
     where: dict[str, dict[str, list[Any]]] = {}
     with index._store.reading() as (sql, _):
         for typed, sign, text in args.where:
-            name = field.name if (field := fields.find(sql, typed)) else typed
+            name = field.name if (field := columns.find(sql, typed)) else typed
             meanings = _meanings(text) if sign in ("=", "!=") else []
-            if themes.is_field(sql, name):  # the filter itself warns of an unknown theme
+            if saved.is_field(sql, name):  # the filter itself warns of an unknown theme
                 meanings = meanings[:1]
             elif absent := filters.absent(sql, name, meanings):
                 logger.warning("%s", absent)
@@ -56,7 +58,7 @@ def check_types(args: Namespace, names: Iterable[str]) -> None:
     known = {name.strip().casefold(): name for name in names}
     for name, _ in args.type:
         if name.strip().casefold() not in known:
-            listed = fields.listed(list(known.values()), name, 20)
+            listed = columns.listed(list(known.values()), name, 20)
             raise ValueError(f"--type names {name!r}, but the fields are: {listed}.")
 
 
@@ -65,7 +67,7 @@ def settle_types(args: Namespace, index: Index) -> None:
     if args.type:
         index.set_types(dict(args.type))
     with index._store.reading() as (sql, _):
-        for doubt in fields.doubts(sql):
+        for doubt in columns.doubts(sql):
             logger.warning("%s", doubt)
 
 
@@ -78,9 +80,9 @@ def _test(text: str) -> tuple[str, str, str]:
 
 def _type(text: str) -> tuple[str, str | None]:
     name, _, type = text.rpartition("=")
-    if not name or type not in (*fields.TYPES, "auto"):
+    if not name or type not in (*columns.TYPES, "auto"):
         raise ArgumentTypeError(
-            f"expected a field, =, and one of {', '.join(fields.TYPES)}, auto: {text!r}"
+            f"expected a field, =, and one of {', '.join(columns.TYPES)}, auto: {text!r}"
         )
     return name, None if type == "auto" else type
 

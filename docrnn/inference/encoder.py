@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docrnn.errors import warn_of_empty, warn_of_unfamiliar
+from docrnn.inference.combining import read_out
 from docrnn.inference.joint import JointEncoder
 from docrnn.inference.order import Reader
-from docrnn.inference.readout import read_out
 from docrnn.inference.splitting import splitter_of, warning_for
 from docrnn.inference.topic import Pooler
 from docrnn.state import State
-from docrnn.text.documents import Splitter, words_of
+from docrnn.text.checking import Splitter, words_of
 from docrnn.text.vocabulary import SLICE_TOKENS
 from docrnn.tokenizer import tokenize
 from docrnn.utils.threads import in_parallel

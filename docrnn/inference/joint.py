@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from docrnn.inference.readout import pull
+from docrnn.inference.combining import pull
 from docrnn.inference.topic import Reading
 from docrnn.network.joint import Recurrence
 from docrnn.state import State
 from docrnn.text import segments
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
-from docrnn.utils.rows import unit
+from docrnn.utils.matrices import unit
 
 _GROUP_SEGMENTS = 256
 _INVERSION_ROUNDS = 100

@@ -11,7 +11,7 @@ from docrnn.inference.topic import Reading
 from docrnn.network.language_model import START, states, symbol_table
 from docrnn.state import State
 from docrnn.text.vocabulary import LongText, Text
-from docrnn.utils.rows import spans
+from docrnn.utils.matrices import spans
 
 _GROUP_TOKENS = 2048  # so that a group's features stay in the processor's cache
 _SMOOTHING = np.float32(0.1)  # a bare square root would magnify rounding near zero

@@ -11,7 +11,7 @@ import numpy as np
 from docrnn.network.language_model import RARE, START, log_softmax, states, symbol_table
 from docrnn.state import State
 from docrnn.text.vocabulary import UNKNOWN, Text
-from docrnn.utils.rows import lengths, row_blocks, unit
+from docrnn.utils.matrices import lengths, row_blocks, unit
 
 _GROUP_TOKENS = 4096
 _UNSEEN_COUNT = 0.1  # of a word that only `pretrained` knew

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.hashing import scramble
-from docrnn.utils.rows import blocks, spans
+from docrnn.utils.matrices import blocks, spans
 
 _LETTERS = 22  # that count, of a longer word
 _SHORTEST_TYPO = 5  # with a letter less, a shorter word is simply another word

@@ -3,7 +3,7 @@
 import numpy as np
 
 from docrnn.state import State
-from docrnn.text.documents import Splitter
+from docrnn.text.checking import Splitter
 from docrnn.tokenizer import tokenize
 
 _WORDS_TRIED = 1000

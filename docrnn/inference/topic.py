@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from docrnn.inference.spelling import Guesses, speller_of
 from docrnn.state import State
-from docrnn.text.documents import check_tokens
+from docrnn.text.checking import check_tokens
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
 
 _DENSE_FEATURES = 4096

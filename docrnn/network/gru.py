@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 PADDING, UNKNOWN = 0, 1  # the first rows of the table
 DIRECTIONS = ("forward", "backward")

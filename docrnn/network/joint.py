@@ -13,7 +13,7 @@ import numpy as np
 
 from docrnn.config import Config
 from docrnn.text.vocabulary import UNKNOWN
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 _LOGITS_AT_ONCE = 1 << 22
 

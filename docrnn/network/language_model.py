@@ -11,7 +11,7 @@ import numpy as np
 
 from docrnn.config import Config, Stream
 from docrnn.text.vocabulary import Vocabulary
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 RARE, START = 0, -1
 MOST_WORDS = 1000

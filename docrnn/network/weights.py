@@ -10,7 +10,7 @@ import numpy as np
 from docrnn.config import Config, Stream
 from docrnn.network.language_model import MOST_WORDS, language_shapes
 from docrnn.text.vocabulary import Vocabulary
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 TABLES = ("G", "L", "U", "b")  # a row for each feature (G) or word; the others are small and dense
 _LARGE_TABLE = 8_000_000  # numbers

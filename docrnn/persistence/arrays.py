@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from docrnn.config import Config
-from docrnn.persistence.storage import corrupt
-from docrnn.text.documents import as_tag
-from docrnn.utils.rows import Arrays
+from docrnn.persistence.container import corrupt
+from docrnn.text.checking import as_tag
+from docrnn.utils.matrices import Arrays
 
 Shapes = Mapping[str, Sequence[int | None]]  # None is any length
 

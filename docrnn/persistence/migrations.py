@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.persistence.storage import File, check_version
-from docrnn.utils.rows import Arrays
+from docrnn.persistence.container import File, check_version
+from docrnn.utils.matrices import Arrays
 
 
 def migrated(file: File) -> File:

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from docrnn.errors import ModelFileError
-from docrnn.persistence import reading, schema, storage
+from docrnn.persistence import container, reading, schema
 from docrnn.persistence.schema import Saved
 from docrnn.utils.files import Folder, Location
 
 
 def save(destination: Location, saved: Saved, temp_dir: Folder) -> None:
-    storage.write(destination, *schema.pack(saved)[1:], temp_dir)
+    container.write(destination, *schema.pack(saved)[1:], temp_dir)
 
 
 def load(source: Location, mmap: str | None, verify: bool) -> Saved:
@@ -50,8 +50,8 @@ def to_pickle(saved: Saved) -> dict[str, Any]:
 
 
 def from_pickle(pickled: Mapping[str, Any]) -> Saved:
-    storage.check_version(pickled["format"])
-    return schema.unpack(storage.File(pickled["format"], *pickled["file"]))
+    container.check_version(pickled["format"])
+    return schema.unpack(container.File(pickled["format"], *pickled["file"]))
 
 
 def picklable(model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:

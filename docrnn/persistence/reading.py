@@ -11,7 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from docrnn.errors import ModelFileError
-from docrnn.persistence.storage import (
+from docrnn.persistence.container import (
     MAX_HEADER_BYTES,
     PREFIX,
     File,
@@ -28,7 +28,7 @@ from docrnn.utils.files import (
     local_copy,
     local_path,
 )
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _DTYPES = ("<f2", "<f4", "<f8", "<i4", "<i8", "|u1")

@@ -23,11 +23,11 @@ from docrnn.persistence.arrays import (
     unpack_keys,
     unpack_strings,
 )
+from docrnn.persistence.container import FORMAT_VERSION, File, check_kind, corrupt
 from docrnn.persistence.migrations import migrated
-from docrnn.persistence.storage import FORMAT_VERSION, File, check_kind, corrupt
 from docrnn.state import Block, Choice, Readout, Seen, State
 from docrnn.text.vocabulary import Vocabulary
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 from docrnn.vectors.owner import Contents
 from docrnn.vectors.word_table import Edits
 

@@ -1,7 +1,7 @@
 """Search by keywords and vectors together, in one SQLite file."""
 
-from docrnn.search.database import IndexFileError
 from docrnn.search.documents import Document, Hit
 from docrnn.search.index import Index
+from docrnn.search.storage.database import IndexFileError
 
 __all__ = ["Document", "Hit", "Index", "IndexFileError"]

@@ -5,10 +5,11 @@ import sqlite3
 import numpy as np
 
 from docrnn.readers.markup import readable
-from docrnn.search import documents, keywords, query, ranking
+from docrnn.search import documents, ranking
 from docrnn.search.documents import Hit
-from docrnn.search.space import Space
-from docrnn.search.vector_blocks import Cache
+from docrnn.search.keywords import fulltext, query
+from docrnn.search.storage.embedding import Space
+from docrnn.search.storage.vector_blocks import Cache
 
 MODES = ("hybrid", "vector", "keyword")
 
@@ -33,7 +34,7 @@ def search(
         scores = ranking.cosines(cache.vectors_for_query(sql), _vector(space, parsed), allowed)
     else:
         enough = max(page.stop, ranking.CANDIDATES)
-        scores = keywords.bm25(sql, parsed.weights, parsed.leading, lengths, allowed, enough)
+        scores = fulltext.bm25(sql, parsed.weights, parsed.leading, lengths, allowed, enough)
         if mode == "hybrid":
             vector, vectors = _vector(space, parsed), cache.vectors_for_query(sql)
             scores = ranking.fused(scores, vector, vectors, allowed, layout, page.stop)

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search.database import integers, restored, storable
-from docrnn.search.faults import Damage
-from docrnn.search.metadata import plain
+from docrnn.search.fields.metadata import plain
 from docrnn.search.snippets import snippet
-from docrnn.text.documents import as_tag
+from docrnn.search.storage.faults import Damage
+from docrnn.text.checking import as_tag
 from docrnn.text.passages import Span
+from docrnn.utils.sql import integers, restored, storable
 
 # Columns without a type keep 7 and "7" apart. Only a long document has rows in `passages`.
 SCHEMA = """

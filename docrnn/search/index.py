@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from docrnn.search import answers, building, documents, fields, keywords, languages, space, writing
-from docrnn.search.database import Change, index_path
+from docrnn.search import answers, documents
 from docrnn.search.documents import Document, Hit, Id, check_count, checked_id
-from docrnn.search.filters import Where, passing
-from docrnn.search.space import Tokenizer
-from docrnn.search.store import Store
-from docrnn.text.documents import as_tag
+from docrnn.search.fields import columns
+from docrnn.search.fields.filters import Where, passing
+from docrnn.search.indexing import building, writing
+from docrnn.search.keywords import fulltext
+from docrnn.search.storage import embedding
+from docrnn.search.storage.database import Change, index_path
+from docrnn.search.storage.embedding import Tokenizer
+from docrnn.search.storage.store import Store
+from docrnn.text import languages
+from docrnn.text.checking import as_tag
 from docrnn.utils.threads import in_parallel
 
 if TYPE_CHECKING:
@@ -174,7 +179,7 @@ class Index:
         from docrnn.model import DocRNN
 
         with self._store.reading() as (sql, _):
-            return space.read_model(sql, DocRNN.load)
+            return embedding.read_model(sql, DocRNN.load)
 
     @property
     def fingerprint(self) -> str:
@@ -186,18 +191,18 @@ class Index:
     def language(self) -> str:
         """The language in which keywords are stemmed. Set it to a name, or None to detect it."""
         with self._store.reading() as (sql, _):
-            return keywords.language(sql)
+            return fulltext.language(sql)
 
     @language.setter
     def language(self, language: str | None) -> None:
         with self._store.changing(), self._store.writing() as (sql, _):
-            keywords.set_language(sql, language)
+            fulltext.set_language(sql, language)
 
     @property
     def fields(self) -> dict[str, str]:
         """The type of each field of the metadata: "number", "moment" or "text"."""
         with self._store.reading() as (sql, _):
-            return fields.types(sql)
+            return columns.types(sql)
 
     def set_types(self, types: Mapping[str, str | None]) -> None:
         """Say how fields are written, where their cells leave it open. The file remembers it.
@@ -207,7 +212,7 @@ class Index:
                 "decimal-point", "decimal-comma" or "text". None leaves it to the cells again.
         """
         with self._store.changing(), self._store.writing() as (sql, _):
-            fields.declare(sql, types)
+            columns.declare(sql, types)
 
     def __len__(self) -> int:
         with self._store.reading() as (sql, cache):
@@ -254,7 +259,7 @@ class Index:
 
 def _naming(language: str | None) -> Change:
     name = languages.checked(language)  # before any training
-    return lambda sql: keywords.set_language(sql, name) if name else None
+    return lambda sql: fulltext.set_language(sql, name) if name else None
 
 
 def _page(topn: int, offset: int) -> slice:

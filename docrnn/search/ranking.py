@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from docrnn.search.vector_blocks import Layout, Vectors
-from docrnn.utils.rows import blocks
+from docrnn.search.storage.vector_blocks import Layout, Vectors
+from docrnn.utils.matrices import blocks
 from docrnn.utils.threads import in_parallel
 
 Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from docrnn.readers.markup import readable
-from docrnn.search.terms import words_of
+from docrnn.search.keywords.terms import words_of
 
 LENGTH = 240  # characters: three lines of a terminal
 

@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from docrnn.cleaning import Cleaner
 from docrnn.inference.encoder import Encoder
 from docrnn.readers.markup import readable
-from docrnn.search import documents, space
-from docrnn.search.database import restored
+from docrnn.search import documents
 from docrnn.search.documents import Document, Hit, Id
-from docrnn.search.filters import Where, passing
+from docrnn.search.fields.filters import Where, passing
 from docrnn.search.index import Index
-from docrnn.search.store import Store
-from docrnn.search.vector_blocks import Cache
-from docrnn.text.boilerplate import Boilerplate
+from docrnn.search.storage import embedding
+from docrnn.search.storage.store import Store
+from docrnn.search.storage.vector_blocks import Cache
+from docrnn.utils.sql import restored
 
 
 class View(NamedTuple):
@@ -33,8 +34,8 @@ class View(NamedTuple):
         return self.cache.vectors.read(self.sql)
 
     @property
-    def boilerplate(self) -> Boilerplate:
-        return space.read_boilerplate(self.sql)
+    def boilerplate(self) -> Cleaner:
+        return embedding.read_boilerplate(self.sql)
 
     @property
     def encoder(self) -> Encoder:

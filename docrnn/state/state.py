@@ -14,9 +14,9 @@ from docrnn.network.language_model import language_model_for
 from docrnn.network.negatives import NegativeSampler
 from docrnn.network.weights import carried_over, fresh_optimizer, fresh_weights, unigram_bias
 from docrnn.state.readout import Readout
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import Vocabulary
-from docrnn.utils.rows import Arrays, row_blocks
+from docrnn.utils.matrices import Arrays, row_blocks
 
 History = tuple[dict[str, Any], ...]
 _Derived = TypeVar("_Derived")

@@ -15,7 +15,7 @@ from scipy import special
 from tokenizers import Tokenizer
 
 from docrnn.teachers import hub
-from docrnn.utils.rows import unit
+from docrnn.utils.matrices import unit
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.text.documents import Document, Tag, check_tokens
+from docrnn.text.checking import Document, Tag, check_tokens
 from docrnn.text.tags import numbered
 from docrnn.utils.files import Folder
 from docrnn.utils.hashing import scramble

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Container, Iterable, Iterator
 
-from docrnn.text.documents import Tag
+from docrnn.text.checking import Tag
 
 Shared = dict[Tag, int]  # the documents behind each tag that has several
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.text.documents import check_tokens
+from docrnn.text.checking import check_tokens
 from docrnn.text.lookup import QuickLookup
 from docrnn.utils.hashing import scramble
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from docrnn.config import Stream
 from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.schedule import Schedule, pieces_of
-from docrnn.utils.rows import spans
+from docrnn.utils.matrices import spans
 
 TABLE_RATE = 0.3
 _FEWEST_FEATURES = 256  # a long document's bag is never split finer than this

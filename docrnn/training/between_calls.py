@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from docrnn.text.sources import Sources
+from docrnn.text.rereading import Sources
 from docrnn.training.checkpoints import Checkpoint
 
 

@@ -7,16 +7,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.config import Config, Stream
+from docrnn.inference.combining import read_out, side_by_side
 from docrnn.inference.encoder import Features, feature_stream, infer_stream
-from docrnn.inference.readout import read_out, side_by_side
 from docrnn.state import Block, Readout, State
-from docrnn.text.corpus import EncodedCorpus
-from docrnn.text.documents import Tag
+from docrnn.text.checking import Tag
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.training.folded.folding import joint_axes
 from docrnn.training.folded.steering import steered
+from docrnn.utils.matrices import leading_axes, lengths, unit
 from docrnn.utils.memory import give_back
 from docrnn.utils.progress import progress_bar
-from docrnn.utils.rows import leading_axes, lengths, unit
 
 Blocks = Generator[np.ndarray, None, None]
 Whitenings = Callable[[int], list[float]]  # from a number of documents, each block's power

@@ -15,14 +15,14 @@ import numpy as np
 
 from docrnn.config import RECIPE_1, Config
 from docrnn.errors import ModelFileError
-from docrnn.persistence import reading, storage
+from docrnn.persistence import container, reading
 from docrnn.persistence.arrays import from_group, in_group
 from docrnn.persistence.schema import LARGE_ARRAYS
 from docrnn.state import State
 from docrnn.text.spool import Spool
 from docrnn.training.schedule import Schedule
 from docrnn.utils.files import remove_partial_files
-from docrnn.utils.rows import Arrays, Rows, row_blocks
+from docrnn.utils.matrices import Arrays, Rows, row_blocks
 from docrnn.utils.scratch import ScratchArray
 
 logger = logging.getLogger(__name__)
@@ -133,7 +133,7 @@ class Checkpoint:
         earlier = list(map(run_name, self._earlier))
         content = {"kind": "checkpoint", "run": self._run, "earlier": earlier, "position": at}
         arrays = in_group("weights", weights) | in_group("optimizer", optimizer)
-        storage.write(self._path, content, {**arrays, "own": own})
+        container.write(self._path, content, {**arrays, "own": own})
         self._saved_at = time.monotonic()
 
     def remove(self) -> None:

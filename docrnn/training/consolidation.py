@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from docrnn.state import State
 from docrnn.training.sample import Sample
-from docrnn.utils.rows import lengths, row_blocks, unit
+from docrnn.utils.matrices import lengths, row_blocks, unit
 from docrnn.utils.sparse import product
 
 _NEGLIGIBLE = 0.01

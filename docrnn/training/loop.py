@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.training.calibration import Blocks
 from docrnn.training.checkpoints import Checkpoint, Position, describe_run, run_name
 from docrnn.training.recipes import Recipe, recipe_of
 from docrnn.training.schedule import plan
 from docrnn.training.steps import Steps, losses
 from docrnn.training.tf import runtime
+from docrnn.utils.matrices import Arrays, Rows
 from docrnn.utils.progress import progress_bar
-from docrnn.utils.rows import Arrays, Rows
 from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.threads import capped
 

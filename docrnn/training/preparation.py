@@ -9,8 +9,8 @@ import numpy as np
 from docrnn.config import Config, checked
 from docrnn.state import Readout, State
 from docrnn.text import counting
-from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.counting import TrimRule
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.spool import Spool
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.training import pretrained

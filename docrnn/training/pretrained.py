@@ -13,10 +13,10 @@ from docrnn.config import Config, Stream
 from docrnn.state import State
 from docrnn.teachers import Teacher, is_teacher, load_teacher
 from docrnn.teachers.pieces import is_word
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.training.recipes import recipe_of
 from docrnn.training.sample import Sample
-from docrnn.utils.rows import leading_axes, typical_length, unit
+from docrnn.utils.matrices import leading_axes, typical_length, unit
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from docrnn.config import Stream
 from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 
 _MOST_DOCUMENTS = 50_000
 _MOST_ENTRIES = 4_000_000

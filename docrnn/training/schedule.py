@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.segments import LONGEST_SENTENCE
 
 PIECE_TOKENS = 2048  # a longer document is spread over several batches

@@ -13,8 +13,8 @@ import numpy as np
 from docrnn.config import checked
 from docrnn.errors import NothingToLearnError, warn_of_empty
 from docrnn.state import State, check_has_words
-from docrnn.text.corpus import EncodedCorpus
 from docrnn.text.counting import TrimRule
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.spool import Spool
 from docrnn.tokenizer import tokenize
 from docrnn.training import preparation
@@ -26,7 +26,7 @@ from docrnn.training.schedule import Schedule, plan
 from docrnn.training.tf import loading, runtime
 from docrnn.utils.callbacks import Callbacks
 from docrnn.utils.files import Folder, checked_destination
-from docrnn.utils.rows import row_blocks
+from docrnn.utils.matrices import row_blocks
 from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.threads import capped
 from docrnn.vectors.owner import Draft, Holdings

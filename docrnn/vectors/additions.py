@@ -8,9 +8,9 @@ import numpy as np
 
 from docrnn.errors import warn_of_empty
 from docrnn.inference.encoder import Encoder
-from docrnn.text.documents import Tag, tagged_documents
+from docrnn.text.checking import Tag, tagged_documents
 from docrnn.utils.files import Folder
-from docrnn.utils.rows import Rows
+from docrnn.utils.matrices import Rows
 from docrnn.utils.scratch import ScratchArray
 
 

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.config import Config, Stream
-from docrnn.text.documents import Tag
+from docrnn.text.checking import Tag
 from docrnn.text.tags import Shared, in_row_order, new_tags
 from docrnn.utils.files import Folder
-from docrnn.utils.rows import Rows, lengths, row_blocks, unit
+from docrnn.utils.matrices import Rows, lengths, row_blocks, unit
 from docrnn.utils.scratch import ScratchArray
 from docrnn.vectors.table import Vectors
 from docrnn.vectors.vector_file import VectorFile

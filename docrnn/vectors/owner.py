@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from docrnn.state import History, State
-from docrnn.text.documents import Tag
+from docrnn.text.checking import Tag
 from docrnn.text.tags import Shared, numbered
 from docrnn.utils.files import Folder
-from docrnn.utils.rows import Rows
+from docrnn.utils.matrices import Rows
 from docrnn.utils.threads import Guard
 from docrnn.vectors.word_table import Edits, edits_of, show
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from docrnn.text.documents import Tag
+from docrnn.text.checking import Tag
 from docrnn.utils.files import appending, replacing, replacing_set
-from docrnn.utils.rows import lengths
+from docrnn.utils.matrices import lengths
 
 
 class Snapshot(KeyedVectors):

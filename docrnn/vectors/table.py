@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from docrnn.text.documents import as_tag
+from docrnn.text.checking import as_tag
 from docrnn.utils.threads import Guard
 from docrnn.vectors.queries import Snapshot, safe_norms
 from docrnn.vectors.vector_file import VectorFile

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from docrnn.utils.files import Folder, checked_destination, explaining_full_disk, replacing
+from docrnn.utils.matrices import Rows, row_blocks
 from docrnn.utils.npy import write_header, write_npy
-from docrnn.utils.rows import Rows, row_blocks
 
 _writers: dict[Path, int] = {}  # the process that made each file; a forked child inherits this
 

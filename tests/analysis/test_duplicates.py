@@ -4,7 +4,7 @@ import pytest
 
 from docrnn.analysis import copies, duplicates
 from docrnn.analysis.wording import Comparer
-from docrnn.text.boilerplate import Boilerplate
+from docrnn.cleaning import Cleaner
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no word that the model knows")
 
@@ -18,7 +18,7 @@ REQUESTS = [
 
 
 def groups(texts, threshold=0.95, language="english"):
-    return copies.groups(texts, threshold, Boilerplate.learn(texts), language)
+    return copies.groups(texts, threshold, Cleaner.learn(texts), language)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_learned_footer_neither_makes_nor_hides_a_copy(empty_index):
 def test_a_number_or_a_negation_in_boilerplate_still_counts():
     texts = [f"{request} Case number {n}." for n, request in enumerate(REQUESTS)]
     texts += [f"{OTHER}. Case number {n}." for n in (7, 8, 7)]
-    assert Boilerplate.learn(texts).strip(texts[-1]) == f"{OTHER}."
+    assert Cleaner.learn(texts).strip(texts[-1]) == f"{OTHER}."
     assert groups(texts) == [[24, 26]]
 
 

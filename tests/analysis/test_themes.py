@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN, Index
-from docrnn.analysis import merge_themes, partitions, rename_theme, themes
+from docrnn.analysis import merge_themes, rename_theme, themes
 from docrnn.search.view import view
+from docrnn.themes import partitions
 
 
 def texts_of(documents):

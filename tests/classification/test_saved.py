@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN, DocRNNClassifier, Index, ModelFileError
-from docrnn.classification import storage
+from docrnn.classification import saving
 
 FOLDER = Path(__file__).parent.parent / "saved_classifiers"
 
 
-@pytest.mark.parametrize("format", range(1, storage.FORMAT + 1))
+@pytest.mark.parametrize("format", range(1, saving.FORMAT + 1))
 def test_each_format_gives_the_answers_that_it_gave(format):
     expected = json.loads((FOLDER / f"format-{format}.json").read_text())
     pickled = gzip.decompress((FOLDER / f"format-{format}.pickle.gz").read_bytes())
@@ -52,7 +52,7 @@ def test_each_load_names_a_file_of_another_kind(classifier, vectors, tmp_path, m
     classifier.save("routing.h5"), vectors.save("model.h5"), Index.create("i.db", vectors).close()
     Path("cut.h5").write_bytes(Path("routing.h5").read_bytes()[:-100])
     with monkeypatch.context() as patch:
-        patch.setattr(storage, "FORMAT", 9)
+        patch.setattr(saving, "FORMAT", 9)
         classifier.save("newer.h5")
     for load, name, message in [
         (DocRNN.load, "routing.h5", "a classifier, not a model"),

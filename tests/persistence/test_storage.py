@@ -16,7 +16,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from docrnn import DocRNN, ModelFileError, TaggedDocument
-from docrnn.persistence import storage
+from docrnn.persistence import container
 from tests.conftest import saved_parts
 
 WORDS = ["t0w1", "c2", "t0w3"]
@@ -46,12 +46,12 @@ def path(data, tmp_path):
     return tmp_path / "model.h5"
 
 
-def rewrite_header(path, edit=lambda header: None, version=storage.FORMAT_VERSION):
+def rewrite_header(path, edit=lambda header: None, version=container.FORMAT_VERSION):
     """Change the header and keep its checksum right, as a hostile file would."""
     data = path.read_bytes()
     header = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])
     edit(header)
-    packed = storage.pack_header(header, version)
+    packed = container.pack_header(header, version)
     path.write_bytes(packed + data[len(packed) :])
 
 
@@ -75,7 +75,7 @@ def test_open_files_work_and_stay_open(trained_model, tmp_path):
 def test_it_is_ordinary_hdf5(trained_model, path):
     with h5py.File(path) as file:
         np.testing.assert_array_equal(file["dv/vectors"], trained_model.dv.vectors)
-        assert file.attrs["format_version"] == storage.FORMAT_VERSION
+        assert file.attrs["format_version"] == container.FORMAT_VERSION
 
 
 @pytest.mark.parametrize("mmap", [None, "r"])
@@ -175,7 +175,7 @@ def test_foreign_and_newer_files_are_named(path, tmp_path, monkeypatch):
     h5py.File(tmp_path / "other.h5", "w").close()
     Doc2Vec().save(str(tmp_path / "old.model"))
     (tmp_path / "notes.txt").write_text("not a model")
-    rewrite_header(path, version=storage.FORMAT_VERSION + 1)
+    rewrite_header(path, version=container.FORMAT_VERSION + 1)
     monkeypatch.setattr(pickle, "load", None)
     for name, message in {
         "other.h5": "HDF5 file from another program",
@@ -330,7 +330,7 @@ def test_a_large_table_is_saved_in_half_precision_and_loses_nothing(
     ("kind", "said"), [("classifier", "DocRNNClassifier.load"), ("atlas", "'atlas'.*upgrade")]
 )
 def test_a_sound_file_of_another_kind_is_named_and_not_called_corrupt(kind, said, tmp_path):
-    storage.write(tmp_path / "a.h5", {"kind": kind}, {"rows": np.zeros(3)})
+    container.write(tmp_path / "a.h5", {"kind": kind}, {"rows": np.zeros(3)})
     with pytest.raises(ModelFileError, match=said) as caught:
         DocRNN.load(tmp_path / "a.h5")
     assert "corrupt" not in str(caught.value)

@@ -10,7 +10,7 @@ import pickle
 from pathlib import Path
 
 from docrnn import DocRNN, DocRNNClassifier
-from docrnn.classification.storage import FORMAT
+from docrnn.classification.saving import FORMAT
 from docrnn.training.tf import classifier as network
 
 WAYS = {

@@ -9,7 +9,7 @@ from pathlib import Path
 from docrnn import Index
 from docrnn.analysis import rename_theme, themes
 from docrnn.cli import main
-from docrnn.search.database import FORMAT_VERSION
+from docrnn.search.storage.database import FORMAT_VERSION
 
 TEXTS = {
     "t-1": "I was charged twice for order A-1042, please refund the payment",

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN, Index, TaggedDocument
-from docrnn.search import building
+from docrnn.search.indexing import building
 from docrnn.search.view import view
 
 FOOTER = "\n\nThis message is confidential and meant for the addressee alone."
@@ -21,7 +21,7 @@ def vector_of(index, id):
 
 
 def spelled(text):
-    """Boilerplate is compared without its digits, so a subject needs words of letters."""
+    """Cleaner is compared without its digits, so a subject needs words of letters."""
     return text.translate(str.maketrans("0123456789", "abcdefghij"))
 
 

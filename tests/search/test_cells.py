@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docrnn.search import cells
+from docrnn.search.fields import cells
 
 POINT, COMMA = "decimal-point", "decimal-comma"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from docrnn import Index
-from docrnn.search import field_blocks
+from docrnn.search.fields import field_blocks
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

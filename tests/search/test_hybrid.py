@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from docrnn.search import ranking
-from docrnn.search.vector_blocks import Layout
+from docrnn.search.storage.vector_blocks import Layout
 
 
 def test_the_ranking_by_hand():

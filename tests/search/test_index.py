@@ -14,7 +14,8 @@ import pandas as pd
 import pytest
 
 from docrnn import DocRNN, Index, TaggedDocument
-from docrnn.search import IndexFileError, database, documents, store
+from docrnn.search import IndexFileError, documents
+from docrnn.search.storage import database, store
 
 
 def ids(hits):
@@ -190,7 +191,7 @@ def test_a_failed_rebuild_keeps_the_old_space(index, other_model, monkeypatch):
     before = index.fingerprint, index.search("t0w1")
     answers = iter([np.zeros((60, 16), np.float32)])
     monkeypatch.setattr(documents, "_BATCH_DOCUMENTS", 60)
-    monkeypatch.setattr("docrnn.search.space.Space.embed", lambda *_: next(answers))
+    monkeypatch.setattr("docrnn.search.storage.embedding.Space.embed", lambda *_: next(answers))
     with pytest.raises((StopIteration, RuntimeError)):
         index.rebuild(other_model)
     assert (index.fingerprint, index.search("t0w1")) == before

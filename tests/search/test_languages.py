@@ -1,6 +1,6 @@
 import pytest
 
-from docrnn.search import languages
+from docrnn.text import languages
 
 
 @pytest.mark.parametrize(

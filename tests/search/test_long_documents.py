@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from docrnn.search import vector_blocks
+from docrnn.search.storage import vector_blocks
 from docrnn.search.view import view
 
 MODES = ("hybrid", "keyword", "vector")

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from docrnn import Index
-from docrnn.search import migrations
+from docrnn.search.storage import migrations
 from docrnn.search.view import view
 
 SAVED = Path(__file__).parent.parent / "saved_indexes" / "format-1.db.gz"

@@ -1,7 +1,7 @@
 import pytest
 
-from docrnn.search.languages import stop_words
-from docrnn.search.phrases import Describer, holds
+from docrnn.text.languages import stop_words
+from docrnn.themes.naming import Describer, holds
 
 OTHERS = ["The parcel is late.", "Where is my refund?", "I forgot the password", "天气很好"] * 10
 

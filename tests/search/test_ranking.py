@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from docrnn import Index
-from docrnn.search import keywords, ranking, vector_blocks
+from docrnn.search import ranking
+from docrnn.search.keywords import fulltext
+from docrnn.search.storage import vector_blocks
 
 MODES = ("hybrid", "keyword", "vector")
 TEXTS = {
@@ -70,7 +72,7 @@ def test_words_that_stand_together_count_more(index):
 
 def test_frequent_terms_are_skipped_only_when_enough_documents_match(index, monkeypatch):
     expected = index.search("t1w3 c1", where={"topic": 2}, mode="keyword")
-    monkeypatch.setattr(keywords, "_BUDGET", -1000)
+    monkeypatch.setattr(fulltext, "_BUDGET", -1000)
     assert index.search("t1w3 c1", where={"topic": 2}, mode="keyword") == expected != []
 
 

@@ -8,7 +8,7 @@ import pytest
 from docrnn import Index
 from docrnn.analysis import themes
 from docrnn.cli import main
-from docrnn.search.database import FORMAT_VERSION
+from docrnn.search.storage.database import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent.parent / "saved_indexes"
 

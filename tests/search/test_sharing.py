@@ -10,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from docrnn import Index
-from docrnn.search import building, database, documents, sharing
+from docrnn.search import documents
+from docrnn.search.indexing import building
+from docrnn.search.storage import database, locks
 from docrnn.search.view import view
 
 HOLDER = """
@@ -76,7 +78,7 @@ def test_a_reader_who_cannot_write_leaves_no_logs_and_sees_later_changes(path, m
 
 def test_no_write_starts_during_anothers_checkpoint(index, path, monkeypatch):
     monkeypatch.setattr(database, "WAIT_SECONDS", 0.05)
-    with sharing.turn_to_write(path, 0), pytest.raises(TimeoutError, match="is writing"):
+    with locks.turn_to_write(path, 0), pytest.raises(TimeoutError, match="is writing"):
         index.add(["a"], ["t0w1"])
 
 

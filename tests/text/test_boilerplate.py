@@ -9,8 +9,7 @@ import pytest
 
 from benchmarks import synthetic, tickets
 from docrnn import tokenize
-from docrnn.text import recurring
-from docrnn.text.boilerplate import Boilerplate
+from docrnn.cleaning import Cleaner, recurring
 
 SAVED = Path(__file__).with_name("boilerplate-1.json")
 COMPLAINT = "My card has not arrived."
@@ -37,13 +36,13 @@ def dressed(dressing="letters"):
 
 @pytest.fixture(scope="module")
 def letters():
-    return Boilerplate.learn(each.text for each in dressed())
+    return Cleaner.learn(each.text for each in dressed())
 
 
 @pytest.mark.parametrize("dressing", tickets.DRESSINGS)
 def test_dressed_texts_that_it_never_saw_are_stripped_bare(dressing):
     made = dressed(dressing)
-    boilerplate = Boilerplate.learn(each.text for each in made[:450])
+    boilerplate = Cleaner.learn(each.text for each in made[:450])
     unseen = made[450:]
     assert [tokenize(boilerplate.strip(t.text)) for t in unseen] == [
         tokenize(t.bare) for t in unseen
@@ -59,7 +58,7 @@ def test_short_phrases_go_from_texts_without_punctuation():
         rng.choice(["", "hi guys "]) + text + rng.choice(["", " bye now", f" cheers n{n}x"])
         for n, text in enumerate(bare)
     ]
-    assert list(map(Boilerplate.learn(texts).strip, texts)) == bare
+    assert list(map(Cleaner.learn(texts).strip, texts)) == bare
 
 
 def test_a_new_name_goes_and_a_postscript_stays(letters):
@@ -88,20 +87,20 @@ def test_a_frequent_complaint_is_not_boilerplate(details):
         "unrelated, mostly": [""] * 20 + [f" {text}" for _, text in pairs[300:380]],
     }[details]
     texts = [text for _, text in pairs[:300]] + [COMPLAINT + each for each in extra]
-    boilerplate = Boilerplate.learn(tickets.dress(text, rng) for text in texts)
+    boilerplate = Cleaner.learn(tickets.dress(text, rng) for text in texts)
     assert boilerplate.strip(f"Hello,\n{COMPLAINT} I live abroad.") == f"{COMPLAINT} I live abroad."
 
 
 def test_one_of_several_statements_is_not_boilerplate():
     things = ["lamp", "chair", "desk", "kettle"] * 75
     texts = [f"My {a} has broken. {b}" for a, (_, b) in zip(things, questions(), strict=True)]
-    assert list(map(Boilerplate.learn(texts).strip, texts)) == texts
+    assert list(map(Cleaner.learn(texts).strip, texts)) == texts
 
 
 def test_a_name_that_is_the_subject_stays():
     products = ["Alpha", "Beta", "Gamma", "Delta", "Omega"]
     texts = [f"Hello, I need help with {products[n]}. {text}" for n, text in questions()]
-    assert Boilerplate.learn(texts).strip(texts[0]) == texts[0].removeprefix("Hello, ")
+    assert Cleaner.learn(texts).strip(texts[0]) == texts[0].removeprefix("Hello, ")
 
 
 def logs():
@@ -127,7 +126,7 @@ def logs():
     ids=["clean", "prose", "events", "notes", "logs", "one text", "no text"],
 )
 def test_nothing_is_learned_from(texts):
-    boilerplate = Boilerplate.learn(texts)
+    boilerplate = Cleaner.learn(texts)
     assert boilerplate.pieces(texts) == []
     assert list(map(boilerplate.strip, texts)) == texts
 
@@ -136,7 +135,7 @@ def test_nothing_is_learned_from(texts):
 def test_answered_quotes_stay_where_they_are_on_the_subject(step):
     bare = [text for _, text in questions()]
     texts = [f"> {a}\n\n{b}" for a, b in zip(bare, bare[step:], strict=False)]
-    assert Boilerplate.learn(texts).strip(texts[0]) == (texts[0] if step == 5 else bare[step])
+    assert Cleaner.learn(texts).strip(texts[0]) == (texts[0] if step == 5 else bare[step])
 
 
 def test_pieces_are_listed_as_written_with_their_counts(letters):
@@ -149,20 +148,20 @@ def test_what_is_saved_holds_no_text(letters):
     saved = json.loads(letters.to_json())
     assert all(len(bytes.fromhex(each)) == 8 for each in saved["digests"] + saved["run_digests"])
     assert {type(value) for key, value in saved.items() if "digests" not in key} == {int, bool}
-    assert Boilerplate.from_json(letters.to_json()) == letters
+    assert Cleaner.from_json(letters.to_json()) == letters
     with pytest.raises(ValueError, match="Upgrade"):
-        Boilerplate.from_json(json.dumps(saved | {"version": 2}))
+        Cleaner.from_json(json.dumps(saved | {"version": 2}))
 
 
 def test_a_saved_boilerplate_strips_as_it_did():
     saved = json.loads(SAVED.read_text("utf8"))
-    boilerplate = Boilerplate.from_json(json.dumps(saved["boilerplate"]))
+    boilerplate = Cleaner.from_json(json.dumps(saved["boilerplate"]))
     assert {text: boilerplate.strip(text) for text in saved["stripped"]} == saved["stripped"]
 
 
 def test_none_changes_nothing():
     text = dressed()[0].text + "\nOn 3 May, Desk wrote:\n> Hello"
-    assert Boilerplate.from_json(Boilerplate.none().to_json()).strip(text) == text
+    assert Cleaner.from_json(Cleaner.none().to_json()).strip(text) == text
 
 
 def test_the_sample_is_bounded_and_does_not_depend_on_the_order(monkeypatch):
@@ -175,5 +174,5 @@ def test_the_sample_is_bounded_and_does_not_depend_on_the_order(monkeypatch):
 
 
 def test_stripping_loads_no_numerical_library():
-    code = "import sys, docrnn.text.boilerplate; print({'scipy', 'sklearn'} & set(sys.modules))"
+    code = "import sys, docrnn.cleaning.cleaner; print({'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -34,8 +34,8 @@ def test_ids_and_bags_are_exact_wherever_chunks_and_slices_fall(texts):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("docrnn.text.spool.CHUNK_TOKENS", 16)
         patch.setattr("docrnn.text.vocabulary.SLICE_TOKENS", 7)
-        patch.setattr("docrnn.text.corpus.SLICE_TOKENS", 7)
-        patch.setattr("docrnn.text.corpus._GROUP_TOKENS", 30)
+        patch.setattr("docrnn.text.encoded.SLICE_TOKENS", 7)
+        patch.setattr("docrnn.text.encoded._GROUP_TOKENS", 30)
         # A chunk's end may hide an n-gram from the choice of n-grams, so all are chosen here.
         every = [list(run) for n in (2, 3) for run in itertools.product("abc", repeat=n)]
         texts = texts + every

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from docrnn import TaggedDocument, TaggedLineDocument, read_corpus
-from docrnn.text.documents import tagged_documents
-from docrnn.text.sources import Sources
+from docrnn.text.checking import tagged_documents
+from docrnn.text.rereading import Sources
 
 TEXTS = ["Red fox!", "a ship"]
 WORDS = [["red", "fox"], ["a", "ship"]]

@@ -1,6 +1,6 @@
 import pytest
 
-from docrnn.text.quotes import joined, layout
+from docrnn.cleaning.quotes import joined, layout
 
 OWN, EARLIER = "The lift is stuck again.", "Please restart it."
 

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 
 from docrnn import DocRNN, TaggedDocument
-from docrnn.utils.rows import unit
+from docrnn.utils.matrices import unit
 
 
 def test_a_topics_common_words_come_before_its_rare_ones():

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from docrnn import DocRNN
 from docrnn.config import Config
-from docrnn.inference.readout import balanced
+from docrnn.inference.combining import balanced
 from docrnn.network import language_model
 from docrnn.teachers import load_teacher
 from docrnn.text.spool import Spool
@@ -23,7 +23,7 @@ from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule, plan
 from docrnn.training.tf import runtime
-from docrnn.utils.rows import unit
+from docrnn.utils.matrices import unit
 
 RANDOM = np.random.default_rng(0)
 

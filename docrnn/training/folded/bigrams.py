@@ -5,9 +5,9 @@ import numpy as np
 from docrnn.config import Stream
 from docrnn.network.language_model import START, symbol_table
 from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
-from docrnn.utils.rows import Arrays, leading_axes, rotation
+from docrnn.utils.matrices import Arrays, leading_axes, rotation
 from docrnn.utils.threads import capped
 
 _COUNTED_TOKENS, _COUNTED_LENGTH = 1_000_000, 100_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from docrnn.config import Config, Stream
 from docrnn.state import Choice, State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.utils.hashing import scramble
 
 _SHORT, _LONG = 12, 100  # distinct words in a document

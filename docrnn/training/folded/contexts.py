@@ -6,10 +6,10 @@ Tools such as Top2Vec name a topic by the nearest rows, and would miss the obvio
 
 import numpy as np
 
-from docrnn.inference.readout import balanced
+from docrnn.inference.combining import balanced
 from docrnn.state import State
 from docrnn.training.sample import Sample
-from docrnn.utils.rows import Arrays, lengths, unit
+from docrnn.utils.matrices import Arrays, lengths, unit
 from docrnn.utils.sparse import product
 
 _FEWEST_DOCUMENTS = 500

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.utils.rows import Rows, leading_axes, rotation, row_blocks, typical_length, unit
+from docrnn.utils.matrices import Rows, leading_axes, rotation, row_blocks, typical_length, unit
 from docrnn.utils.sparse import product
 
 _MOST_DOCUMENTS = 6000

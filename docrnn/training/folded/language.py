@@ -9,13 +9,13 @@ import numpy as np
 from docrnn.config import Stream
 from docrnn.network.language_model import states
 from docrnn.state import Block, State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.training.folded.bigrams import started_from_bigrams
 from docrnn.training.folded.language_batches import LanguageBatcher
 from docrnn.training.schedule import Schedule
 from docrnn.training.steps import Steps, losses
+from docrnn.utils.matrices import Arrays
 from docrnn.utils.progress import progress_bar
-from docrnn.utils.rows import Arrays
 from docrnn.utils.threads import capped
 
 logger = logging.getLogger(__name__)

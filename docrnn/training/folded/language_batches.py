@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from docrnn.config import Stream
-from docrnn.inference.readout import balanced
+from docrnn.inference.combining import balanced
 from docrnn.network.language_model import RARE, symbol_table
 from docrnn.state import Block, State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.batches import Work
 from docrnn.training.schedule import pieces_of

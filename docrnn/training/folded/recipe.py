@@ -7,7 +7,7 @@ import numpy as np
 
 from docrnn.network.weights import is_halved
 from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.training import calibration
 from docrnn.training.batches import TopicBatcher
 from docrnn.training.checkpoints import config_to_resume
@@ -19,8 +19,8 @@ from docrnn.training.folded.folding import View, fold_into
 from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Pace, Schedule, plan
+from docrnn.utils.matrices import Arrays, row_blocks
 from docrnn.utils.memory import give_back
-from docrnn.utils.rows import Arrays, row_blocks
 from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.sparse import product
 

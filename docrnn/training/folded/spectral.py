@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.config import Config, Stream
-from docrnn.utils.rows import leading_axes, row_blocks
+from docrnn.utils.matrices import leading_axes, row_blocks
 from docrnn.utils.sparse import product
 
 _SPARE_AXES = 10

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.text.documents import Tag
+from docrnn.text.checking import Tag
 from docrnn.training.folded.folding import joint_axes
-from docrnn.utils.rows import leading_axes, typical_length, unit
+from docrnn.utils.matrices import leading_axes, typical_length, unit
 
 _FEWEST_REPEATS = 30  # documents beyond the first of each tag
 _LEAST_SHARE = 0.02  # of all documents, likewise: a few repeated ids are an accident

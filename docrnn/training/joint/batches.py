@@ -9,7 +9,7 @@ from docrnn.config import Stream
 from docrnn.network.negatives import NegativeSampler
 from docrnn.state import State
 from docrnn.text import segments
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.batches import (
     TABLE_RATE,
@@ -20,7 +20,7 @@ from docrnn.training.batches import (
     padded_rows,
 )
 from docrnn.training.schedule import Schedule
-from docrnn.utils.rows import unit
+from docrnn.utils.matrices import unit
 from docrnn.utils.scratch import ScratchArray
 
 _FREE_START = 0.1  # the length of a new free vector

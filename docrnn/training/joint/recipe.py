@@ -5,13 +5,13 @@ from typing import Any
 
 from docrnn.config import Config
 from docrnn.state import State
-from docrnn.text.corpus import EncodedCorpus
+from docrnn.text.encoded import EncodedCorpus
 from docrnn.training import calibration
 from docrnn.training.consolidation import consolidate
 from docrnn.training.joint.batches import JointBatcher
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Pace, Schedule
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 from docrnn.utils.scratch import ScratchArray
 
 

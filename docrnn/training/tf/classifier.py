@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from docrnn.network.gru import ARRAYS, PADDING
 from docrnn.training.tf.devices import Devices, explaining_failures
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 _HIDDEN = 96
 _DROPOUT, _SMOOTHING = 0.3, 0.05

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 _NEWEST_BUILT = "sm_89"  # in the wheels that do not list their own
 _TESTED = (

@@ -12,7 +12,7 @@ from docrnn.training.tf.devices import Devices, summed
 from docrnn.training.tf.joint_network import Settings, Tensors, forward
 from docrnn.training.tf.optimizers import Slot, adagrad_rows, adam
 from docrnn.training.tf.stepper import Stepper
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 _RATES = {"G": TABLE_RATE, "L": 2.0, "U": 0.7, "b": 0.1}
 _DENSE_RATE = 0.01

@@ -13,7 +13,7 @@ from docrnn.training.folded.language_batches import LanguageBatch
 from docrnn.training.tf.devices import Devices, summed
 from docrnn.training.tf.optimizers import Slot, adam
 from docrnn.training.tf.stepper import Stepper
-from docrnn.utils.rows import Arrays
+from docrnn.utils.matrices import Arrays
 
 Tensors = dict[str, tf.Tensor]
 

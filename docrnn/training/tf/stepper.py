@@ -16,8 +16,8 @@ import tensorflow as tf
 from docrnn.training.batches import Work
 from docrnn.training.tf.devices import Devices, explaining_failures
 from docrnn.training.tf.optimizers import Slot
+from docrnn.utils.matrices import Arrays
 from docrnn.utils.memory import give_back
-from docrnn.utils.rows import Arrays
 
 Step = Callable[[dict[str, Slot], Any, Any], Any]  # variables, batch and settings to results
 

@@ -1,0 +1,52 @@
+"""From a document's blocks of features to the vector that users get."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from docrnn.config import Config
+from docrnn.state import Block, Readout
+from docrnn.utils.matrices import unit
+
+
+def read_out(
+    readout: Readout, features: Sequence[np.ndarray], sizes: np.ndarray, config: Config
+) -> np.ndarray:
+    """Return (documents, vector_size). Rows get length 1, or 0 if their topic block is zero.
+
+    Args:
+        features: (documents, width) for each block.
+        sizes: (documents,), each one's number of distinct known words.
+    """
+    if len(readout.projection):
+        vectors = unit(side_by_side(readout.blocks, features) @ readout.projection)
+    else:
+        vectors = balanced(readout.blocks[0], features[0])
+    if len(readout.landmarks):
+        pulls = pull(readout, vectors, config)
+        if half := readout.half_pull.item():  # a pull would blur the exact subject of a short query
+            squares = (sizes * sizes)[:, None]
+            pulls *= squares / (squares + half * half)
+        vectors = unit(vectors + pulls)
+    vectors *= features[0].any(1, keepdims=True)
+    return vectors
+
+
+def side_by_side(blocks: Sequence[Block], features: Sequence[np.ndarray]) -> np.ndarray:
+    pairs = zip(blocks, features, strict=True)
+    return np.hstack([block.weight * balanced(block, rows) for block, rows in pairs])
+
+
+def balanced(block: Block, rows: np.ndarray) -> np.ndarray:
+    return unit(whitened(block, unit(rows) - block.centre))
+
+
+def whitened(block: Block, rows: np.ndarray) -> np.ndarray:
+    return rows @ block.whitener if len(block.whitener) else rows
+
+
+def pull(readout: Readout, vectors: np.ndarray, config: Config) -> np.ndarray:
+    """Each vector's step towards the landmarks near it."""
+    attention = np.exp(np.float32(config.landmark_sharpness) * (vectors @ readout.landmarks.T))
+    attention *= np.float32(config.landmark_pull) / attention.sum(1, keepdims=True)
+    return attention @ readout.landmarks

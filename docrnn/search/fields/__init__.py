@@ -1,0 +1,1 @@
+"""Metadata as typed columns, and the filters that `where` applies to them."""

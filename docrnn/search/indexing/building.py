@@ -1,0 +1,290 @@
+"""Make a whole index: learn the boilerplate, train, stage the file and put it in place."""
+
+import contextlib
+import errno
+import functools
+import os
+import sqlite3
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from docrnn.cleaning import Cleaner
+from docrnn.config import SETTINGS
+from docrnn.errors import NothingToLearnError
+from docrnn.persistence import models
+from docrnn.readers.markup import readable
+from docrnn.readers.options import option
+from docrnn.search import documents
+from docrnn.search.documents import Document
+from docrnn.search.indexing import writing
+from docrnn.search.indexing.preparing import Cut, cut
+from docrnn.search.storage import database, embedding, migrations, settings
+from docrnn.search.storage.database import Change, Database, IndexFileError
+from docrnn.search.storage.embedding import Tokenizer
+from docrnn.search.storage.store import Store
+from docrnn.tokenizer import tokenize
+from docrnn.utils.files import check_writable, remove_partial_files
+from docrnn.utils.progress import progress_bar
+from docrnn.utils.replay import Replay
+
+if TYPE_CHECKING:
+    from docrnn.model import DocRNN
+
+_WIDE, _NARROW = 300, 100  # dimensions
+_MOST_WIDE_BYTES = 1 << 30  # of vectors, which each query reads; and at most a share of memory
+_MEMORY_SHARE = 1 / 8
+_REMEMBERED = ({*SETTINGS} - {"workers"}) | {"order", "pretrained"}
+
+
+class Recipe(NamedTuple):
+    """How to get a vector space: from `model`, or else by training with these arguments."""
+
+    model: "DocRNN | None" = None
+    training: Mapping[str, Any] = {}
+    tokenizer: Tokenizer | None = None
+    keep_boilerplate: bool = False
+
+
+class Summary(NamedTuple):
+    """`set_aside` is the share of the text that is boilerplate or quoted history."""
+
+    documents: int
+    long_documents: int
+    passages: int
+    set_aside: float
+
+
+class _Tagged(NamedTuple):
+    words: Sequence[str]
+    tags: list[int]
+
+
+def check_new(path: Path) -> None:
+    if _is_taken(path):
+        message = "The file exists. Open it with Index.open, or choose another name"
+        raise FileExistsError(errno.EEXIST, message, str(path))
+
+
+def check_replaceable(path: Path) -> dict[str, int] | None:
+    """Count what replacing the index would lose, by table. None if there is no index."""
+    if not _is_taken(path):
+        return None
+    try:
+        with contextlib.closing(Database(path, None)) as old, old.transaction() as sql:
+            old.check_writable()
+            tables = "SELECT name FROM sqlite_master WHERE name IN ('documents', 'themes')"
+            names = [name for (name,) in sql.execute(tables)]
+            return {n: sql.execute(f"SELECT count(*) FROM {n}").fetchone()[0] for n in names}
+    except IndexFileError as error:
+        message = f"{path} exists, and is no index that can be replaced. Move it away."
+        raise IndexFileError(message) from error
+
+
+def create(path: Path, model: "DocRNN", tokenizer: Tokenizer | None, first: Change) -> None:
+    """Make an empty index."""
+    check_new(path)
+    _check_place(path)
+    with _staged(path, replace=False) as sql:
+        embedding.write(sql, model, Cleaner.none(), tokenizer)
+        first(sql)
+
+
+def build(
+    path: Path,
+    incoming: Iterable[Document],
+    recipe: Recipe,
+    *,
+    replace: bool = False,
+    first: Change | None = None,
+) -> Summary:
+    """`first` writes to the new index before its documents do. Nothing shows until the end."""
+    if not replace:
+        check_new(path)
+    _check_place(path)
+    with (
+        _learned(incoming, recipe, recipe.training.get("temp_dir") or path.parent) as learned,
+        _staged(path, replace) as sql,
+    ):
+        model, boilerplate, cuts, summary = learned
+        new = embedding.write(sql, model, boilerplate, recipe.tokenizer)
+        _remember(sql, recipe, summary)
+        if first:
+            first(sql)
+        with progress_bar(desc="indexing", unit=" documents", total=summary.documents) as bar:
+            for batch in cuts:
+                writing.write(sql, batch, new.embed(batch), new)
+                bar.update(len(batch))
+        (count,) = sql.execute("SELECT count(*) FROM documents").fetchone()
+    return summary._replace(documents=count)
+
+
+def rebuild(
+    store: Store,
+    model: "DocRNN | None",
+    training: Mapping[str, Any],
+    keep_boilerplate: bool | None = None,
+) -> Summary:
+    """Learn the boilerplate again, and the model unless it is given, in the same way as before."""
+    with store.changing():
+        with store.reading() as (sql, _):
+            tokenizer, split = _tokenizer(store, sql, model), None
+            if keep_boilerplate is None:
+                keep_boilerplate = settings.get(sql, "keep_boilerplate", False)
+            if model is None:
+                training = _as_before(store, sql, training)
+                split = store.space(sql).encoder.split
+        recipe = Recipe(model, training, tokenizer, keep_boilerplate)
+        folder = training.get("temp_dir") or store.database.path.parent
+        with _learned(store.documents(), recipe, folder, split) as (model, boilerplate, _, summary):
+            pass
+        with store.writing() as (sql, _):
+            writing.rebuild(sql, model, boilerplate, tokenizer)
+            _remember(sql, recipe, summary)
+        store.database.erase_stale_bytes()
+    return summary
+
+
+def change_model(store: Store, model: "DocRNN") -> None:
+    """Embed again with a given model, and the boilerplate that the index has."""
+    with store.changing():
+        with store.writing() as (sql, _):
+            boilerplate, tokenizer = embedding.read_boilerplate(sql), _tokenizer(store, sql, model)
+            writing.rebuild(sql, model, boilerplate, tokenizer)
+            settings.put(sql, "training", None)
+        store.database.erase_stale_bytes()
+
+
+def _tokenizer(store: Store, sql: sqlite3.Connection, model: Any) -> Tokenizer | None:
+    if getattr(model, "tokenizer", None):  # the new model's words are docrnn's own
+        return store.tokenizer
+    tokenizer, lacks = embedding.tokenizer_of(sql, store.tokenizer)
+    if lacks:
+        raise embedding.lacking(lacks)
+    return tokenizer
+
+
+@contextlib.contextmanager
+def _learned(
+    incoming: Iterable[Document], recipe: Recipe, folder: Path, split: Tokenizer | None = None
+) -> Iterator[tuple["DocRNN", Cleaner, Replay[list[Cut]], Summary]]:
+    if recipe.model is None:
+        from docrnn.model import DocRNN
+        from docrnn.training.tf import loading, runtime
+
+        model = DocRNN(**recipe.training)  # which checks its arguments before anything is read
+        runtime.check_can_start()
+        loading.preload()
+    else:
+        if recipe.training:
+            raise TypeError(f"A given model is not trained, so leave out {min(recipe.training)}.")
+        embedding.check_model(model := recipe.model)
+    with Replay[list[Cut]](folder) as cuts:
+        with Replay[list[Document]](folder) as whole:
+            whole.extend(documents.batches(incoming))
+            texts = (readable(document.text) for batch in whole for document in batch)
+            boilerplate = Cleaner.none() if recipe.keep_boilerplate else Cleaner.learn(texts)
+            cuts.extend([cut(document, boilerplate) for document in batch] for batch in whole)
+        summary = _summary(each for batch in cuts for each in batch)
+        if recipe.model is None:
+            if not summary.documents:
+                raise ValueError("There are no documents to learn from, so nothing was written.")
+            model = _trained(cuts, recipe, split, summary.documents + summary.passages)
+        yield model, boilerplate, cuts, summary
+
+
+def _trained(
+    cuts: Iterable[list[Cut]], recipe: Recipe, split: Tokenizer | None, slots: int
+) -> "DocRNN":
+    from docrnn.model import DocRNN
+
+    split, arguments = split or recipe.tokenizer or tokenize, dict(recipe.training)
+    if isinstance(start := arguments.get("pretrained"), DocRNN):
+        split = start._encoder(recipe.tokenizer).split
+    else:
+        arguments.setdefault("vector_size", _WIDE if 4 * _WIDE * slots <= _room() else _NARROW)
+
+    def train() -> DocRNN:
+        texts = (
+            t for batch in cuts for each in batch for t in each.cleaned_passages or [each.cleaned]
+        )
+        filled = enumerate(filter(str.strip, texts))
+        return DocRNN((_Tagged(split(text), [n]) for n, text in filled), **arguments)
+
+    try:
+        return train()
+    except NothingToLearnError:
+        if "min_count" in arguments:
+            raise
+    arguments["min_count"] = 1  # a few short texts may share no word
+    return train()
+
+
+@functools.cache
+def _room() -> float:
+    with contextlib.suppress(AttributeError, ValueError):
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        return min(_MOST_WIDE_BYTES, _MEMORY_SHARE * memory)
+    return _MOST_WIDE_BYTES
+
+
+def _summary(cuts: Iterable[Cut]) -> Summary:
+    count = long = passages = whole = kept = 0
+    for each in cuts:
+        count, long, passages = count + 1, long + bool(each.passages), passages + len(each.passages)
+        whole, kept = whole + len(each.readable.strip()), kept + len(each.cleaned.strip())
+    return Summary(count, long, passages, max(0.0, 1 - kept / whole) if whole else 0.0)
+
+
+def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None:
+    """Keep what `rebuild` needs in order to do the same again."""
+    given = {k: v for k, v in recipe.training.items() if k in _REMEMBERED and v is not None}
+    if isinstance(source := given.get("pretrained"), str | os.PathLike):
+        given["pretrained"] = os.path.abspath(source) if os.path.exists(source) else str(source)
+    elif source is not None:
+        given["pretrained"] = None  # an object, which the file cannot hold
+    settings.put(sql, "training", None if recipe.model else models.plain(given))
+    settings.put(sql, "keep_boilerplate", recipe.keep_boilerplate)
+    settings.put(sql, "set_aside", summary.set_aside)
+
+
+def _as_before(store: Store, sql: sqlite3.Connection, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the arguments that the index was trained with; or those that its given model shows."""
+    if (before := settings.get(sql, "training")) is None:
+        state = store.space(sql).encoder.state
+        before = {name: getattr(state.config, name) for name in ("min_count", "ngrams", "seed")}
+        before |= {"pretrained": None} if state.teacher else {}
+    if before.get("pretrained", "") is None and "pretrained" not in given:
+        warnings.warn(
+            "The index's model learned from a teacher or another model, which the file does not "
+            f"hold. The new one does without, unless given again with {option('pretrained')}.",
+            stacklevel=4,
+        )
+    return before | dict(given)
+
+
+def _is_taken(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
+def _check_place(path: Path) -> None:
+    database.check_sqlite()
+    check_writable(path)
+
+
+@contextlib.contextmanager
+def _staged(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
+    """Yield an empty index, which on success takes the place of whatever is at `path`."""
+    with database.explaining(path), contextlib.closing(database.unnamed(path.parent)) as sql:
+        sql.execute("BEGIN")
+        migrations.create(sql)
+        yield sql
+        sql.commit()
+        remove_partial_files(path)
+        if replace and _is_taken(path):
+            with contextlib.closing(Database(path, None)) as old:
+                old.take(sql)  # renaming a file is unsafe beside its readers
+        else:
+            check_new(path)
+            database.publish(sql, path)

@@ -1,0 +1,37 @@
+"""Ids as files and command lines give them, where ticket 1042 and ticket "1042" are one."""
+
+import re
+import sqlite3
+from typing import TYPE_CHECKING
+
+from docrnn.search import documents
+from docrnn.search.documents import Id
+from docrnn.search.storage import settings
+
+if TYPE_CHECKING:
+    from docrnn.search.index import Index
+
+# pandas writes 7 as 7.0 once its column has had a gap. "007" is a name.
+_WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,18})(\.0)?")
+
+
+def spellings(id: Id) -> list[Id]:
+    """The id itself, and then the other ways in which a file may have written it."""
+    if isinstance(id, int) and id.bit_length() > 63:
+        return [str(id)]
+    if not (match := _WHOLE_NUMBER.fullmatch(str(id))) or int(match[1]).bit_length() > 63:
+        return [id]
+    return list(dict.fromkeys([id, match[1], int(match[1]), f"{match[1]}.0"]))
+
+
+def held(sql: sqlite3.Connection, id: Id) -> list[Id]:
+    """The spellings of an id that the index holds."""
+    return [each for each in spellings(id) if documents.slot_of(sql, each) is not None]
+
+
+def stored(index: "Index", typed: str) -> list[Id]:
+    """The ids that a text on the command line means."""
+    with index._store.reading() as (sql, _):
+        found = [id for id in held(sql, typed) if str(id) == typed] or held(sql, typed)[:1]
+        # Where rows were numbered, row 7 is not ticket "7".
+        return found[:1] if settings.get(sql, "reading", {}).get("has_numbers") else found

@@ -1,0 +1,160 @@
+"""From a corpus of files to an index's documents: their ids, and how the index was read."""
+
+import contextlib
+import dataclasses
+import logging
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from docrnn.readers import FileCorpus
+from docrnn.readers.fields import as_tags, positions, usual_id
+from docrnn.readers.options import Field
+from docrnn.search import documents
+from docrnn.search.documents import Document, Id
+from docrnn.search.indexing.ids import spellings
+from docrnn.search.storage import settings
+from docrnn.utils.files import Folder
+from docrnn.utils.replay import Replay
+
+logger = logging.getLogger(__name__)
+
+_MOST_FIELDS = 1000  # of metadata, whose names are remembered
+
+
+@dataclass
+class Reading:
+    """How a corpus was read. An index that Python made has none; one of format 1 only `options`.
+
+    Attributes:
+        options: Those that the command was given.
+        text: The fields that held the text; none for plain text, or if they vary by row.
+        ids: "field", "paths" or "numbers".
+        has_numbers: Whether the index's int ids are only the numbers of rows.
+        folder: The one from which the paths start.
+    """
+
+    options: dict[str, Any] = field(default_factory=dict)
+    format: str | None = None
+    text: list[Field] = field(default_factory=list)
+    ids: str | None = None
+    id_field: Field | None = None
+    metadata: list[str] = field(default_factory=list)
+    has_numbers: bool = False
+    folder: str | None = None
+
+    @classmethod
+    def of(cls, sql: sqlite3.Connection) -> Self | None:
+        stored = settings.get(sql, "reading")
+        return None if stored is None else cls(**stored)
+
+    def save(self, sql: sqlite3.Connection) -> None:
+        settings.put(sql, "reading", dataclasses.asdict(self))
+
+    @property
+    def source_of_ids(self) -> str:
+        paths = "the messages" if self.format == "mbox" else "the files' names"
+        sources = {"paths": paths, "numbers": "row numbers", None: "an unknown field"}
+        return sources.get(self.ids, repr(self.id_field))
+
+    def __str__(self) -> str:
+        text = f"text in {', '.join(map(repr, self.text))} and " if self.text else ""
+        return f"{text}ids from {self.source_of_ids}"
+
+
+class Rows:
+    """A corpus, read once, with its ids settled: the tags, else a column of ids, else numbers.
+
+    Attributes:
+        names: Those of all the first row's fields.
+    """
+
+    def __init__(self, shelf: Replay[list[Document]], options: dict[str, Any]) -> None:
+        self._shelf, self.reading = shelf, Reading(options)
+        self.names: Sequence[str] = ()
+        self._column: str | None = None
+
+    def __iter__(self) -> Iterator[Document]:
+        first: dict[Id, Id] = {}  # how each number was first spelled
+        for id, text, fields in (document for batch in self._shelf for document in batch):
+            if self._column:
+                id = _as_id(fields.pop(self._column))
+            id = spellings(id)[0]
+            if self.reading.ids == "field" and len(spellings(id)) > 1:
+                id = first.setdefault(str(id), id)
+            yield Document(id, text, fields)
+
+    def read(self, corpus: FileCorpus, likely: Sequence[Field]) -> None:
+        reading, texts, metadata = self.reading, set[tuple[Field, ...]](), dict[str, None]()
+        tags, count = set[str](), 0
+        columns: dict[str, set[str]] = {}  # the ids that each likely column would give
+
+        def noted() -> Iterator[Document]:
+            nonlocal count
+            for count, ((id, text, fields), entry) in enumerate(corpus._described(), 1):
+                if count == 1:
+                    self.names = list(entry.names)
+                    if entry.tags is None:
+                        columns.update((name, set()) for name in _id_columns([*fields], likely))
+                    reading.id_field = next(iter(entry.tag_fields), None)
+                if entry.tags is None:
+                    for name, ids in columns.items():
+                        ids.add(str(_as_id(fields.get(name))))
+                    reading.ids = "numbers"
+                else:
+                    tags.add(str(id))
+                    reading.ids = reading.ids or ("field" if entry.tag_fields else "paths")
+                texts.add(entry.text_fields)
+                if len(metadata) < _MOST_FIELDS:
+                    metadata.update(dict.fromkeys(fields))
+                yield Document(id, text, fields)
+
+        self._shelf.extend(documents.in_lists(noted()))
+        if not count:
+            raise ValueError("The corpus holds no documents, so nothing was written.")
+        if reading.ids != "numbers" and len(tags) < count:
+            logger.warning("%d rows repeat an id. The last of each is kept.", count - len(tags))
+        self._column = next((name for name in columns if len(columns[name] - {""}) == count), None)
+        if self._column:
+            reading.ids, reading.id_field = "field", self._column
+        elif columns:
+            message = "The field %r has gaps or repeats, so it cannot give the ids."
+            logger.warning(message, [*columns][-1])
+        reading.text = list(texts.pop()) if len(texts) == 1 else []
+        reading.metadata = [name for name in metadata if name != self._column]
+        reading.has_numbers = reading.ids == "numbers"
+        reading.format = corpus.files[0].format
+        reading.folder = _folder_of(corpus) if reading.ids == "paths" else None
+
+
+@contextlib.contextmanager
+def rows(
+    corpus: FileCorpus, options: dict[str, Any], temp_dir: Folder, likely: Sequence[Field] = ()
+) -> Iterator[Rows]:
+    """`likely` names fields that may hold the ids, besides those with a usual name."""
+    with Replay[list[Document]](temp_dir) as shelf:
+        found = Rows(shelf, options)
+        found.read(corpus, likely)
+        yield found
+
+
+def _id_columns(names: list[str], likely: Iterable[Field]) -> list[str]:
+    named = [names[at] for name in likely if isinstance(name, str) for at in positions(name, names)]
+    return list(dict.fromkeys(filter(None, [*named[:1], usual_id(names)])))
+
+
+def _as_id(cell: Any) -> Id:
+    """Empty if the cell cannot be one."""
+    with contextlib.suppress(ValueError):
+        if not isinstance(cell, list | bool) and (tags := as_tags([cell], "", 0)):
+            return tags[0]
+    return ""
+
+
+def _folder_of(corpus: FileCorpus) -> str | None:
+    location, name = corpus.files[0].location, corpus.files[0].name
+    if "://" in location or os.path.isabs(name) or os.pardir in name.split("/"):
+        return None
+    return os.path.realpath(location.rsplit(os.sep, name.count("/") + 1)[0] or os.sep)

@@ -1,0 +1,191 @@
+"""Bring an index up to date from files: read as before, and replace only the same documents."""
+
+import dataclasses
+import json
+import logging
+import os
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from docrnn.readers import FileCorpus
+from docrnn.readers.fields import loose, positions, usual_id
+from docrnn.search import documents
+from docrnn.search.documents import Document, Id
+from docrnn.search.indexing import ids, writing
+from docrnn.search.indexing.drift import Drift
+from docrnn.search.indexing.importing import Reading, Rows
+from docrnn.search.storage.store import Store
+from docrnn.utils.sql import storable
+
+logger = logging.getLogger(__name__)
+
+
+class Changes(NamedTuple):
+    added: int
+    replaced: int
+    unchanged: int
+
+
+def remembered(store: Store) -> Reading:
+    """How the index was read, as far as that is known."""
+    with store.reading() as (sql, _):
+        old = Reading.of(sql)
+        if old is None or old.ids:
+            return old or Reading()
+        # Format 1 kept the options alone.
+        old.text, old.id_field = old.options.get("text", []), [*old.options.get("tag", []), None][0]
+        first = next(documents.read(sql, documents.slots(sql)[:1]), None)
+        if first and old.id_field in first.metadata:  # then it only tagged the model's training
+            old.id_field = None
+        if old.id_field:
+            old.ids = "field"
+        elif first and isinstance(first.id, int) and usual_id(first.metadata):
+            old.ids, old.has_numbers = "numbers", True  # else that field would have given the ids
+        elif first and first.id == 0:
+            old.ids = "numbers"  # or ids from 0: only the user knows
+        return old
+
+
+def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Changes:
+    new, counts, drift = rows.reading, Counter[str](), Drift()
+    _check_alike(old, rows)
+    spelling = {loose(name): name for name in old.metadata if name not in new.metadata}
+    renamed = {n: spelling.pop(loose(n), n) for n in new.metadata if n not in old.metadata}
+    names = [renamed.get(name, name) for name in new.metadata]
+    paths = _paths(corpus, old.folder) if old.folder and old.folder != new.folder else {}
+    second = None if "tag" in new.options else usual_id(names)  # `id` may only count the rows
+    seen, superseded = set[Id](), set[Id]()
+
+    def changed() -> Iterator[Document]:
+        with store.reading() as (sql, _):
+            space = store.space(sql)
+            numbered = _numbered_rows(sql, new) if old.has_numbers else {}
+            for id, text, fields in rows:
+                fields = {renamed.get(name, name): value for name, value in fields.items()}
+                id = paths.get(id, id)
+                held: list[Id]
+                if old.has_numbers:  # text, so that it cannot be taken for a row's number
+                    id = str(id)
+                    held = [id] if documents.slot_of(sql, id) is not None else []
+                else:
+                    held = ids.held(sql, id)
+                document = Document(held[0] if held else id, text, fields)
+                stored = _stored(sql, document.id) if held and document.id not in seen else None
+                if document == stored:
+                    counts["unchanged"] += 1
+                    continue
+                if stored and second and stored.text != text:
+                    values = {str(each.get(second) or "") for each in (fields, stored.metadata)}
+                    counts["strangers"] += len(values) == 2 and "" not in values
+                if len(row := numbered.pop(str(id), [])) == 1:
+                    superseded.update(row)
+                if document.id not in seen:
+                    counts["replaced" if held or len(row) == 1 else "added"] += 1
+                seen.add(document.id)
+                drift.see(space, text)
+                yield document
+        _check_folder(old, new, counts, bool(paths))
+        if 2 * counts["strangers"] > counts["replaced"] + counts["unchanged"]:
+            raise ValueError(
+                f"{counts['strangers']:,} rows would replace documents with the same "
+                f"{new.id_field!r}, but another text and another {second!r}. If that is meant, "
+                f"pass --tag {new.id_field!r}. If not, make the index again with --tag {second!r}."
+            )
+
+    def finish(sql: sqlite3.Connection) -> None:
+        slots = (documents.slot_of(sql, id) for id in superseded)
+        writing.delete(sql, [slot for slot in slots if slot is not None])
+        kept = dataclasses.replace(new if old.ids in (None, "numbers") else old)
+        kept.metadata, kept.has_numbers = [*dict.fromkeys(old.metadata + names)], old.has_numbers
+        if new.folder and not paths and counts["unchanged"]:  # it has moved
+            kept.folder = new.folder
+        kept.save(sql)
+
+    writing.add(store, changed(), finish)
+    absent = [name for name in old.metadata if name not in names]
+    if absent and seen and new.ids != "paths":
+        message = "These documents lack fields that others have, so filters on them will miss: %s."
+        logger.warning(message, ", ".join(map(repr, absent[:10])))
+    if old.folder and old.folder == new.folder and new.format != "mbox":
+        _mention_others(store, corpus)
+    if warning := drift.warning():
+        logger.warning("%s Run `docrnn rebuild` on the index.", warning)
+    return Changes(counts["added"], counts["replaced"], counts["unchanged"])
+
+
+def _check_alike(old: Reading, rows: Rows) -> None:
+    """Another field will do only in place of one that the file lacks, as after a renaming."""
+    new = rows.reading
+    if new.ids == "numbers":
+        raise ValueError("Row numbers would replace other documents. Name the ids with --tag.")
+    if old.ids == "numbers" and new.ids == "field" and "tag" not in new.options:
+        raise ValueError(
+            "The index's ids seem to be only the numbers of its rows, so it cannot tell which "
+            f"documents these replace. Name their ids with --tag {new.id_field!r}."
+        )
+    if old.ids not in (None, new.ids) and "tag" not in new.options:
+        raise ValueError(
+            f"The index has its {old}, and these have their {new}. An update must be read the "
+            "same way, unless --tag names the ids."
+        )
+    fields: dict[str, tuple[list, list]] = {
+        "--text": (old.text, new.text),
+        "--tag": ([old.id_field], [new.id_field]),
+    }
+    for option, (before, now) in fields.items():
+        same = [loose(str(name)) for name in before] == [loose(str(name)) for name in now]
+        is_there = all(name is not None and positions(name, rows.names) for name in before)
+        if before and is_there and not same:
+            raise ValueError(
+                f"The index has its {old}, and an update must be read the same way. Leave out "
+                f"{option}, or make the index again without --update."
+            )
+
+
+def _check_folder(old: Reading, new: Reading, counts: Counter[str], is_inside: bool) -> None:
+    """A folder that has moved still holds most files as they were. Another only shares names."""
+    is_other = old.folder and new.folder and old.folder != new.folder and not is_inside
+    if is_other and counts["replaced"] > counts["unchanged"]:
+        raise ValueError(
+            f"{counts['replaced']:,} files have the names of others in {old.folder}, from which "
+            "the index was made, and would replace them. Move them there, or into a subfolder of "
+            "it, and update from that folder."
+        )
+
+
+def _mention_others(store: Store, corpus: FileCorpus) -> None:
+    given = {storable(file.tag) for file in corpus.files}
+    with store.reading() as (sql, _):
+        others = [id for (id,) in sql.execute("SELECT id FROM documents") if id not in given]
+    if others:
+        message = "Indexed files that are not among these stay until `docrnn remove`: %d, like %r."
+        logger.warning(message, len(others), others[0])
+
+
+def _paths(corpus: FileCorpus, folder: str) -> dict[Id, Id]:
+    """The ids of files inside the index's folder, however the command named them."""
+    found: dict[Id, Id] = {}
+    for file in corpus.files:
+        parent = os.path.relpath(os.path.realpath(os.path.dirname(file.location)), folder)
+        if parent.split(os.sep)[0] != os.pardir:
+            own = Path(parent, file.name.rpartition("/")[2]).as_posix()
+            found[file.tag] = file._replace(name=own).tag
+    return found
+
+
+def _numbered_rows(sql: sqlite3.Connection, new: Reading) -> dict[str, list[Id]]:
+    """For each value of the field that now gives the ids, the numbered rows that have it."""
+    found, wanted = defaultdict(list), loose(str(new.id_field))
+    query = "SELECT id, metadata FROM documents WHERE typeof(id) = 'integer'"
+    for id, metadata in sql.execute(query):
+        for name, value in json.loads(metadata).items():
+            if loose(name) == wanted:
+                found[str(value)].append(id)
+    return found
+
+
+def _stored(sql: sqlite3.Connection, id: Id) -> Document:
+    return next(documents.read(sql, [documents.known_slot(sql, id)]))

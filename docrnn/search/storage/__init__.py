@@ -1,0 +1,1 @@
+"""The SQLite file behind an index: its tables, transactions, locks and migrations."""

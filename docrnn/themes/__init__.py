@@ -1,0 +1,1 @@
+"""Find, name and keep the themes of a collection."""
