@@ -37,7 +37,14 @@ SUITES = [
     "classify",
     "index",
     "passages",
+    "duplicates",
+    "cleaning",
+    "themes",
+    "routing",
+    "odd",
+    "encoding",
 ]
+SUITES = [name for name in SUITES if Path(__file__).with_name(f"{name}.py").exists()]
 RESULTS = Path(__file__).parent / "results"
 
 
