@@ -1,4 +1,4 @@
-"""HTML as it reads: without tags, scripts and styles, and with a line break for each block."""
+"""HTML as it reads: a line for each block, "> " before a quotation, and nothing that is hidden."""
 
 import html
 import re
@@ -11,12 +11,12 @@ _LINES = (
     "address|article|aside|caption|center|dd|details|div|dt|fieldset|figcaption|footer|form"
     "|header|legend|li|main|nav|option|section|summary|tr"
 )
-_UNSEEN = "noscript|script|style|svg|template|title|xml"
+_UNSEEN = "datalist|noscript|rp|rt|script|style|svg|template|title|xml"
 _OTHERS = (
     "a|abbr|area|audio|b|base|bdi|bdo|big|body|br|button|cite|code|col|colgroup|del|dfn|em|font|head"
     "|html|i|iframe|img|input|ins|kbd|label|link|map|mark|meta|nobr|path|picture|q|s|samp|select"
     "|small|source|span|strike|strong|sub|sup|tbody|td|textarea|tfoot|th|thead|time|tt|u|var"
-    "|video|wbr"
+    "|dialog|ruby|video|wbr"
 )
 _ELEMENT = f"(?:{_PARAGRAPHS}|{_LINES}|{_UNSEEN}|{_OTHERS})"
 _TAG = re.compile(rf"<(/?)({_ELEMENT})(?:[\s/][^<>]*)?>", re.IGNORECASE)
@@ -31,6 +31,10 @@ _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][\dA-Fa-f]{1,6});")
 _BREAKS = re.compile(f"({_PARAGRAPHS})|{_LINES}")
 _IS_UNSEEN = re.compile(_UNSEEN).fullmatch
 _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
+_HIDING = re.compile(r"(?<![\w-])(display:none|visibility:hidden)")
+_EMPTY = ("embed", "source", "track")  # never closed, though lxml waits for their end
+_DEEPEST = 1000
+_DEEPEST_QUOTE = 5
 
 
 def readable(text: str) -> str:
@@ -55,10 +59,15 @@ def read_page(page: str) -> tuple[str, str]:
     from lxml import etree
 
     # Events rather than a tree, which lxml would cut off at a certain depth.
-    parser = etree.HTMLParser(target=_Page(), encoding="utf-8", huge_tree=True)
-    parser.feed(b"<body>" + page.encode(errors="replace"))
-    text, title = parser.close()
-    return text, title
+    parser = etree.HTMLParser(target=(target := _Page()), encoding="utf-8", huge_tree=True)
+    parser.feed(b"<body>")
+    for piece in re.findall(rb"(?s).{1,4096}[^<]*", page.encode(errors="replace")):
+        if len(target.open) > _DEEPEST:  # lxml searches every open element for each end tag
+            parser.close()
+            parser.feed(b"<body>")
+        parser.feed(piece)
+    parser.close()
+    return "\n".join(target.lines).strip(), " ".join("".join(target.title).split())
 
 
 def _with_only_tags(text: str, paired: set[str]) -> str:
@@ -85,54 +94,80 @@ class _Style(NamedTuple):
     """What an open element does to the text inside it."""
 
     unseen: str = ""  # the tag that hides it
-    flowing: bool = False  # text outside every block is often plain, and keeps its line breaks
+    keeps_lines: bool = True  # text outside every block is often plain, as that in <pre> is
     preformatted: bool = False
-    quoted: bool = False  # an earlier message, in a reply
+    quotes: int = 0  # how many quotations it stands in
 
 
 class _Page:
     """Receives a parser's events, and lays the text out in lines."""
 
     def __init__(self) -> None:
-        self._lines: list[str] = []
+        self.lines: list[str] = []
+        self.title: list[str] = []
+        self.open = [_Style()]
         self._line: list[str] = []
-        self._title: list[str] = []
-        self._open = [_Style()]
         self._after_break = False
+        self._sheet: list[str] = []
+        self._hidden: set[str] = set()  # the ".class" and "#id" that the page's own styles hide
+        self._shown: set[str] = set()  # those that some rule shows, which is given the benefit
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        outer, block = self._open[-1], self._break_at(tag)
-        if tag == "br":
+        outer, css = self.open[-1], "".join(attributes.get("style", "").lower().split())
+        unseen = outer.unseen or (tag if self._hides(tag, attributes, css) else "")
+        block = not unseen and self._break_at(tag)
+        if tag == "br" and not unseen:
             self._end_line(even_empty=True)
             self._after_break = True
-        cited = attributes.get("type") == "cite" or attributes.get("class") == "gmail_quote"
-        style = _Style(
-            outer.unseen or (tag if _IS_UNSEEN(tag) else ""),
-            outer.flowing or block,
-            outer.preformatted or tag == "pre",
-            outer.quoted or (cited and tag == "blockquote"),
+        # Gmail indents with a blockquote that has no border. Yahoo and GMX quote in a <div>.
+        quote = tag == "blockquote" and "border:none;padding:0" not in css
+        quote |= "yahoo_quoted" in attributes.get("class", "") or attributes.get("name") == "quote"
+        preformatted = outer.preformatted or tag == "pre" or "white-space:pre" in css
+        keeps_lines = preformatted or (outer.keeps_lines and not block)
+        self.open.append(
+            _Style(unseen, keeps_lines, preformatted, outer.quotes + (block and quote))
         )
-        self._open.append(style)
 
     def end(self, tag: str) -> None:
-        self._break_at(tag)
-        self._open.pop()
+        if not self.open[-1].unseen:
+            self._break_at(tag)
+        if tag == "style":
+            self._read_sheet()
+        self.open.pop()
 
     def data(self, text: str) -> None:
-        style = self._open[-1]
+        style = self.open[-1]
         if style.unseen:
-            self._title += [text] if style.unseen == "title" else []
+            {"title": self.title, "style": self._sheet}.get(style.unseen, []).append(text)
             return
         text, self._after_break = text.lstrip() if self._after_break else text, False
-        first, *others = text.split("\n") if style.preformatted or not style.flowing else [text]
+        first, *others = text.split("\n") if style.keeps_lines else [text]
         self._line.append(first)
         for line in others:
             self._end_line(even_empty=not text.isspace())
             self._line.append(line)
 
-    def close(self) -> tuple[str, str]:
+    def close(self) -> None:
         self._end_line()
-        return "\n".join(self._lines).strip(), " ".join("".join(self._title).split())
+
+    def _hides(self, tag: str, attributes: Mapping[str, str], css: str) -> bool:
+        if _IS_UNSEEN(tag) or (tag == "dialog" and "open" not in attributes):
+            return True
+        names = {f".{name}" for name in attributes.get("class", "").split()}
+        names.add(f"#{attributes.get('id')}")
+        by_sheet = names & self._hidden and not names & self._shown and "display:" not in css
+        return tag not in _EMPTY and bool("hidden" in attributes or _HIDING.search(css) or by_sheet)
+
+    def _read_sheet(self) -> None:
+        """Only a rule for a lone class or id hides, and none that depends on the medium."""
+        sheet, self._sheet, depth = re.sub(r"(?s)/\*.*?(\*/|$)", "", "".join(self._sheet)), [], 0
+        for rule in sheet.split("}"):
+            *selectors, css = rule.split("{")
+            css, depth = "".join(css.lower().split()), depth + len(selectors) - 1
+            if selectors and depth == 0 and _HIDING.search(css):
+                self._hidden.update(map(str.strip, selectors[-1].split(",")))
+            elif selectors and re.search("display:(?!none)|visibility:visible", css):
+                self._shown.update(re.findall(r"[.#][\w-]+", selectors[-1]))
 
     def _break_at(self, tag: str) -> bool:
         if tag in ("td", "th", "button", "label"):
@@ -145,5 +180,5 @@ class _Page:
 
     def _end_line(self, even_empty: bool = False) -> None:
         line, self._line = _SPACES.sub(" ", "".join(self._line)).strip(), []
-        if line or (even_empty and self._lines and self._lines[-1]):
-            self._lines.append(f"> {line}" if line and self._open[-1].quoted else line)
+        if line or (even_empty and self.lines and self.lines[-1]):
+            self.lines.append(line and "> " * min(self.open[-1].quotes, _DEEPEST_QUOTE) + line)

@@ -35,6 +35,11 @@ def test_plain_text_is_left_alone(text):
         ("<p>Hello<o:p></o:p> <my-tag a='1'>you</my-tag></p>", "Hello you"),
         ("<div><pre>one\n<b>two\nthree</b></pre></div>", "one\ntwo\nthree"),
         ('<p>Yes</p><blockquote type="cite">Is<br>it?</blockquote>', "Yes\n\n> Is\n> it?"),
+        ("<blockquote><p>a</p><blockquote>b</blockquote></blockquote>c", "> a\n\n> > b\n\nc"),
+        ('<div>a</div><div class="ydp1yahoo_quoted"><div>b</div></div>', "a\n> b"),
+        ('<blockquote style="margin:0 0 0 40px;border:none;padding:0px">a</blockquote>', "a"),
+        ('<div style="white-space: pre-wrap">a\nb</div>', "a\nb"),
+        ("<ruby>請<rp>(</rp><rt>せい</rt><rp>)</rp></ruby>求", "請求"),
         ('<meta charset="koi8-r"><p>é \ud800</p></html>end', "é ?\n\nend"),
         ("<div>a" * 5000 + "</div>", "\n".join("a" * 5000)),
     ],
@@ -47,3 +52,36 @@ def test_html_comes_back_as_it_reads(cell, text):
 def test_a_page_has_a_title_apart_from_its_text():
     page = "<!DOCTYPE html><html><head><title>A\n&amp; B</title></head><body><x>Hi</x></body>"
     assert read_page(page + "<svg><title>icon</title></svg>") == ("Hi", "A & B")
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "<div hidden><p>no</p></div>",
+        '<span style="color: red; DISPLAY : none !important">no<br></span>',
+        '<span style="visibility:hidden">no</span>',
+        "<dialog>no</dialog>",
+        '<style>/* a */ p, .off {display: none}</style><span class="big off">no</span>',
+        '<style>@media print {p {top: 0}} #off {display: none}</style><i id="off">no</i>',
+        '<embed hidden="true">',
+    ],
+)
+def test_what_a_page_hides_is_not_read(hidden):
+    assert read_page(f"<div>sho{hidden}wn</div>")[0] == "shown"
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "@media print {p {top: 0} .tab {display: none}}",
+        ".tab {display: none} .tab.active {display: block}",
+        ".menu .tab {display: none}",
+    ],
+)
+def test_a_rule_that_may_not_apply_hides_nothing(sheet):
+    assert read_page(f'<style>{sheet}</style><p class="tab active">shown</p>')[0] == "shown"
+
+
+def test_very_deep_pages_lose_no_text():
+    page = "<table><tr><td>a " * 3000 + "</div>b " * 3000
+    assert read_page(page)[0].split() == ["a"] * 3000 + ["b"] * 3000
