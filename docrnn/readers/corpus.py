@@ -62,20 +62,26 @@ class FileCorpus:
 
     def records(self) -> Iterator[Record]:
         """Yield each document untokenised, as (id, text, its other fields)."""
-        return (_record(number, entry, "\n".join) for number, entry in enumerate(self._entries()))
+        return (_record(number, entry, "\n".join) for number, entry in enumerate(self.entries()))
 
-    def _described(self) -> Iterator[tuple[Record, Entry]]:
+    def described(self) -> Iterator[tuple[Record, Entry]]:
         """Records in which columns of one name make a list, and where each came from."""
-        for number, entry in enumerate(self._entries()):
+        for number, entry in enumerate(self.entries()):
             yield _record(number, entry, list), entry
+
+    _described = described
 
     def unnumbered(self) -> Iterator[tuple[list[str], list[str | int] | None]]:
         """Yield (words, tags), with None for the tags where a document is to get its number."""
         split = self.options.tokenizer
-        for _, text, tags, *_ in self._entries():
+        for _, text, tags, *_ in self.entries():
             if isinstance(text, list) and split is not str.split:
                 text = "\n".join(text)
             yield split(text) if isinstance(text, str) else text, tags
+
+    def entries(self) -> Iterator[Entry]:
+        """Yield each document as its file has it. Every other reading goes through this."""
+        return self._entries()
 
     def _entries(self) -> Iterator[Entry]:
         skipped = 0
