@@ -79,7 +79,7 @@ class Config:
     hidden_size: int = _setting(128, int, 1, 16_384, public=True)
     bptt_steps: int = _setting(32, int, 1, 1024, public=True)
     lm_weight: float = _setting(0.6, float, 0, 1000, public=True)
-    lm_share: float = _setting(0.001, float, 0.001, 1, public=True)
+    lm_share: float = _setting(0.001, float, 0, 1, public=True)
     pooling: bool = _setting(True, bool, public=True)
     order: float | None = _setting(None, float, 0, 100, public=True)
 

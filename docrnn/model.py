@@ -17,7 +17,7 @@ from docrnn.network.weights import network_bytes
 from docrnn.persistence import models
 from docrnn.persistence.schema import Saved
 from docrnn.settings import DEFAULT_SIZE, Setting
-from docrnn.state import State, check_has_words
+from docrnn.state import State, check_has_words, trimming
 from docrnn.text import checking as reading
 from docrnn.text.counting import TrimRule
 from docrnn.utils import drop_in
@@ -578,6 +578,23 @@ class DocRNN:
 
     # Keeping
 
+    def compact(self, without: Iterable[str] = (), half_precision: bool = False) -> "DocRNN":
+        """Return a small model that only infers vectors: its `dv` is empty, and it cannot `score`.
+
+        Args:
+            without: Words to forget. Nothing of them is left in the new model or its file.
+            half_precision: Round the word table, which halves the file and barely moves vectors.
+
+        >>> small = model.compact(without=["cats"])
+        >>> len(small.dv), "cats" in small.wv
+        (0, False)
+        """
+        state = trimming.for_vectors(self._holdings.state or self._ready(), half_precision)
+        if without := reading.words_of(without if isinstance(without, str) else list(without)):
+            state = trimming.without_words(state, without)
+        contents = Contents.of(state, self.vector_size)
+        return DocRNN.__new__(DocRNN)._take(Saved(self._config, contents, self._attributes()))
+
     def save(self, fname_or_handle: Location, *args: Any, **options: Any) -> None:
         """Write one HDF5 file to `fname_or_handle`: a path, a URL or an open file.
 
@@ -648,9 +665,7 @@ class DocRNN:
         return Encoder(self._ready(), tokenizer, self.workers)
 
     def _without_documents(self) -> "DocRNN":
-        """A model that infers the same vectors, with an empty `dv`."""
-        contents = Contents.of(self._ready().but(contexts={}), self.vector_size)
-        return DocRNN.__new__(DocRNN)._take(Saved(self._config, contents, self._attributes()))
+        return self.compact()
 
     # Inside
 
@@ -688,4 +703,9 @@ class DocRNN:
     def _language_model(self, call: str) -> State:
         if not self.lm_weight:
             raise ValueError(f"{call} needs the language model: train with lm_weight above 0.")
+        if self._config.recipe == 2 and not self._ready().language:
+            raise ValueError(
+                f"{call} needs the language model, and this model keeps only what vectors need, as "
+                "in an index, after compact() or with lm_share=0. Train one: DocRNN(documents)."
+            )
         return self._ready()

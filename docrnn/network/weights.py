@@ -80,12 +80,17 @@ def unigram_bias(vocabulary: Vocabulary) -> np.ndarray:
     return np.append(_UNKNOWN_BIAS, np.log(vocabulary.word_shares()[1:])).astype(np.float32)
 
 
+def has_feature_rows(name: str) -> bool:
+    """Whether the array of this name has a row for each word, or for each feature."""
+    return name.removesuffix("_squares") in (*TABLES, "evidence", "taught", "idf")
+
+
 def carried_over(old: Arrays, fresh: Arrays, rows: np.ndarray) -> Arrays:
     """Put `old` into the larger `fresh`; `rows` gives each old feature's new id."""
     for name, values in old.items():
         if name == "taught":
             fresh[name] = np.zeros((len(fresh["evidence"]), values.shape[1]), np.float32)
-        if name.removesuffix("_squares") in (*TABLES, "evidence", "taught"):
+        if has_feature_rows(name):
             fresh[name][rows[: len(values)]] = values
         else:
             fresh[name] = values

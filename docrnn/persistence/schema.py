@@ -10,7 +10,7 @@ import numpy as np
 from docrnn.config import Config, checked
 from docrnn.errors import ModelFileError
 from docrnn.network.language_model import language_shapes
-from docrnn.network.weights import is_halved, optimizer_shapes, weight_shapes
+from docrnn.network.weights import optimizer_shapes, weight_shapes
 from docrnn.persistence.arrays import (
     Shapes,
     check_table,
@@ -27,7 +27,7 @@ from docrnn.persistence.container import FORMAT_VERSION, File, check_kind, corru
 from docrnn.persistence.migrations import migrated
 from docrnn.state import Block, Choice, Readout, Seen, State
 from docrnn.text.vocabulary import Vocabulary
-from docrnn.utils.matrices import Arrays
+from docrnn.utils.matrices import Arrays, row_blocks
 from docrnn.vectors.owner import Contents
 from docrnn.vectors.word_table import Edits
 
@@ -73,9 +73,9 @@ def pack(saved: Saved) -> File:
     arrays |= in_group("vocabulary", {"ngrams": vocabulary.keys, **counts})
     for group in ("weights", "optimizer", "constants", "language", "reader", "contexts"):
         arrays |= in_group(group, getattr(state, group))
-    if is_halved(config, G := state.weights["G"]):
-        half = G.astype(np.float16, copy=False)
-        arrays["weights/G"] = half if np.array_equal(half, G) else G  # else it is not trained yet
+    G = state.weights["G"]
+    if all(np.array_equal(rows, rows.astype(np.float16)) for _, rows in row_blocks(G)):
+        arrays["weights/G"] = G.astype(np.float16, copy=False)
     return File(FORMAT_VERSION, content, arrays | in_group("readout", readout))
 
 
@@ -130,7 +130,7 @@ def _unpack_state(content: Mapping[str, Any], arrays: Arrays, config: Config) ->
         ids = _word_ids("contexts/words", arrays, None, words)
         rows = checked_array("contexts/rows", arrays, "f2", [len(ids), config.vector_size])
         contexts = {"words": ids, "rows": rows}
-    has_language = config.recipe == 2 and config.lm_weight
+    has_language = "language/L" in arrays
     return State(
         config,
         vocabulary,

@@ -84,8 +84,8 @@ class FoldedRecipe:
 
     def finished(self, state: State, schedule: Schedule, devices: Any) -> State:
         """Train the language model, which is told vectors from the finished table."""
-        if not state.language:
-            return state
+        if not state.language or not (state.config.lm_share or state.choices["order"].value):
+            return state.but(language={})
         block, X = state.readout.blocks[0], self._sample.X
         if not state.trained_elsewhere(self._corpus):  # the readout is not fitted yet
             some = X[:: -(-X.shape[0] // _TOLD_DOCUMENTS)]
