@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import importlib
 import io
 import os
 import signal
@@ -12,37 +13,29 @@ from threading import current_thread, main_thread
 from typing import Any, NoReturn
 
 import docrnn
-from docrnn.cli import (
-    classify,
-    evaluate,
-    index,
-    infer,
-    inspecting,
-    learn,
-    plot,
-    questions,
-    search,
-    themes,
-    train,
-    trends,
-)
+from docrnn.cli.arguments import Command
 from docrnn.cli.stderr import logging_to_stderr, say
 
-# Each has a tuple, COMMANDS.
-_MODULES = (
-    index,
-    search,
-    themes,
-    trends,
-    questions,
-    plot,
-    learn,
-    classify,
-    evaluate,
-    train,
-    infer,
-    inspecting,
-)
+# For each job, its commands and the module whose COMMANDS holds each. Only that one is imported.
+_JOBS = {
+    "Index": {"index": "index", "rebuild": "index", "remove": "index", "info": "inspecting"},
+    "Search": {"search": "search", "match": "search"},
+    "Explore": {
+        "themes": "themes",
+        "trends": "trends",
+        "plot": "plot",
+        "duplicates": "questions",
+        "outliers": "questions",
+    },
+    "Label": {
+        "learn": "learn",
+        "classify": "classify",
+        "review": "learn",
+        "evaluate": "evaluate",
+    },
+    "Model": {"train": "train", "infer": "infer", "similar": "inspecting", "score": "score"},
+}
+_MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -91,21 +84,39 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(prog="docrnn", description="Train document vectors, and use them.")
-    parser.add_argument("--version", action="version", version=f"docrnn {docrnn.__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary, add_arguments, run in (c for module in _MODULES for c in module.COMMANDS):
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = subparsers.add_parser(name, help=summary, description=description)
-        command.set_defaults(run=run, parser=command)
-        add_arguments(command)
-        command.add_argument(
-            "-v", "--verbose", action="store_true", help="log each step, and show tracebacks"
-        )
-    if argv and argv[0] in subparsers.choices:
-        # Only a command's own parser can take options between its positional arguments.
-        return subparsers.choices[argv[0]].parse_intermixed_args(argv[1:])
-    return parser.parse_args(argv)
+    if not argv or argv[0] not in _MODULES:
+        parser = _Parser(prog="docrnn", add_help=False)
+        parser.add_argument("--version", action="version", version=f"docrnn {docrnn.__version__}")
+        parser.add_argument("command", choices=_MODULES, metavar="COMMAND")
+        if argv and argv[0] in ("-h", "--help"):
+            print(*_overview(), sep="\n")
+            parser.exit()
+        parser.parse_args(argv[:1])  # prints the version or the mistake, and exits
+    name, summary, add_arguments, run = _command(argv[0])
+    parser = _Parser(prog=f"docrnn {name}", description=f"{summary[0].upper()}{summary[1:]}.")
+    parser.set_defaults(run=run, parser=parser, force=False)
+    add_arguments(parser)
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="log each step, and show tracebacks"
+    )
+    return parser.parse_intermixed_args(argv[1:])
+
+
+def _command(name: str) -> Command:
+    module = importlib.import_module(f"docrnn.cli.{_MODULES[name]}")
+    return next(command for command in module.COMMANDS if command.name == name)
+
+
+def _overview() -> Iterator[str]:
+    yield from ("usage: docrnn COMMAND [options]", "")
+    for job, names in _JOBS.items():
+        for position, name in enumerate(names):
+            with contextlib.suppress(ModuleNotFoundError, StopIteration):  # still to come
+                yield f"{'' if position else job:9}{name:12}{_command(name).summary}"
+    yield from (
+        "",
+        "See `docrnn COMMAND --help` for its options, and `docrnn --version`.",
+    )
 
 
 def _describe(error: Exception) -> str:

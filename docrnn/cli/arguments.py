@@ -34,7 +34,7 @@ MODEL_FILE_OPTIONS: dict[str, tuple[type, str, str]] = {
 
 
 class Command(NamedTuple):
-    """A subcommand. Its module is imported at every start, so slow imports go inside `run`."""
+    """A subcommand, which `app.py` lists. Its summary has at most 58 characters, for `--help`."""
 
     name: str
     summary: str

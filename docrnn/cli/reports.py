@@ -1,41 +1,35 @@
 """Show rows of results: for a person to read, or as CSV or JSON."""
 
-import csv
-import io
-import json
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from docrnn.cli.checks import check_output
+from docrnn.cli.outputs import check_output, force_argument
 from docrnn.cli.stderr import printable
-from docrnn.cli.writers import as_text_cell
-from docrnn.readers.sources import extension
 from docrnn.search import Document, Hit, Index
 from docrnn.themes import saved
-from docrnn.utils.files import replacing
+from docrnn.writers import tables
+from docrnn.writers.tables import as_cell, as_json  # noqa: F401
 
 Row = dict[str, Any]
 
-_FORMATS = ("csv", "json", "jsonl")
+_PIPED_WIDTH = 200
 
 
-def report_arguments(parser: ArgumentParser) -> None:
+def report_arguments(parser: ArgumentParser, files: str = ".csv, .tsv, .json or .jsonl") -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--json", action="store_true", help="print JSON")
     add("--csv", action="store_true", help="print CSV")
-    add("-o", "--output", metavar="FILE", help="write .csv, .json or .jsonl")
+    add("-o", "--output", metavar="FILE", help=f"write {files}")
+    force_argument(parser)
 
 
-def check_report(args: Namespace, *inputs: str) -> None:
+def check_report(args: Namespace, *inputs: str | None, remakes: str | None = None) -> None:
     if args.output:
-        check_output(args.output, inputs)
-        if extension(args.output)[1:] not in _FORMATS:
-            raise ValueError(
-                f"Cannot tell the format of {args.output}. End it in .csv, .json or .jsonl."
-            )
+        check_output(args, *inputs, remakes=remakes)
+        tables.format_of(args.output)
 
 
 def report(
@@ -49,18 +43,53 @@ def report(
 
     A table has `columns`, then the metadata, then the `last` columns.
     """
-    if args.output:
-        text = _formatted(extension(args.output)[1:], columns, rows, last)
-        with replacing(args.output) as path:
-            path.write_bytes(text.encode(errors="backslashreplace"))
-    elif args.json or args.csv:
-        text = _formatted("json" if args.json else "csv", columns, rows, last)
-        if sys.stdout.isatty():
-            text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
-        print(text, end="")
+    if (format := _format(args)) in ("json", "jsonl"):
+        _write(args, tables.json_lines(rows, format))
+    elif format:
+        _write(args, _table(columns, rows, last, format))
     else:
-        for line in lines():
-            print(line)
+        _write(args, (f"{each}\n" for each in lines()))
+
+
+def report_annotated(
+    args: Namespace,
+    rows: Iterable[tables.Annotated],
+    prefix: str,
+    shown: Callable[[tables.Annotated], str],
+) -> None:
+    """Write the user's rows with the added columns, or else print `shown(row)` for each."""
+    if format := _format(args):
+        _write(args, tables.annotated_lines(rows, format, prefix))
+    else:
+        _write(args, (f"{shown(row)}\n" for row in rows))
+
+
+def _format(args: Namespace) -> str | None:
+    if args.output:
+        return tables.format_of(args.output)
+    return "json" if args.json else "csv" if args.csv else None
+
+
+def _write(args: Namespace, lines: Iterable[str]) -> None:
+    if args.output:
+        return tables.write_lines(lines, args.output)
+    is_escaped = sys.stdout.isatty() and (args.json or args.csv)
+    for text in lines:
+        sys.stdout.write(printable(text.rstrip("\r\n")) + "\n" if is_escaped else text)
+
+
+def _table(
+    columns: Sequence[str], rows: list[Row], last: Sequence[str], format: str
+) -> Iterator[str]:
+    """Each key of the metadata is a column, as it was in the file that was indexed."""
+    keys = list(dict.fromkeys(key for row in rows for key in row.get("metadata", {})))
+    names = [*columns, *(f"metadata.{key}" if key in columns else key for key in keys)]
+    names += [f"hit.{name}" if name in keys else name for name in last]
+    cells = (
+        [*map(row.get, columns), *map(row.get("metadata", {}).get, keys), *map(row.get, last)]
+        for row in rows
+    )
+    return tables.table_lines(names, cells, format)
 
 
 def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
@@ -71,41 +100,9 @@ def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
 
 
 def line(*cells: Any) -> str:
-    """Join cells by tabs. The last is a text: on one line, and cut to fit a terminal."""
+    """Join cells by tabs. The last is a text, of which the opening is shown, on one line."""
     start = "".join(printable(str(cell)) + "\t" for cell in cells[:-1])
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
+    room = max(40, width - len(start.expandtabs()) - 1)
     text = " ".join(cells[-1].split())
-    room = max(40, shutil.get_terminal_size().columns - len(start.expandtabs()) - 1)
-    if sys.stdout.isatty() and len(text) > room:
-        text = text[: room - 3] + "..."
-    return start + printable(text)
-
-
-def _formatted(format: str, columns: Sequence[str], rows: list[Row], last: Sequence[str]) -> str:
-    if format == "json":
-        return as_json(rows, indent=2) + "\n"
-    if format == "jsonl":
-        return "".join(as_json(row) + "\n" for row in rows)
-    # Each key of the metadata is a column, as it was in the file that was indexed.
-    keys = list(dict.fromkeys(key for row in rows for key in row.get("metadata", {})))
-    table = io.StringIO()
-    writer = csv.writer(table)
-    names = [*columns, *(f"metadata.{key}" if key in columns else key for key in keys)]
-    names += [f"hit.{name}" if name in keys else name for name in last]
-    writer.writerow(map(as_cell, names))
-    for row in rows:
-        cells = [*map(row.get, columns), *(row["metadata"].get(key) for key in keys)]
-        writer.writerow(map(as_cell, [*cells, *map(row.get, last)]))
-    return table.getvalue()
-
-
-def as_json(value: Any, indent: int | None = None) -> str:
-    """JSON has no Infinity and no NaN, so they become null."""
-    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None), indent=indent)
-
-
-def as_cell(value: Any) -> Any:
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
-    if not isinstance(value, str) or value.removeprefix("-").replace(".", "", 1).isdecimal():
-        return value
-    return as_text_cell(value)
+    return start + printable(text if len(text) <= room else text[: room - 3] + "...")

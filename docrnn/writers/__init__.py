@@ -1,0 +1,1 @@
+"""Write results to users' files: tables and vectors."""

@@ -1,0 +1,157 @@
+"""Write rows as CSV, TSV, JSON or JSON Lines, so that users' text stays text."""
+
+import collections
+import csv
+import io
+import itertools
+import json
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from docrnn.readers import FileCorpus
+from docrnn.readers.corpus import Record
+from docrnn.readers.fields import usual_id
+from docrnn.readers.sources import extension
+from docrnn.utils.files import replacing
+from docrnn.utils.progress import progress_bar
+
+FORMATS = ("csv", "tsv", "json", "jsonl")
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_NEGATIVE_NUMBER = re.compile(r"-\d*\.?\d+")
+
+
+class Annotated(NamedTuple):
+    """A row of the user's file, with the columns that were worked out for it."""
+
+    record: Record
+    cells: list[tuple[str, Any]]  # the user's, by name; names may repeat
+    added: Mapping[str, Any]
+
+
+def annotate(
+    corpus: FileCorpus, answer: Callable[[Iterator[str]], Iterable[Mapping[str, Any]]]
+) -> Iterator[Annotated]:
+    """Pair each row with the columns that `answer` yields for its text, with a progress bar.
+
+    `answer` takes all the texts and yields a dict for each. Only the rows that it reads ahead,
+    such as one batch, are in memory.
+    """
+    ahead, behind = itertools.tee(itertools.starmap(_row, corpus.described()))
+    answers = answer(record.text for record, _ in ahead)
+    with progress_bar(unit=" rows") as bar:
+        for added, (record, cells) in zip(answers, behind, strict=True):
+            bar.update()
+            yield Annotated(record, cells, added)
+
+
+def _row(record: Record, entry: Any) -> tuple[Record, list[tuple[str, Any]]]:
+    cells = list(itertools.zip_longest(entry.names, entry.cells[: len(entry.names)], fillvalue=""))
+    if not entry.text_fields:  # a line, or a whole file
+        cells = [("id", record.id), *cells, ("text", record.text)]
+    if entry.tags is None and (column := usual_id(record.fields)):
+        record = record._replace(id=record.fields[column])
+    return record, cells
+
+
+def annotated_lines(rows: Iterable[Annotated], format: str, prefix: str) -> Iterator[str]:
+    """The user's columns, then the added ones, with `prefix` before a name that is taken."""
+    theirs: dict[tuple[str, int], int] = {}  # a name and its repeat, to its position
+    ours: dict[str, None] = {}
+    # The rows wait in a file, since the last may bring a column that the header needs.
+    with tempfile.TemporaryFile("w+") as spool:
+        for _, cells, added in rows:
+            repeats = collections.defaultdict[str, Any](itertools.count)
+            places = (theirs.setdefault((n, next(repeats[n])), len(theirs)) for n, _ in cells)
+            own = [(place, cell) for place, (_, cell) in zip(places, cells, strict=True)]
+            ours |= dict.fromkeys(added)
+            spool.write(json.dumps([own, added], default=str) + "\n")
+        names = [name for name, _ in theirs]
+        renamed = {name: unused(name, names, prefix) for name in ours}
+        spool.seek(0)
+        waiting = map(json.loads, spool)
+        if format in ("json", "jsonl"):
+            objects = (
+                _object(own, names) | {renamed[name]: value for name, value in added.items()}
+                for own, added in waiting
+            )
+            yield from json_lines(objects, format)
+        else:
+            table = (
+                [*map(dict(own).get, range(len(names))), *(_listed(added.get(n)) for n in ours)]
+                for own, added in waiting
+            )
+            yield from table_lines([*names, *renamed.values()], table, format)
+
+
+def unused(name: str, taken: Iterable[str], prefix: str) -> str:
+    """Prefix a name until it is free. Readers ignore case, so "Label" takes "label" too."""
+    folded = {each.strip().casefold() for each in taken}
+    while name.casefold() in folded:
+        name = prefix + name
+    return name
+
+
+def _object(cells: list[tuple[int, Any]], names: list[str]) -> dict[str, Any]:
+    """Columns of one name become a list."""
+    values = collections.defaultdict(list)
+    for place, cell in cells:
+        values[names[place]].append(cell)
+    return {name: own if own[1:] else own[0] for name, own in values.items()}
+
+
+def _listed(value: Any) -> Any:
+    return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+
+def json_lines(objects: Iterable[Mapping[str, Any]], format: str) -> Iterator[str]:
+    """One object a line: bare for "jsonl", and in an array for "json"."""
+    lines = map(as_json, objects)
+    if format == "jsonl":
+        yield from (line + "\n" for line in lines)
+        return
+    yield "[\n"
+    for line, following in itertools.pairwise(itertools.chain(lines, [None])):
+        yield f"{line}\n" if following is None else f"{line},\n"
+    yield "]\n"
+
+
+def table_lines(names: Sequence[str], rows: Iterable[Iterable[Any]], format: str) -> Iterator[str]:
+    """A header and rows, as "csv" or "tsv"."""
+    for row in itertools.chain([names], rows):
+        writer = csv.writer(text := io.StringIO(), delimiter="\t" if format == "tsv" else ",")
+        writer.writerow(map(as_cell, row))
+        yield text.getvalue()
+
+
+def format_of(destination: str) -> str:
+    """The format that a table's name asks for."""
+    if (format := extension(destination)[1:]) not in FORMATS:
+        raise ValueError(
+            f"Cannot tell the format of {destination}. End it in .csv, .tsv, .json or .jsonl."
+        )
+    return format
+
+
+def write_lines(lines: Iterable[str], destination: str) -> None:
+    """Write UTF-8 to a path or URL, which changes only if every line arrives."""
+    with (
+        replacing(destination) as path,
+        path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
+    ):
+        file.writelines(lines)
+
+
+def as_json(value: Any) -> str:
+    """JSON has no Infinity and no NaN, so they become null."""
+    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))
+
+
+def as_cell(value: Any) -> Any:
+    """Put an apostrophe before what a spreadsheet would run as a formula, quoted or not."""
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    is_formula = isinstance(value, str) and _FORMULA.match(value)
+    return "'" + value if is_formula and not _NEGATIVE_NUMBER.fullmatch(value) else value
