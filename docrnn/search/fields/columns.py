@@ -1,6 +1,6 @@
 """Metadata as typed columns.
 
-A field's type is the one whose readings fit most of its cells. `field_blocks.py` stores every
+A field's type is the one whose readings fit most of its cells. `cell_table.py` stores every
 reading, so the type follows each change without a document being read again.
 """
 
@@ -9,43 +9,42 @@ import json
 import re
 import sqlite3
 import warnings
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from docrnn.search.fields import cells, field_blocks
+from docrnn.search.fields import cell_table, cells
+from docrnn.search.fields.cell_table import READINGS, spelled
 from docrnn.search.fields.cells import WAYS
-from docrnn.search.fields.field_blocks import cells_of, hashed, is_blank, spelled
-from docrnn.utils.sql import restored, storable
+from docrnn.utils.sql import integers, restored, storable
 
-# Ways to write a moment as a number, and how to get microseconds since 1970 from each.
+# Ways to write a moment as a number, and the SQL that gives microseconds since 1970 from each.
+_NUMBER = 'coalesce(number, "decimal-point")'
 _COUNTS = {
-    "unix-time": lambda time: time * np.where(abs(time) < 1e11, 1e6, 1e3),  # s or ms
-    "excel-date": lambda days: np.round((days - 25_569) * 86_400) * 1e6,
+    "unix-time": f"round({_NUMBER} * CASE WHEN abs({_NUMBER}) < 1e11 THEN 1e6 ELSE 1e3 END)",
+    "excel-date": f"round(({_NUMBER} - 25569) * 86400) * 1e6",
 }
 TYPES = ("text", *WAYS["number"], *WAYS["moment"], *_COUNTS)
 
-_SHOWN = 10
 _PLURALS = {"number": "numbers", "moment": "dates"}
 
 
 def names(sql: sqlite3.Connection) -> list[str]:
-    stored = sql.execute("SELECT name FROM field_sizes GROUP BY name ORDER BY min(rowid)")
+    held = "EXISTS (SELECT 1 FROM field_cells WHERE field = field_names.field)"
+    stored = sql.execute(f"SELECT name FROM field_names WHERE {held} ORDER BY field")
     return [restored(name) for (name,) in stored]
 
 
-def find(sql: sqlite3.Connection, name: str, loaded: dict | None = None) -> "Field | None":
+def find(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Field | None":
     """The field of this name, or else the only one that differs from it in case or spaces."""
-    if sql.execute("SELECT 1 FROM field_sizes WHERE name = ?", (storable(name),)).fetchone():
-        return Field(sql, name, loaded)
     alike = [known for known in names(sql) if known.strip().casefold() == name.strip().casefold()]
-    return Field(sql, alike[0], loaded) if len(alike) == 1 else None
+    alike = [name] if name in alike else alike
+    return Field(sql, alike[0], cache) if len(alike) == 1 else None
 
 
-def required(sql: sqlite3.Connection, name: str) -> "Field":
-    if (field := find(sql, name)) is None:
+def required(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Field":
+    if (field := find(sql, name, cache)) is None:
         raise ValueError(unknown(sql, name))
     return field
 
@@ -55,7 +54,7 @@ def unknown(sql: sqlite3.Connection, name: str) -> str:
     return f"No document has the field {name!r}. They have: {listed(names(sql), name, 20)}."
 
 
-def listed(known: list[str], wanted: str, most: int = _SHOWN) -> str:
+def listed(known: list[str], wanted: str, most: int = 10) -> str:
     """Quote some of `known`, starting with those that look like `wanted`."""
     folded = {each.casefold()[:100]: each for each in known}
     near = difflib.get_close_matches(wanted.casefold()[:100], folded)
@@ -80,17 +79,24 @@ def declare(sql: sqlite3.Connection, chosen: Mapping[str, str | None]) -> None:
     for name, type in chosen.items():
         if type is not None and type not in TYPES:
             raise ValueError(f"The type of {name!r} must be one of {', '.join(TYPES)}: {type!r}.")
-        name = storable(required(sql, name).name if names(sql) else name)
-        sql.execute("DELETE FROM field_types WHERE name = ?", (name,))
-        if type:
-            sql.execute("INSERT INTO field_types VALUES (?, ?)", (name, type))
+        field = cell_table.number_of(sql, required(sql, name).name if names(sql) else name)
+        sql.execute("UPDATE field_names SET type = ? WHERE field = ?", (type, field))
 
 
 def moments(sql: sqlite3.Connection, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The slots that have a moment in this field, in order, and the first of each, as written."""
-    slots, values = required(sql, name).read("moment")
-    slots, first = np.unique(slots, return_index=True)
-    return slots, values[first].astype(np.int64).astype("M8[us]")
+    """The slots that have a moment in this field, in order, and the earliest in each."""
+    field = required(sql, name)
+    value = f"CAST({field.values('moment')} AS INTEGER)"
+    slots, times = field.integers(f"slot || ',' || {value}").reshape(-1, 2).T
+    by_time = np.argsort(times)
+    slots, first = np.unique(slots[by_time], return_index=True)
+    return slots, times[by_time][first].astype("M8[us]")
+
+
+def is_dated_by_month(sql: sqlite3.Connection, name: str) -> bool:
+    """Whether the field's dates name months, as "2025-03" does, and none names a day."""
+    (shortest,) = required(sql, name).select("min(length)").fetchone()
+    return (shortest or 0) > 1
 
 
 def moment(sql: sqlite3.Connection, name: str, text: str) -> np.datetime64:
@@ -98,83 +104,94 @@ def moment(sql: sqlite3.Connection, name: str, text: str) -> np.datetime64:
     found = required(sql, name).reading(text, "moment")
     if found is None:
         raise ValueError(f"Cannot read {text!r} as a date. Write it like 2025-03-31.")
-    return np.datetime64(int(found.clock), "us")
+    return np.datetime64(found.clock, "us")
 
 
 class Field:
-    """One column, at one moment of the index.
+    """One column, at one moment of the index. `cache` keeps its counts until the index changes."""
 
-    Attributes:
-        kind: "number" or "moment" if at least half of its filled cells are, and else "text".
-        declared: The type that the user gave it, if any.
-    """
+    def __init__(self, sql: sqlite3.Connection, name: str, cache: dict | None = None) -> None:
+        self.name, self._sql, self._cache = name, sql, {} if cache is None else cache
+        query = "SELECT field, type FROM field_names WHERE name = ?"
+        self._number, self.declared = sql.execute(query, (storable(name),)).fetchone()
 
-    def __init__(self, sql: sqlite3.Connection, name: str, loaded: dict | None = None) -> None:
-        self.name, self._sql = name, sql
-        self._loaded = {} if loaded is None else loaded
-        sizes = sql.execute("SELECT part, cells FROM field_sizes WHERE name = ?", (storable(name),))
-        self._sizes = Counter(dict(sizes))
-        named = sql.execute("SELECT type FROM field_types WHERE name = ?", (storable(name),))
-        self.declared: str | None = next(named, [None])[0]
-        commonest = max(WAYS, key=self.readable)
-        if self.declared == "text" or self.declared is None:
-            is_typed = 2 * self.readable(commonest) >= max(1, self._sizes["filled"])
-            self.kind = commonest if is_typed and not self.declared else "text"
-        else:
-            self.kind = "number" if self.declared in WAYS["number"] else "moment"
+    def select(self, what: str, condition: str = "1", *values: Any) -> sqlite3.Cursor:
+        """Query the field's rows of `field_cells`."""
+        return self._sql.execute(self._query(what, condition), values)
+
+    def integers(self, what: str, condition: str = "1", *values: Any) -> np.ndarray:
+        return integers(self._sql, self._query(f"group_concat({what})", condition), *values)
+
+    def _query(self, what: str, condition: str) -> str:
+        return f"SELECT {what} FROM field_cells WHERE field = {self._number} AND {condition}"
+
+    @property
+    def _counts(self) -> dict[str, int]:
+        """How many cells are filled, and how many have each reading."""
+        if self.name not in self._cache:
+            counts = ", ".join(f'count("{name}")' for name in READINGS)
+            found = self.select(f"count(*), {counts}", "text > ''").fetchone()
+            self._cache[self.name] = dict(zip(["filled", *READINGS], found, strict=True))
+        return self._cache[self.name]
+
+    @property
+    def kind(self) -> str:
+        """It is "number" or "moment" if at least half of its filled cells are, and else "text"."""
+        if self.declared in (None, "text"):
+            commonest = max(WAYS, key=self.readable)
+            is_typed = 2 * self.readable(commonest) >= max(1, self._counts["filled"])
+            return commonest if is_typed and not self.declared else "text"
+        return "number" if self.declared in WAYS["number"] else "moment"
 
     def ways(self, kind: str) -> list[str]:
         """The ways of writing that fit most cells: one, unless the cells leave it open."""
         if self.declared in (*WAYS[kind], *_COUNTS):
             return [self.declared]
-        most = max(self._sizes[way] for way in WAYS[kind])
-        best = [way for way in WAYS[kind] if self._sizes[way] == most]
-        if len(best) > 1 and "year-first" in best and not (most and "-" in self._example(best[-1])):
-            best.remove("year-first")  # few write 25/03/04 so, and those must say so
-        return best
+        if (self.name, kind) not in self._cache:
+            most = max(self._counts[way] for way in WAYS[kind])
+            best = [way for way in WAYS[kind] if self._counts[way] == most]
+            if "year-first" in best[1:] and not (most and self._may_be_year_first(best[0])):
+                best.pop()
+            self._cache[self.name, kind] = best
+        return self._cache[self.name, kind]
+
+    def _may_be_year_first(self, other: str) -> bool:
+        """Whether dates such as 25/03/04 may start with the year, which few people write."""
+        spans = (f'max("{way}") - min("{way}")' for way in ("year-first", other))
+        # Days that are taken for years spread the dates over three decades.
+        is_closer = self.select(" < ".join(spans)).fetchone()[0]
+        return is_closer or "-" in self._example('"year-first" NOTNULL')
 
     def readable(self, kind: str) -> int:
         """How many cells can be read as numbers, or as moments."""
         if self.declared in _COUNTS:
-            return self._sizes["number"] + self._sizes["decimal-point"] if kind == "moment" else 0
-        return self._sizes[kind] + self._sizes[self.ways(kind)[0]]
+            return (self._counts["number"] + self._counts["decimal-point"]) * (kind == "moment")
+        return self._counts[kind] + self._counts[self.ways(kind)[0]]
 
     def doubt(self, kind: str) -> str | None:
         """Ask how the field is written, if that changes what its cells mean."""
-        ways = self.ways(kind)
-        if len(ways) == 1 or not self._sizes[ways[0]]:
+        first, *others = ways = self.ways(kind)
+        differs = " OR ".join(f'"{first}" IS NOT "{way}"' for way in others)
+        if not (others and self._counts[first] and (example := self._example(differs))):
             return None
-        (slots, values), *others = (self.load(way) for way in ways)
-        differing = [
-            np.setxor1d(slots, own)
-            if not np.array_equal(slots, own)
-            else slots[values[:, 0] != theirs[:, 0]]
-            for own, theirs in others
-        ]
-        if not len(example := np.concatenate(differing)[:1]):
-            return None
-        options = " or ".join(map(self.declaring, ways))
         return (
-            f"The field {self.name!r} has cells such as {self._shown(example[0])}, which can be "
-            f"read in several ways, and no other cell settles it. Say which, with {options}."
+            f"The field {self.name!r} has cells such as {example}, which can be read in several "
+            f"ways, and no other cell settles it. Say which, with {self.declaring(*ways)}."
         )
 
-    def declaring(self, type: str) -> str:
-        """The call that gives the field a type. The commands put their own option in its place."""
-        return f"index.set_types({json.dumps({self.name: type}, ensure_ascii=False)})"
+    def declaring(self, *types: str) -> str:
+        """The calls that give the field a type. The commands put their own option in its place."""
+        given = (json.dumps({self.name: type}, ensure_ascii=False) for type in types)
+        return " or ".join(f"index.set_types({each})" for each in given)
 
     def reading(self, value: Any, kind: str) -> Any:
-        """Read a value as this field's cells are read: a float, a `Moment` or None."""
-        found: dict[str, Any] = {}
-        if kind == "number":
-            found = cells.numbers(value)
-        elif self.kind == "moment" and re.fullmatch("[0-9]{4}", spelled(value)):
-            found = cells.year(spelled(value))
-        elif isinstance(value, str):
-            found = cells.moments(value)
+        """Read a value as this field's cells are read: a number, a `Moment` or None."""
+        if kind == "moment" and self.kind == kind and re.fullmatch("[12][0-9]{3}", spelled(value)):
+            return cells.whole_year(int(value))
+        found: dict = cells.numbers(value) if kind == "number" else cells.moments(spelled(value))
         meant = {found[way] for way in self.ways(kind) if way in found} or set(found.values())
         if len(meant) > 1:
-            if kind == "number" and "," not in value:
+            if kind == "number" and "," not in value:  # typed as in a program
                 return found["decimal-point"]
             plain = "1200 or 1.2" if kind == "number" else "2025-03-31"
             raise ValueError(
@@ -182,69 +199,32 @@ class Field:
             )
         return next(iter(meant), None)
 
-    def read(
-        self, kind: str, *, in_utc: bool = False, complete: bool = True
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The slots and values of the cells of a kind. With `complete`, warn of the others."""
+    def values(self, kind: str, *, in_utc: bool = False, warn: bool = True) -> str:
+        """The SQL for each cell as a number or a moment. Warns of cells that cannot be read so."""
+        filled, plural = self._counts["filled"], _PLURALS[kind]
         if not self.readable(kind):
-            message = f"The field {self.name!r} holds no {_PLURALS[kind]}"
-            if self._sizes["filled"]:
-                message += f", but cells such as {self._example('filled')}"
-            if self.kind == "number":
-                message += (
-                    f". If they are dates, say so: {' or '.join(map(self.declaring, _COUNTS))}"
-                )
-            raise ValueError(message + ".")
+            cells_held = f", but cells such as {self._example()}" if filled else ""
+            counted = f" If they are dates, say so: {self.declaring(*_COUNTS)}."
+            hint = counted if self.kind == "number" else ""
+            raise ValueError(f"The field {self.name!r} holds no {plural}{cells_held}.{hint}")
         if doubt := self.doubt(kind):
-            if kind == "moment" or "," in self._example(self.ways(kind)[0]):
-                raise ValueError(doubt)
-            warnings.warn(f"{doubt} The point is taken as a decimal point.", stacklevel=5)
-        if self.declared in _COUNTS:
-            slots, values = self.load("number", "decimal-point")
-            values = _COUNTS[self.declared](values[:, 0])
-        else:
-            slots, values = self.load(kind, self.ways(kind)[0])
-            values = values[:, int(in_utc)]
-        if in_utc:
-            slots, values = slots[~np.isnan(values)], values[~np.isnan(values)]
-        if complete and len(slots) < self._sizes["filled"]:
-            warnings.warn(self._left_out(kind, slots), stacklevel=5)
-        return slots, values
+            raise ValueError(doubt)
+        value = f'coalesce({kind}, "{self.ways(kind)[0]}")' + " - offset" * in_utc
+        value = _COUNTS.get(self.declared, value)
+        may_miss = warn and (in_utc or self.readable(kind) < filled)
+        if may_miss and (example := self._example(f"{value} ISNULL")):
+            (unread,) = self.select("count(*)", f"text > '' AND {value} ISNULL").fetchone()
+            is_version = kind == "number" and re.search(r"\d\.\d+\.\d", example)
+            warnings.warn(
+                f"The field {self.name!r} has {unread:,} of {filled:,} cells that cannot be read "
+                f"as {plural}, such as {example}. They are left out."
+                + f" If all are versions, say so with {self.declaring('text')}."
+                * bool(is_version),
+                stacklevel=5,
+            )
+        return value
 
-    def load(self, *parts: str) -> tuple[np.ndarray, np.ndarray]:
-        """The slot of each cell in these parts, and (cells, 1 or 2) what is stored of it."""
-        parts = tuple(part for part in parts if self._sizes[part]) or parts[:1]
-        if (self.name, parts) not in self._loaded:
-            self._loaded[self.name, parts] = field_blocks.read(self._sql, self.name, parts)
-        return self._loaded[self.name, parts]
-
-    def values(self) -> Iterator[tuple[float, Any]]:
-        """Yield each distinct filled cell after its hash, the commonest first."""
-        slots, hashes = self.load("filled")
-        distinct, first, counts = np.unique(hashes, return_index=True, return_counts=True)
-        for at in np.argsort(-counts, kind="stable").tolist():
-            own = self.cells(slots[first[at]])
-            yield distinct[at], next(cell for cell in own if hashed(cell) == distinct[at])
-
-    def cells(self, slot: Any) -> list[Any]:
-        """One document's cells, as they went in."""
-        stored = self._sql.execute("SELECT metadata FROM documents WHERE slot = ?", (int(slot),))
-        return cells_of(json.loads(stored.fetchone()[0])[self.name])
-
-    def _left_out(self, kind: str, read: np.ndarray) -> str:
-        filled = self.load("filled")[0]
-        is_unread = np.bincount(filled) > np.bincount(read, minlength=filled.max() + 1)
-        example = self._shown(is_unread.argmax())
-        message = (
-            f"The field {self.name!r} has {len(filled) - len(read):,} of {len(filled):,} cells "
-            f"that cannot be read as {_PLURALS[kind]}, such as {example}. They are left out."
-        )
-        if kind == "number" and re.search(r"\d\.\d+\.\d", example):
-            message += f" If all are versions, say so with {self.declaring('text')}."
-        return message
-
-    def _shown(self, slot: Any) -> str:
-        return listed([spelled(cell) for cell in self.cells(slot) if not is_blank(cell)], "", 3)
-
-    def _example(self, part: str) -> str:
-        return self._shown(field_blocks.first_slot(self._sql, self.name, part))
+    def _example(self, condition: str = "1") -> str:
+        """A filled cell that meets the condition, quoted, or "" if none does."""
+        found = self.select("text", f"text > '' AND ({condition}) LIMIT 1").fetchone()
+        return listed([restored(found[0])], "") if found else ""

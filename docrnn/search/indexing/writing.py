@@ -11,7 +11,7 @@ import numpy as np
 from docrnn.cleaning import Cleaner
 from docrnn.search import documents, theming
 from docrnn.search.documents import Document, Id
-from docrnn.search.fields import field_blocks
+from docrnn.search.fields import cell_table
 from docrnn.search.indexing.preparing import Cut, cut
 from docrnn.search.keywords import fulltext
 from docrnn.search.storage import embedding, vector_blocks
@@ -64,7 +64,7 @@ def write(sql: sqlite3.Connection, batch: list[Cut], vectors: np.ndarray, by: Sp
         for slot, ((id, text, metadata), *_) in zip(slots, batch, strict=True)
     ]
     sql.executemany("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?)", rows)
-    field_blocks.write(sql, slots, [each.document.metadata for each in batch])
+    cell_table.write(sql, slots, [each.document.metadata for each in batch])
     _write_passages(sql, slots, batch, vectors)
     return len(replaced)
 
@@ -82,7 +82,7 @@ def remove(store: Store, ids: Iterable[Id]) -> int:
 def delete(sql: sqlite3.Connection, slots: list[int]) -> None:
     if slots:
         _delete_passages(sql, slots)
-        field_blocks.write(sql, slots, [{}] * len(slots))
+        cell_table.write(sql, slots, [{}] * len(slots))
         sql.executemany("DELETE FROM documents WHERE slot = ?", zip(slots))
         _free(sql, slots)
     theming.forget(sql, slots)

@@ -8,7 +8,7 @@ import numpy as np
 from docrnn.persistence import models
 from docrnn.readers.markup import readable
 from docrnn.search import documents
-from docrnn.search.fields import field_blocks
+from docrnn.search.fields import cell_table
 from docrnn.search.keywords import fulltext
 from docrnn.search.storage import embedding, settings, vector_blocks
 from docrnn.search.storage.database import APPLICATION_ID, FORMAT_VERSION
@@ -21,7 +21,7 @@ _FIRST_TABLES = """
     CREATE TABLE model (part INTEGER PRIMARY KEY, bytes BLOB);
     INSERT INTO state VALUES ('', 0, 0, '', 0)
 """
-_MODULES = (documents, field_blocks, fulltext, settings, saved, vector_blocks)  # each has a SCHEMA
+_MODULES = (documents, cell_table, fulltext, settings, saved, vector_blocks)  # each has a SCHEMA
 
 _FORMAT_1_LEFTOVERS = """
     DROP TABLE fields;
@@ -52,7 +52,7 @@ def _from_format_1(sql: sqlite3.Connection) -> None:
     slots = documents.slots(sql)
     for batch in documents.batches(documents.read(sql, slots)):
         own, slots = np.split(slots, [len(batch)])
-        field_blocks.write(sql, own.tolist(), [document.metadata for document in batch])
+        cell_table.write(sql, own.tolist(), [document.metadata for document in batch])
         lengths = fulltext.insert(sql, own.tolist(), [readable(each.text) for each in batch])
         vector_blocks.write(sql, own, lengths, own, _old_vectors(sql, own))
         sql.execute("DELETE FROM old_blocks WHERE block < ?", (int(own[-1]) // BLOCK_ROWS,))

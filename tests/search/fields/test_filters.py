@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from docrnn import Index
-from docrnn.search.fields import field_blocks
+from docrnn.search.fields import columns
+from docrnn.search.view import view
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -84,11 +85,18 @@ def test_where_reads_a_column_as_it_is_written(holding, cells, condition, expect
         (["03/04/2025", "01/02/2025"], {">=": "2025-04-01"}, "day-first", "month-first"),
         (["24-03-15", "16-01-02"], {">=": "2020-01-01"}, "year-first", "day-first"),
         (["1,200", "80"], {">=": 500}, "decimal-point", "decimal-comma"),
+        (["1.200", "80"], {"<": 2}, "decimal-point", "decimal-comma"),
+        (
+            ["25/03/01", "24/12/30"],
+            {">=": "2025-01-01", "<": "2026-01-01"},
+            "year-first",
+            "day-first",
+        ),
     ],
 )
 def test_an_open_question_is_asked_and_its_answer_kept(holding, cells, condition, first, second):
     index = holding(*cells)
-    with pytest.raises(ValueError, match=f"'x'.*'{cells[0]}'.*set_types.*{first}"):
+    with pytest.raises(ValueError, match=f"'x'.*'({'|'.join(cells)})'.*set_types.*{first}"):
         kept(index, condition)
     index.set_types({"X": first})
     with Index.open(index._store.database.path) as other:
@@ -116,7 +124,6 @@ def test_the_type_follows_the_whole_column(holding):
         (["a", "b", "2"], {">": "1"}, [2], "2 of 3 cells"),
         (["25/12/2023", "26/12/2023", "12/27/2023"], {">": "2020-01-01"}, [0, 1], "'12/27/2023'"),
         (["2025-05-06 13:00 IST", "2025-05-06 13:00"], {">": NOON}, [1], "IST"),
-        (["1.200", "80"], {"<": 2}, [0], "taken as a decimal point"),
         (["1.9.0", "1.10.0"], {">": "1.9.5"}, [1], "compared as text"),
     ],
 )
@@ -129,7 +136,7 @@ def test_a_range_says_what_it_skipped_or_assumed(holding, cells, condition, expe
 @pytest.mark.parametrize(
     ("cells", "condition", "message"),
     [
-        (["3 mars 2024"], {">": "2024-01-01"}, "no dates, but cells such as '3 mars 2024'"),
+        (["3 Ramadan 1445"], {">": "2024-01-01"}, "no dates, but cells such as '3 Ramadan 1445'"),
         (["high"], {">": 3}, "no numbers"),
         ([1700000000], {">": "2024-01-01"}, "unix-time"),
         (["2024-01-01"], {">": "yesterday"}, "like 2025-03-31"),
@@ -161,8 +168,7 @@ def test_a_name_in_any_case_is_found_and_a_misspelt_one_warns(holding):
         index.set_types({"x": "date"})
 
 
-def test_fields_agree_with_a_dict_through_changes(holding, monkeypatch):
-    monkeypatch.setattr(field_blocks, "_BLOCK_ROWS", 8)
+def test_fields_agree_with_a_dict_through_changes(holding):
     rng, cells = random.Random(0), {}
     for _ in range(12):
         start, new = rng.randrange(40), [rng.choice([1, "2", 3.5, None]) for _ in range(9)]
@@ -184,3 +190,25 @@ def test_a_day_warns_of_dates_that_are_written_the_other_way(holding):
     index = holding("25/04/2025", "04/25/2025", "26/04/2025")
     with pytest.warns(UserWarning, match="'04/25/2025'"):
         assert kept(index, "2025-04-25") == [0]
+
+
+def test_a_field_that_only_removed_documents_had_leaves_no_trace(holding):
+    index = holding("kept")
+    index.add([1, 2], ["t0w1"] * 2, [{"Diagnosis": "zygomycosis"}, {"Surname": "Quixote"}])
+    index.set_types({"Diagnosis": "text", "Surname": "text"})
+    index.add([2], ["t0w1"], [{"x": "new"}])
+    index.remove([1])
+    assert index.fields == {"x": "text"}
+    content = index._store.database.path.read_bytes()
+    assert b"kept" in content
+    assert not [word for word in (b"Diagnosis", b"zygomyc", b"Surname", b"Quix") if word in content]
+
+
+def test_the_dates_of_a_field_and_whether_they_are_months(holding):
+    with view(holding("März 2025", "", ["2025-04", "2024-12"])) as now:
+        slots, moments = columns.moments(now.sql, "x")
+        assert slots.tolist() == [0, 2]
+        assert moments.astype("M8[D]").astype(str).tolist() == ["2025-03-01", "2024-12-01"]
+        assert columns.is_dated_by_month(now.sql, "x")
+    with view(holding("2025-03-01")) as now:
+        assert not columns.is_dated_by_month(now.sql, "x")

@@ -58,6 +58,10 @@ def written(microseconds):
         ("12/25/2023 12:30 AM", {"month-first": "2023-12-25 00:30:00"}),
         ("3/4/2025", {"day-first": "2025-04-03 00:00:00", "month-first": "2025-03-04 00:00:00"}),
         ("24-03-15", {"day-first": "2015-03-24 00:00:00", "year-first": "2024-03-15 00:00:00"}),
+        ("10/Oct/2000:13:55:36 -0700", {"moment": "2000-10-10 13:55:36"}),
+        ("20240304T091500Z", {"moment": "2024-03-04 09:15:00"}),
+        ("Monday, March 4, 2024 at 3pm", {"moment": "2024-03-04 15:00:00"}),
+        ("03/2024", {"moment": "2024-03-01 00:00:00"}),
         *((text, {}) for text in ["May", "May 4", "12:30", "1.2.10", "2023-02-30", "2024-1042"]),
         *((text, {}) for text in ["4 Market Street", "2024-03-04-fix", "10.12.11.10", "2024/25"]),
     ],
@@ -77,11 +81,50 @@ def test_moments(text, expected):
 )
 def test_time_zones(text, utc):
     moment = cells.moments(text)["moment"]
-    assert (written(moment.clock), written(moment.utc)[11:16]) == ("2025-05-06 09:30:00", utc)
+    assert written(moment.clock) == "2025-05-06 09:30:00"
+    assert written(moment.clock - moment.offset)[11:16] == utc
 
 
 def test_an_unknown_zone_is_not_guessed():
-    assert math.isnan(cells.moments("2025-05-06 09:30 IST")["moment"].utc)
+    assert cells.moments("2025-05-06 09:30 IST")["moment"].offset is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 Mar 2025",
+        "1. März 2025",
+        "Sa., 01. Mrz 2025",
+        "01-Mär-25",
+        "1er mars 2025",
+        "sábado, 1 de marzo de 2025",
+        "1º de março de 2025",
+        "1 marzo 2025",
+        "1 mrt. 2025",
+        "1 marca 2025 r.",
+        "1. března 2025",
+        "2025. március 1.",
+        "1. maaliskuuta 2025",
+        "1 марта 2025 г.",
+        "1 Μαρτίου 2025",
+    ],
+)
+def test_month_names_of_other_languages(text):
+    assert cells.moments(text) == cells.moments("2025-03-01") != {}
+
+
+@pytest.mark.parametrize(
+    ("short", "year"), [("75", 1975), ("69", 1969), ("68", 2068), ("05", 2005)]
+)
+def test_both_spellings_of_a_short_year_agree(short, year):
+    expected = cells.moments(f"{year}-01-01")["moment"]
+    assert cells.moments(f"01/01/{short}")["day-first"] == expected
+    assert cells.moments(f"1-Jan-{short}") == {"moment": expected}
+
+
+def test_a_month_alone_lasts_to_its_end():
+    for text in "2024-02", "février 2024", "Feb-2024", "2024年2月":
+        assert cells.moments(text)["moment"].length == 29 * cells.DAY
 
 
 PARTS = [*"0123456789-+/.,: TZe%$(²٣", "2024", "03", "Mar", "12:30", "pm", "9" * 20, "UTC"]
