@@ -81,7 +81,7 @@ def _routed(
     from docrnn.classification.review import deciding_words
 
     router, classes = classifier._router, classifier.classes_.tolist()
-    read, waiting = itertools.tee((named(each), _cells(*each)) for each in corpus._described())
+    read, waiting = itertools.tee((named(each), _cells(*each)) for each in corpus.described())
     split = args.pretokenized or classifier._read_with.get("pretokenized")
     tally = collections.Counter[str]()
     for answers in router.answers(r.text.split() if split else r.text for r, _ in read):

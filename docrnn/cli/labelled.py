@@ -42,7 +42,7 @@ def read_labelled(args: Namespace) -> Labelled:
         paths = [p for p in places if isinstance(p, str) and PurePosixPath(p).suffix]
     else:
         corpus = open_corpus(args)
-        found, names, places = _read(map(named, corpus._described()), args.label)
+        found, names, places = _read(map(named, corpus.described()), args.label)
         paths = [file.name for file in corpus.files]
     if args.label is None and not positions("label", names):
         folders = _subfolders(paths)

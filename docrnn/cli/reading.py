@@ -57,9 +57,9 @@ class CountedCorpus(FileCorpus):
     quiet = False
     is_for_training = False  # later texts should be read as the first were
 
-    def _entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[Entry]:
         tally = Tally()
-        for entry in super()._entries():
+        for entry in super().entries():
             if self.is_for_training and not (tally.documents or self.tally or self.options.text):
                 _mention_subject(entry)
             tally.documents += 1
@@ -109,7 +109,7 @@ def _fits(source: list[str], options: dict[str, Any]) -> bool:
         corpus = _open(source, options)
         first = corpus.files[0].location
         if "://" in first or os.path.isfile(first):  # trying a pipe would use it up
-            return next(corpus._entries(), None) is not None
+            return next(corpus.entries(), None) is not None
     return False
 
 

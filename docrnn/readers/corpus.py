@@ -69,8 +69,6 @@ class FileCorpus:
         for number, entry in enumerate(self.entries()):
             yield _record(number, entry, list), entry
 
-    _described = described
-
     def unnumbered(self) -> Iterator[tuple[list[str], list[str | int] | None]]:
         """Yield (words, tags), with None for the tags where a document is to get its number."""
         split = self.options.tokenizer
@@ -81,9 +79,6 @@ class FileCorpus:
 
     def entries(self) -> Iterator[Entry]:
         """Yield each document as its file has it. Every other reading goes through this."""
-        return self._entries()
-
-    def _entries(self) -> Iterator[Entry]:
         skipped = 0
         for file in self.files:
             try:

@@ -119,7 +119,7 @@ def test_a_wrappers_own_description_is_no_document(records):
 def test_commands_learn_which_columns_were_taken_and_get_repeated_ones_as_lists(tmp_path):
     header = ["Labels", "Labels", "Description", "Labels"]
     (tmp_path / "a.csv").write_text(",".join(header) + "\na,,x,b\n,c,y,\n")
-    (one, entry), (two, _) = read_corpus(tmp_path / "a.csv")._described()
+    (one, entry), (two, _) = read_corpus(tmp_path / "a.csv").described()
     assert [one.fields, two.fields] == [{"Labels": ["a", "b"]}, {"Labels": "c"}]
     assert (entry.text_fields, entry.tags) == (("Description",), None)
     assert (entry.names, entry.cells) == (header, ["a", "", "x", "b"])
@@ -187,7 +187,7 @@ def test_a_formatted_cell_at_the_far_edge_does_not_widen_the_table(tmp_path):
         sheet["XFD1"].font = sheet["A4000"].font = openpyxl.styles.Font(bold=True)
 
     (tmp_path / "a.xlsx").write_bytes(workbook(("id", "text"), (1, "a"), change=change))
-    ((record, entry),) = read_corpus(tmp_path / "a.xlsx")._described()
+    ((record, entry),) = read_corpus(tmp_path / "a.xlsx").described()
     assert record.text == "a"
     assert len(entry.names) <= 256
 

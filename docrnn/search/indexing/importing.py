@@ -93,7 +93,7 @@ class Rows:
 
         def noted() -> Iterator[Document]:
             nonlocal count
-            for count, ((id, text, fields), entry) in enumerate(corpus._described(), 1):
+            for count, ((id, text, fields), entry) in enumerate(corpus.described(), 1):
                 if count == 1:
                     self.names = list(entry.names)
                     if entry.tags is None:
