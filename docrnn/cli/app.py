@@ -18,7 +18,13 @@ from docrnn.cli.stderr import logging_to_stderr, say
 
 # For each job, its commands and the module whose COMMANDS holds each. Only that one is imported.
 _JOBS = {
-    "Index": {"index": "index", "rebuild": "index", "remove": "index", "info": "inspecting"},
+    "Index": {
+        "index": "index",
+        "add": "index",
+        "rebuild": "index",
+        "remove": "index",
+        "info": "inspecting",
+    },
     "Search": {"search": "search", "match": "search"},
     "Explore": {
         "themes": "themes",

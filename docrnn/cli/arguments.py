@@ -94,6 +94,11 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def topn_argument(parser: ArgumentParser, default: int = 10, help: str = "how many") -> None:
+    text = f"{help} (default: {default})"
+    parser.add_argument("-n", "--topn", type=positive, default=default, metavar="N", help=text)
+
+
 def training_arguments(
     parser: ArgumentParser,
     files: bool = False,

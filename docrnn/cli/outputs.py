@@ -11,9 +11,7 @@ from docrnn.utils.files import MODEL_MAGIC, check_writable, is_compressed, local
 
 # How a review sheet starts, as a table or as JSON.
 _REVIEW_SHEET = re.compile(rb'\W*kind\W+id\W.*\bsuggested\b|[\s\[]*\{\s*"kind":[^}]*"suggested":')
-_ADVICE = {
-    "an index": "To add documents to it, pass --update to `docrnn index`, or call Index.add.",
-}
+_ADVICE = {"an index": "To put documents into it, use `docrnn add`."}
 
 
 def output_argument(parser: ArgumentParser, metavar: str, help: str) -> None:

@@ -15,8 +15,6 @@ from docrnn.writers.tables import as_cell, as_json  # noqa: F401
 
 Row = dict[str, Any]
 
-_PIPED_WIDTH = 200
-
 
 def report_arguments(parser: ArgumentParser, files: str = ".csv, .tsv, .json or .jsonl") -> None:
     add = parser.add_mutually_exclusive_group().add_argument
@@ -100,9 +98,9 @@ def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
 
 
 def line(*cells: Any) -> str:
-    """Join cells by tabs. The last is a text, of which the opening is shown, on one line."""
+    """Join cells by tabs. The last is a text: on one line, and cut only to fit a terminal."""
     start = "".join(printable(str(cell)) + "\t" for cell in cells[:-1])
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPED_WIDTH
-    room = max(40, width - len(start.expandtabs()) - 1)
     text = " ".join(cells[-1].split())
-    return start + printable(text if len(text) <= room else text[: room - 3] + "...")
+    room = max(40, shutil.get_terminal_size().columns - len(start.expandtabs()) - 1)
+    is_cut = sys.stdout.isatty() and len(text) > room
+    return start + printable(text[: room - 3] + "..." if is_cut else text)
