@@ -6,7 +6,7 @@ They are found by tf-idf. A pooled vector forgets rare words, which are what mak
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.analysis.mail import boilerplate_of
+from docrnn.cleaning import Cleaner
 from docrnn.search import Hit, Index
 from docrnn.search.documents import check_count
 from docrnn.search.fields.filters import Where
@@ -33,7 +33,7 @@ class Outlier(Hit):
 def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> list[Outlier]:
     """Return the documents least like the rest, strangest first.
 
-    A score is 1 minus the mean tf-idf cosine to the ten nearest documents. Cleaner and quoted
+    A score is 1 minus the mean tf-idf cosine to the ten nearest documents. Boilerplate and quoted
     history play no part, and empty documents are left out.
 
         for hit in outliers(index, 20):
@@ -48,7 +48,7 @@ def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> lis
     with view(index, where) as now:
         if len(now.slots) < 2:
             return []
-        strip = boilerplate_of(now).strip
+        strip = (now.boilerplate | Cleaner.learn(now.readable(now.slots))).strip
         # A text with no token gets one of its own, since scikit-learn refuses a collection of such.
         tfidf = TfidfVectorizer(
             analyzer=lambda text: tokenize(strip(text)[:_LONGEST_READ]) or [""],

@@ -1,147 +1,143 @@
-"""Compare two texts word by word: which differences are slips, and which change the meaning."""
+"""What a text says, word by word, and whether another differs only in what cannot change that."""
 
 import functools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from rapidfuzz.distance import OSA, Levenshtein
 
+from docrnn.cleaning import Cleaner, Reason
 from docrnn.cleaning.clauses import LETTER, UNSPACED
-from docrnn.text.languages import stop_words, unaccented
+from docrnn.cleaning.marks import without
+from docrnn.cleaning.phrases import THANKS
 
 STRICT = 0.95  # from this threshold up, one content word tells two texts apart
 
-_NEGATIONS = """
-    no not never none nothing nobody nowhere nor neither without cannot cant dont doesnt didnt isnt
-    arent wasnt werent wont wouldnt couldnt shouldnt hasnt havent hadnt nicht kein keine keinen nie
-    ohne ne pas jamais sans non nunca sin nao sem niet geen inte ikke не нет ни
-    不 没 沒 未 无 非 别 안 못
-"""
-NEGATIONS = frozenset(_NEGATIONS.split())
-_FILLERS = frozenset(["a", "an", "the", "please", "just", "really", "very", "so", "also", "that"])
-_WORD = re.compile(
-    rf"(?:(?<![\w.])-?\.?)?\d+(?:[.,:/-]\d+)*{LETTER}*|{LETTER}+(?:\+\+?|#)?|!="
-    rf"|(?:(?<!\w)-)?[$¢£¥₠-₿]|[{UNSPACED}%<>=\u2600-\u27bf⭐]"
+_NEGATION = re.compile(
+    r"\b(?:no|not|never|none|nothing|nobody|nowhere|nor|neither|without|cannot|nicht|kein\w*|nie"
+    r"|(?:ca|do|does|did|is|are|was|were|wo|would|could|should|has|have|had)nt|ohne|ne|pas|jamais"
+    r"|sans|non|nunca|sin|não|sem|niet|geen|inte|ikke|не|нет|ни|[不没沒未无非别안못])\b"
 )
-_APOSTROPHE = re.compile("(?<=\\w)['’`](?=\\w)|[\xad\u200b-\u200d\u2060\ufeff]")
-_DIGIT = re.compile(r"\d")
-_DICTIONARIES = {
-    "spanish": "es",
-    "french": "fr",
-    "italian": "it",
-    "portuguese": "pt",
-    "german": "de",
-    "dutch": "nl",
-    "russian": "ru",
-    "arabic": "ar",
-    "persian": "fa",
-}
-_OBSCURE = 100  # uses in the English dictionary's sources; "ard" and "th" are more often slips
-_ESTABLISHED = 3  # texts
-_SHORT, _LONG = 3, 7  # letters
-_MOST_TYPOS = 0.3  # as a share of the words
-_LONGEST_TYPO = 6  # words in a row
+_WORD = re.compile(
+    r"(?:(?<!\S)|(?=[:;]-?[()]))[:;]'?-?[()dp/|]++(?!\w)"  # a smiley
+    rf"|(?:(?<![\w.])-?\.?)?\d+(?:[.,:/-]\d+)*{LETTER}*|{LETTER}+(?:\+\+?|#)?|!="
+    rf"|(?:(?<!\w)-)?[$¢£¥₠-₿]|[{UNSPACED}%<>=+±×÷\u2190-\u22ff\u2600-\u27bf⭐]"
+)
+_UNSEEN = re.compile("(?m)(?<=\\w)['’`](?=\\w)|[\xad\u200b-\u200d\u2060\ufeff]|^[ \t]*+>[> ]*")
+_POLITE = re.compile(r"^(?:(?:re|fwd?|hi|hello|hey) )+| (?:thanks|thanks in advance|please help)$")
+_ANNOUNCED = re.compile(rf"(?i)\W*(?:{THANKS}|sent |get )|\s*--")
+_SAID = (Reason.MARKUP, Reason.FRAMES, Reason.LOG)  # another link or frame makes another text
+_FILLERS = frozenset(["the", "please"])
+_LONGEST_PHRASE = 15  # words
+_LEAST_ENGLISH = 0.75  # of the words of a text in which slips are told from words
+
+
+class Reading(NamedTuple):
+    """
+    Attributes:
+        wording: What the text says: its words, joined by spaces.
+        details: (key, value) for what it says in passing, such as the message that it answers. A
+            copy may lack a detail, but not give it another value.
+        names: Words with a capital, within a sentence.
+    """
+
+    wording: str
+    details: tuple[tuple[str, str], ...]
+    names: frozenset[str]
 
 
 def words_of(text: str) -> list[str]:
     """
-    >>> words_of("Can't pay $10.50 for the café's C++ book, at -5%")
-    ['cant', 'pay', '$', '10.50', 'for', 'the', 'cafes', 'c++', 'book', 'at', '-5', '%']
+    >>> words_of("Can't pay $10.50 for the café's C++ book, at -5% :(")
+    ['cant', 'pay', '$', '10.50', 'for', 'the', 'cafés', 'c++', 'book', 'at', '-5', '%', ':(']
     """
-    if text.isascii():
-        return _WORD.findall(_APOSTROPHE.sub("", text).lower())
-    text = unicodedata.normalize("NFKC", _APOSTROPHE.sub("", text)).lower().replace("\u2212", "-")
-    return list(map(unaccented, _WORD.findall(text)))
+    text = unicodedata.normalize("NFKC", _UNSEEN.sub("", text))
+    return _WORD.findall(text.lower().replace("\u2212", "-"))
 
 
-def has_digit(text: str) -> bool:
-    return _DIGIT.search(text) is not None
+def read(text: str, cleaner: Cleaner) -> Reading:
+    marks = [mark for mark in cleaner.set_aside(text) if mark[2] not in _SAID]
+    said = without(text, marks)
+    details = dict(pair for a, b, reason in marks for pair in _details(text[a:b], reason))
+    for reasons in ((Reason.QUOTATION, Reason.HISTORY), (Reason.FOLLOW_UP,)):
+        if passed := " ".join(text[a:b] for a, b, reason in marks if reason in reasons):
+            details[reasons[0].name] = " ".join(words_of(passed))
+    if said.endswith((".", "?")):  # "Refunded." is not "Refunded?"
+        details["ENDS"] = said[-1]
+    names = frozenset(map(str.lower, re.findall(r"(?<=[a-z] )[A-Z][a-z]+", said)))
+    return Reading(_POLITE.sub("", " ".join(words_of(said))), tuple(details.items()), names)
+
+
+def _details(piece: str, reason: Reason) -> Iterator[tuple[str, str]]:
+    """A stock phrase with another number, a negation or one other word is another statement."""
+    if reason is Reason.SIGNATURE and not _ANNOUNCED.match(piece):  # it may be an address
+        yield "SIGNED", " ".join(words_of(piece))
+    elif reason is Reason.SIGNATURE or reason is Reason.REPEATED:
+        for phrase in re.split(r"\n|[.!?]\s", piece) if reason is Reason.REPEATED else [piece]:
+            said = " ".join(words := words_of(phrase))
+            yield " ".join(re.sub(r"\S*\d\S*", "", _NEGATION.sub("", said)).split()), said
+            if reason is Reason.REPEATED and 1 < len(words) <= _LONGEST_PHRASE:
+                for n in (n for n, word in enumerate(words) if word in phrase):  # in lower case
+                    yield " ".join([*words[:n], "*", *words[n + 1 :]]), words[n]
 
 
 class Comparer:
-    """Compares the wordings of one collection, which shows it the words that are in use."""
+    """Compares the wordings of one collection, which shows it the words and names in use."""
 
-    def __init__(self, wordings: Iterable[str], language: str, threshold: float) -> None:
-        self.language, self.threshold = language, threshold
-        self.uses = Counter(word for wording in wordings for word in set(wording.split()))
+    def __init__(self, readings: Iterable[Reading], threshold: float) -> None:
+        self.threshold, self.names, self.uses = threshold, set[str](), Counter[str]()
+        for reading in {reading.wording: reading for reading in readings}.values():
+            self.uses.update(set(reading.wording.split()))
+            self.names |= reading.names
 
     def are_copies(self, a: str, b: str) -> bool:
-        if a == b:
-            return True
         words_a, words_b = a.split(), b.split()
-        longest = max(len(words_a), len(words_b))
-        allowed = (1 - self.threshold) * longest + 1e-9
-        most = int(allowed + _MOST_TYPOS * longest) + 3
-        if Levenshtein.distance(words_a, words_b, score_cutoff=most, score_hint=32) > most:
-            return False
+        allowed = (1 - self.threshold) * max(len(words_a), len(words_b)) + 1e-9
         end_a = end_b = 0
         blocks = Levenshtein.editops(words_a, words_b, score_hint=32).as_matching_blocks()
         for start_a, start_b, size in blocks:
-            allowed -= self._cost(words_a[end_a:start_a], words_b[end_b:start_b])
+            allowed -= self._cost(words_a[end_a:start_a], words_b[end_b:start_b], words_a)
             if allowed < 0:
                 return False
             end_a, end_b = start_a + size, start_b + size
         return True
 
-    def _cost(self, a: list[str], b: list[str]) -> float:
+    def _cost(self, a: list[str], b: list[str], text: list[str]) -> float:
         """How many words differ, in a stretch where none is the same; infinite if one matters."""
-        if a == b or self._is_slip(a, b):
-            return 0
         if len(a) == len(b) > 1:
-            return sum(self._cost([x], [y]) for x, y in zip(a, b, strict=True))
-        words = {*a, *b}
+            return sum(self._cost([x], [y], text) for x, y in zip(a, b, strict=True))
+        if a == b or self._is_slip(a, b) and _is_english(text[:100], a):
+            return 0
+        differing = " ".join(a + b)
         if self.threshold >= STRICT:
-            matters = not words <= _FILLERS
+            matters = not _FILLERS.issuperset(a + b)
         else:
-            matters = not NEGATIONS.isdisjoint(words) or any(map(has_digit, words))
+            matters = bool(_NEGATION.search(differing) or re.search(r"\d", differing))
         return float("inf") if matters else max(len(a), len(b))
 
     def _is_slip(self, a: list[str], b: list[str]) -> bool:
-        """Whether a space has moved, or one letter has made a word into something that is none."""
-        text_a, text_b = "".join(a), "".join(b)
-        if not a or not b or max(len(a), len(b)) > _LONGEST_TYPO:
+        """Whether one letter or space has made English words into something that is no word."""
+        text_a, text_b = " ".join(a), " ".join(b)
+        if OSA.distance(text_a, text_b, score_cutoff=1) > 1 or not self.names.isdisjoint(a + b):
             return False
-        if NEGATIONS.isdisjoint(a) != NEGATIONS.isdisjoint(b) and (
-            text_a[1:] == text_b or text_b[1:] == text_a or self._are_real(a + b, a + b)
-        ):
-            return False  # "keine" and "eine", in a collection of any language; "now here"
-        if text_a == text_b:
-            return not has_digit(text_a) or re.findall(r"\d+", " ".join(a)) == re.findall(
-                r"\d+", " ".join(b)
-            )
-        if OSA.distance(" ".join(a), " ".join(b), score_cutoff=1) > 1 or len(a) == len(b) > 1:
+        if not re.fullmatch("[a-z ]{6,}", text_a + text_b):  # short words are often codes
             return False
-        if max(text_a + text_b) >= "\u2e80" or not (text_a + text_b).isalpha():
-            return False  # one digit makes another order, and one Chinese character another word
-        real_a, real_b = self._are_real(a, b), self._are_real(b, a)
-        if real_a == real_b:
-            # Where there is a dictionary, two words that it lacks are likely two names.
-            has_dictionary = self.language in ("english", *_DICTIONARIES)
-            return not (real_a or has_dictionary) and min(len(text_a), len(text_b)) >= _LONG
-        right = text_a if real_a else text_b
-        # Short words are often codes and initials.
-        return len(right) > _SHORT or (
-            max(len(text_a), len(text_b)) > 1
-            and (right in stop_words(self.language) or self.uses[right] > _ESTABLISHED)
-        )
-
-    def _are_real(self, words: list[str], rivals: list[str]) -> bool:
-        # A misspelling that many make is still far rarer than its word.
-        least = max(_ESTABLISHED, min(map(self.uses.__getitem__, rivals)) / 20)
-        return all(
-            self.uses[word] >= least or word in NEGATIONS or word in _dictionary(self.language)
-            for word in words
-        )
+        wrong, right = sorted((a, b), key=_english().issuperset)
+        is_rare = 10 * min(self.uses[word] - 1 for word in wrong) < min(map(self.uses.get, right))
+        return is_rare and _english().issuperset(right) and not _english().issuperset(wrong)
 
 
-@functools.lru_cache(maxsize=1)
-def _dictionary(language: str) -> frozenset[str]:
-    """The words of English, which turn up everywhere, and of `language` if it has a list."""
+def _is_english(words: list[str], apart: list[str]) -> bool:
+    known = [word in _english() for word in words if word.isalpha() and word not in apart]
+    return sum(known) >= _LEAST_ENGLISH * max(1, len(known))
+
+
+@functools.cache
+def _english() -> frozenset[str]:
+    """The lists of other languages lack too many inflected forms to tell a slip from a word."""
     from spellchecker import SpellChecker
 
-    words = [word for word, uses in SpellChecker("en").word_frequency.items() if uses > _OBSCURE]
-    if language in _DICTIONARIES:
-        words += SpellChecker(_DICTIONARIES[language]).word_frequency.keys()
-    return frozenset(unaccented(word.replace("'", "")) for word in words)
+    return frozenset(word.replace("'", "") for word in SpellChecker("en").word_frequency.keys())

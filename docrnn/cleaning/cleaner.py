@@ -1,195 +1,144 @@
-"""Leave out of a text what a collection repeats around its subjects, and what it quotes."""
+"""Leave out of a text what rules know to be no subject matter, then what a collection repeats."""
 
-import functools
 import hashlib
-import itertools
+import heapq
 import json
+import zlib
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
-from enum import Enum
 
-from docrnn.cleaning.clauses import (
-    RUN,
-    WORD,
-    Clause,
-    clauses,
-    cut_at_edges,
-    folded,
-    patterns,
-    runs,
-    shapes,
-)
-from docrnn.cleaning.quotes import Span, joined, layout
+from docrnn.cleaning import reports, threads
+from docrnn.cleaning.clauses import WORD, Clause, Pattern, clauses, patterns, runs
+from docrnn.cleaning.marks import Mark, Reason, Span, between, in_order, without
 
-_VERSION = 1
-_LEAST_PHRASE, _LONGEST_TAIL = 4, 12  # words
+_MOST_TEXTS, _MOST_CHARACTERS = 2000, 600_000  # in the sample that is learned from
+_SAMPLED, _LEARNED_FROM = 10_000, 1000  # characters from each end of a text, and of its own words
 _LONGEST_SIGNATURE = 12  # clauses
 _LISTED = 5  # texts
 
 
-class Kind(Enum):
-    OWN = "the text's own words"
-    STOCK = "boilerplate"
-    SIGNATURE = "a name, or what stands under one"
-
-
 @dataclass(frozen=True)
 class Cleaner:
-    """A collection's greetings, signatures and footers.
+    """Reads mail and reports for their subject matter. `Cleaner()` has the rules alone.
 
-    It holds digests of them and no text, so a removed document cannot be read from it.
+    What it learns it holds as digests, and no text.
+
+    >>> Cleaner().strip("Hi Bo,\\nThe lift is stuck.\\n\\nThanks,\\nAnn\\n\\nBo wrote:\\n> Hello")
+    'The lift is stuck.'
     """
 
     digests: frozenset[str] = frozenset()
     run_digests: frozenset[str] = frozenset()
-    has_edges: bool = False
-    cuts_history: bool = False
-    cuts_quotes: bool = False
+    cleans: bool = True
 
     @classmethod
     def learn(cls, texts: Iterable[str]) -> "Cleaner":
-        """Read the texts once, and learn from a sample of a fixed size."""
+        """Read the texts once, and learn what they repeat from a sample of a fixed size."""
         from docrnn.cleaning.recurring import find  # a search strips, and need not load SciPy
 
-        found = find(texts)
-        digests, run_digests = (frozenset(map(_digest, keys)) for keys in found[:2])
-        has_edges = any("…" in key for key in found.patterns)
-        return cls(digests, run_digests, has_edges, True, not found.keeps_quotes)
+        sample, repeats, characters = [], [], 0
+        for text, count in _sample(texts):
+            sample.append(_ends(reports.without_log_lines(cls().strip(text)), _LEARNED_FROM))
+            repeats.append(count)
+            if (characters := characters + len(sample[-1])) > _MOST_CHARACTERS:
+                break
+        whole, long = (frozenset(map(_digest, keys)) for keys in find(sample, repeats))
+        return cls(whole, long)
 
     @classmethod
     def none(cls) -> "Cleaner":
         """One that changes no text."""
-        return cls()
+        return cls(cleans=False)
 
     def __bool__(self) -> bool:
-        """Whether it was learned, though it may have found nothing."""
-        return self.cuts_history
+        return self.cleans
 
     def __or__(self, other: "Cleaner") -> "Cleaner":
         """What either leaves out."""
         return Cleaner(*(a | b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
-    def strip(self, text: str) -> str:
-        """Return a text without its boilerplate and quoted history: the spans of `kept`."""
-        spans = self.kept(text)
-        if spans == [(0, len(text))]:
-            return text
-        pieces = (text[start:end] for start, end in spans)
-        return "".join(each if each[-1].isspace() else each + " " for each in pieces).strip()
+    def set_aside(self, text: str) -> list[Mark]:
+        """(start, end, reason) for each stretch that is left out, in order. Some word is left."""
+        if not self.cleans:
+            return []
+        marks = in_order(threads.read(text, self._repeated) + reports.markup(text))
+        has_words = any(WORD.search(text, *span) for span in between(marks, len(text)))
+        return marks if has_words else []
 
     def kept(self, text: str) -> list[Span]:
-        """The spans of the text's own words; or else of what it quotes; or else all of it."""
-        if self:
-            own, quoted, history = layout(text)
-            if own and quoted and not self.cuts_quotes:
-                own = [(0, max(own[-1][1], quoted[-1][1]))]
-            for part in (own, quoted, history):
-                spans = [span for start, end in part for span in self._own(text, start, end)]
-                if any(WORD.search(text, *span) for span in spans):
-                    return spans
-        return [(0, len(text))]
+        return between(self.set_aside(text), len(text))
 
-    def marked(self, text: str) -> list[tuple[Clause, Kind]]:
-        """Cut a text into clauses, and say what each is. Their texts add up to the text."""
-        parts = [part for clause in clauses(text) for part in self._tail_apart(clause)]
-        edges: Container[int] = ()
-        if self.has_edges:
-            parts, edges = cut_at_edges(parts, self._knows, functools.partial(self._fits, parts))
-        found, signature = [], 0
-        for at, clause in enumerate(parts):
-            fits = self._fits(parts, at)
-            if signature and (clause.may_be_name or fits or not clause.words):
-                signature -= 1
-                found.append((clause, Kind.SIGNATURE))
-            elif any(key.endswith("\n*") for key in fits) and not parts[at - 1].is_label:
-                signature = _LONGEST_SIGNATURE
-                found.append((clause, Kind.SIGNATURE))
-            elif fits or at in edges:
-                found.append((clause, Kind.STOCK))
-            else:
-                signature = 0
-                found += self._runs_apart(clause)
-        return found
+    def strip(self, text: str) -> str:
+        """The text without what is set aside."""
+        return without(text, marks) if (marks := self.set_aside(text)) else text
 
     def pieces(self, texts: Iterable[str]) -> list[tuple[str, int]]:
-        """The boilerplate in these texts, as first written, with how many hold it: commonest first.
+        """The greetings, signatures and boilerplate that these texts share, commonest first."""
+        listed = (Reason.GREETING, Reason.SIGNATURE, Reason.FOOTER, Reason.REPEATED)
+        counts = Counter[str]()
+        for text in texts:
+            found = (text[a:b] for a, b, why in self.set_aside(text) if why in listed)
+            lines = (" ".join(line.split()) for each in found for line in each.splitlines())
+            counts.update(dict.fromkeys(filter(WORD.search, lines), 1))
+        return [(piece, count) for piece, count in counts.most_common() if count >= _LISTED]
 
-        Names and the like, which few texts share, are not listed.
-        """
-        counts, written = Counter[str](), dict[str, str]()
-        for text in texts if self.digests or self.run_digests else ():
-            found = {
-                clause.key: clause.text
-                for clause, kind in self.marked(joined(text, layout(text).own))
-                if kind is not Kind.OWN and clause.words
-            }
-            counts.update(found.keys())
-            for key, piece in found.items():
-                written.setdefault(key, " ".join(piece.split()))
-        return [(written[key], count) for key, count in counts.most_common() if count >= _LISTED]
+    def limited_to(self, texts: Iterable[str]) -> "Cleaner":
+        """Forget what none of these texts holds. They are cleaned as before."""
+        unseen = set(self.digests | self.run_digests)
+        for text in texts if unseen else ():
+            threads.read(text, lambda own: self._repeated(own, unseen))
+            if not unseen:
+                break
+        return Cleaner(self.digests - unseen, self.run_digests - unseen, self.cleans)
 
     def to_json(self) -> str:
-        fields = {k: v if isinstance(v, bool) else sorted(v) for k, v in vars(self).items()}
-        return json.dumps({"version": _VERSION} | fields)
+        return json.dumps(vars(self), default=sorted)
 
     @classmethod
     def from_json(cls, saved: str) -> "Cleaner":
         fields = json.loads(saved)
-        if (version := fields.pop("version")) != _VERSION:
-            raise ValueError(
-                f"The file's boilerplate has version {version}, and this docrnn reads version "
-                f"{_VERSION}. Upgrade docrnn."
-            )
-        return cls(**fields | {key: frozenset(fields[key]) for key in ("digests", "run_digests")})
+        digests = frozenset(fields["digests"]), frozenset(fields["run_digests"])
+        return cls(*digests, fields.get("cleans", fields.get("cuts_history")))
 
-    def _own(self, text: str, start: int, end: int) -> list[Span]:
-        if not (self.digests or self.run_digests):
-            return [(start, end)] if start < end else []
-        spans = []
-        for is_own, group in itertools.groupby(self.marked(text[start:end]), _is_own):
-            end = start + sum(len(clause.text) for clause, _ in group)
-            if is_own:
-                spans.append((start, end))
-            start = end
-        return spans
+    def _repeated(self, text: str, unseen: set[str] | None = None) -> list[Mark]:
+        """Mark the learned patterns, and take their digests out of `unseen`."""
+        marks: list[Mark] = []
+        parts, signature = clauses(text) if self.digests or self.run_digests else [], 0
+        for at, clause in enumerate(parts):
+            known = list(self._known(parts, at))
+            if unseen:
+                unseen.difference_update(_digest(each.key) for each in known)
+            if any(each.key.endswith("\n*") for each in known):
+                signature = _LONGEST_SIGNATURE
+            elif not (known or clause.may_be_name):
+                signature = 0
+            spans = [(0, len(clause.words))] if signature > 0 else [each[1:3] for each in known]
+            marks += [(*clause.span(*span), Reason.REPEATED) for span in spans]
+            signature -= 1
+        return marks
 
-    def _knows(self, key: str) -> bool:
-        return _digest(key) in self.digests
-
-    def _fits(self, parts: list[Clause], at: int) -> list[str]:
-        return [key for key, _ in patterns(parts, at) if self._knows(key)]
-
-    def _tail_apart(self, clause: Clause) -> list[Clause]:
-        """Cut off a closing phrase that follows the sender's words with no punctuation."""
-        words = clause.words
-        for start in range(max(2, len(words) - _LONGEST_TAIL), len(words) - 1):
-            if words[start][0].islower():
-                continue
-            tail = words[start:]
-            keys = (folded(tail), *(key for key, _ in shapes(tail) if key[0] != "*"))
-            if any(map(self._knows, keys)) and not self._fits([clause], 0):
-                return clause.cut([start])
-        return [clause]
-
-    def _runs_apart(self, clause: Clause) -> list[tuple[Clause, Kind]]:
-        """Find the long phrases that no punctuation sets off."""
-        stock = set[int]()
-        if self.run_digests and clause.size >= _LEAST_PHRASE:
-            for start, run in enumerate(runs(clause.words)):
-                if _digest(run) in self.run_digests:
-                    stock.update(range(start, start + RUN))
-        if not stock:
-            return [(clause, Kind.OWN)]
-        edges = [n for n in range(1, len(clause.words)) if (n in stock) != (n - 1 in stock)]
-        return [
-            (part, Kind.STOCK if start in stock and part.size >= _LEAST_PHRASE else Kind.OWN)
-            for start, part in zip([0, *edges], clause.cut(edges), strict=True)
-        ]
+    def _known(self, parts: list[Clause], at: int) -> Iterator[Pattern]:
+        yield from (each for each in patterns(parts, at) if _digest(each.key) in self.digests)
+        if self.run_digests:
+            yield from (each for each in runs(parts[at]) if _digest(each.key) in self.run_digests)
 
 
-def _is_own(marked: tuple[Clause, Kind]) -> bool:
-    return marked[1] is Kind.OWN
+def _sample(texts: Iterable[str]) -> list[tuple[str, int]]:
+    """Some distinct texts and their counts, chosen by a hash, so that their order plays no part."""
+    chosen: dict[int, tuple[str, int]] = {}
+    heap: list[int] = []
+    for text in texts:
+        if (rank := zlib.crc32(text.encode(errors="surrogatepass"))) not in chosen:
+            heapq.heappush(heap, -rank)
+        chosen[rank] = _ends(text, _SAMPLED), chosen.get(rank, ("", 0))[1] + 1
+        if len(heap) > _MOST_TEXTS:
+            del chosen[-heapq.heappop(heap)]
+    return [chosen[rank] for rank in sorted(chosen)]
+
+
+def _ends(text: str, length: int) -> str:
+    return f"{text[:length]}\n{text[-length:]}" if len(text) > 2 * length else text
 
 
 def _digest(key: str) -> str:

@@ -1,200 +1,211 @@
-"""Find which of a collection's recurring clauses say nothing of their texts' subjects."""
+"""Find which of a collection's recurring patterns say nothing of their texts' subjects.
 
-import heapq
+A text's body is what is left of it without any recurring pattern. Boilerplate stands beside a
+body, and the bodies that it stands beside are no more alike than any others. A frequent complaint
+fails one test or the other.
+"""
+
 import itertools
 import re
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from docrnn.cleaning.bodies import LEAST_BODY, Bodies, Use, Uses, holders, places, weighted
-from docrnn.cleaning.clauses import RUN, Clause, clauses, cut_at_edges, is_character, patterns, runs
-from docrnn.cleaning.edges import common_edges
-from docrnn.cleaning.quotes import joined, layout
+from docrnn.cleaning.clauses import UNSPACED, Clause, Pattern, clauses, patterns, runs
+from docrnn.tokenizer import tokenize
 
-_MOST_TEXTS, _MOST_CHARACTERS = 2000, 800_000
-_HEAD, _TAIL = 800, 2400  # the characters read of a long text
 _FEWEST_TEXTS, _FEWEST_CHOICES = 5, 4
 _LEAST_SHARES = (0.005, 0.015, 0.045, 0.135)  # of the texts: the first that leaves most a body
-_RUN_RARITY = 3  # a run must be so much commoner, since no punctuation vouches for it
-_FIXED = 0.7  # how often a run's first or last words come with the rest of it
-_BESIDE, _ONE_SIDE = 0.7, 0.9
-_DRESSED, _WORTH_STRIPPING = 0.04, 0.003  # the mean share of a text that is boilerplate
-_LEAST_SENTENCE = 4  # words
-_ON_SUBJECT = 0.05
-_LOG_LINE = re.compile(
-    r"^.{0,60}?(?:\d:\d\d:\d\d|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b).*", re.MULTILINE
-)
-_DIVIDERS = ("--", "-", "—")
+_PART_RARITY = 3  # part of a clause must be so much commoner, since no punctuation vouches for it
+_LEAST_BODY, _LEAST_SENTENCE = 3, 4  # words
+_BESIDE = 0.7  # how often boilerplate stands before or after all of the body
+_MORE_ALONE, _FIXED = 0.1, 0.7
+_ALIKE, _NOISE = 0.01, 0.2  # a mean product of bodies; two standard errors of one pair's
+_NAMES_IN_BODIES = 0.3
+_DRESSED = 0.03  # the share of the words below which only whole sentences count
+_REAL_WORD = re.compile(rf"[{UNSPACED}] [{UNSPACED}]|[^\W\d]{{2}}\S*")  # notes and acids are none
 
 
-class Recurring(NamedTuple):
-    patterns: list[str]
-    runs: list[str]
-    keeps_quotes: bool
+class _Use(NamedTuple):
+    text: int
+    clause: int
+    pattern: Pattern
 
 
-@dataclass
-class _Sampled:
-    own: str
-    quoted: str
-    repeats: int = 1
+_Uses = dict[str, list[_Use]]
 
 
-def find(texts: Iterable[str]) -> Recurring:
-    sample = _sample(texts)
-    keeps_quotes = _quotes_are_on_subject([(s.own, s.quoted) for s in sample if s.quoted])
-    parts = [clauses(each.own) for each in sample]
-    repeats = np.array([each.repeats for each in sample])
-    parts, all_patterns = _parts_and_patterns(parts)
-    all_runs = _run_uses(parts)
-    for share in _LEAST_SHARES if len(parts) >= _FEWEST_TEXTS else ():
-        least = max(_FEWEST_TEXTS, share * len(parts))
-        common, common_runs = _held(all_patterns, least), _held(all_runs, _RUN_RARITY * least)
-        if not common and not common_runs:
-            break
-        bodies = Bodies(parts, repeats, common, common_runs)
-        if bodies.present.mean() < 0.5:  # logs, or few things said many times
-            continue
-        found, idle_runs = _chosen(bodies, common, common_runs, share == _LEAST_SHARES[0])
-        return Recurring(sorted(found), sorted(idle_runs), keeps_quotes)
-    return Recurring([], [], keeps_quotes)
+def find(texts: list[str], repeats: list[int]) -> tuple[set[str], set[str]]:
+    """Return the keys of the boilerplate: those that `patterns` gives, and those of `runs`.
+
+    Args:
+        repeats: How often each text occurs in the collection.
+    """
+    parts = list(map(clauses, texts))
+    every_whole, every_run = _uses(parts, patterns), _fixed_runs(parts)
+    for share in _LEAST_SHARES if every_whole or every_run else ():
+        least = share * len(parts)
+        whole = {
+            key: uses
+            for key, uses in every_whole.items()
+            if len(uses) >= least * (_PART_RARITY if key[0] == "…" else 1)
+            and 2 * len(uses) >= len(every_whole.get(key.strip("*\n"), ()))
+        }
+        long = {"~" + k: v for k, v in every_run.items() if len(v) >= least * _PART_RARITY}
+        bodies = _Bodies(parts, repeats, whole, long)
+        if bodies.present.mean() >= 0.5:  # else they are logs, or few things said many times
+            found = bodies.idle(whole | long)
+            return found - long.keys(), {key[1:] for key in found & long.keys()}
+    return set(), set()
 
 
-def _chosen(bodies: Bodies, common: Uses, common_runs: Uses, is_prose: bool) -> tuple[Uses, Uses]:
-    choices = _choices(common, bodies.parts)
-    idle = {
-        key: uses
-        for key, uses in bodies.idle(common).items()
-        if key not in choices and not bodies.values_tell(uses)
-    }
-    beside = {key for key, uses in idle.items() if sum(bodies.sides(uses)) >= _BESIDE}
-    sentences = {key for key in idle if _length(key) >= _LEAST_SENTENCE}
-    if is_prose:  # "However," stands anywhere
-        found, idle_runs = {key: idle[key] for key in beside | sentences}, bodies.idle(common_runs)
-    else:  # so do the lines of a report
-        found, idle_runs = {k: v for k, v in idle.items() if max(bodies.sides(v)) >= _ONE_SIDE}, {}
-    if bodies.share(found, idle_runs) >= _DRESSED:
-        return found, idle_runs
-    # Where little recurs, a short phrase such as "Highly recommended" is part of the prose.
-    found = {key: found[key] for key in found.keys() & beside & sentences}
-    return found if bodies.share(found, {}) >= _WORTH_STRIPPING else {}, {}
-
-
-def _held(uses: Uses, least: float) -> Uses:
-    return {key: each for key, each in uses.items() if len(holders(each)) >= least}
-
-
-def _sample(texts: Iterable[str]) -> list[_Sampled]:
-    """Some distinct texts, chosen by a hash, so that their order plays no part."""
-    chosen: dict[int, _Sampled] = {}
-    heap: list[int] = []
-    characters, limit = 0, 2**32
-    for text in texts:
-        rank = zlib.crc32(text.encode(errors="surrogatepass"))
-        if rank in chosen:
-            chosen[rank].repeats += 1
-        elif rank < limit and text.strip():
-            own, quoted = (_ends(joined(text, spans)) for spans in layout(text)[:2])
-            own = _LOG_LINE.sub("", own)
-            chosen[rank] = _Sampled(own, quoted)
-            heapq.heappush(heap, -rank)
-            characters += len(own) + len(quoted)
-            while len(heap) > _MOST_TEXTS or characters > _MOST_CHARACTERS:
-                limit = -heapq.heappop(heap)
-                dropped = chosen.pop(limit)
-                characters -= len(dropped.own) + len(dropped.quoted)
-    return [chosen[rank] for rank in sorted(chosen)]
-
-
-def _ends(text: str) -> str:
-    return f"{text[:_HEAD]}\n{text[-_TAIL:]}" if len(text) > _HEAD + _TAIL else text
-
-
-def _parts_and_patterns(parts: list[list[Clause]]) -> tuple[list[list[Clause]], Uses]:
-    """Make clauses of the texts' common edges too, and list the uses of every pattern."""
-    uses, least = _pattern_uses(parts), _LEAST_SHARES[0] * len(parts)
-    whole = places({key: each for key, each in uses.items() if len(each) >= least})
-    if not (common := common_edges(parts, whole)):
-        return parts, uses
-    cut, edge_uses = [], defaultdict(list)
-    for text, each in enumerate(parts):
-        is_whole = [(text, at) in whole for at in range(len(each))]
-        each, found = cut_at_edges(each, common.__contains__, is_whole.__getitem__)
-        cut.append(each)
-        for at, (key, name) in found.items():
-            edge_uses[key].append(Use(text, at, name))
-    return cut, _pattern_uses(cut) | {key: each for key, each in edge_uses.items() if _length(key)}
-
-
-def _pattern_uses(parts: list[list[Clause]]) -> Uses:
-    uses: Uses = defaultdict(list)
+def _uses(parts: list[list[Clause]], of: Callable[[list[Clause], int], Iterable[Pattern]]) -> _Uses:
+    """The patterns that recur, each with its last use in every text that holds it."""
+    uses: dict[str, dict[int, _Use]] = defaultdict(dict)
     for text, each in enumerate(parts):
         for at in range(len(each)):
-            for pattern, name in patterns(each, at):
-                uses[pattern].append(Use(text, at, name))
-
-    def is_likely(pattern: str, each: list[Use]) -> bool:
-        # A "*" stands for one of many names. A few words in its place are a choice, and mean much.
-        if each[0].name and len({tuple(use.name) for use in each}) < _FEWEST_TEXTS:
-            return False
-        neighbour = pattern.removeprefix("*\n").removesuffix("\n*")
-        is_usual = 2 * len(each) >= len(uses.get(neighbour, ()))
-        return is_usual and (_length(pattern) > 0 or neighbour in _DIVIDERS)
-
-    return {k: v for k, v in uses.items() if len(v) >= _FEWEST_TEXTS and is_likely(k, v)}
-
-
-def _run_uses(parts: list[list[Clause]]) -> Uses:
-    long = [
-        (Use(text, at, []), list(runs(clause.words, RUN - 1)))
-        for text, each in enumerate(parts)
-        for at, clause in enumerate(each)
-        if len(clause.words) >= RUN - 1
-    ]
-    shorter = Counter(itertools.chain.from_iterable(each for _, each in long))
-    pairs = defaultdict(list)
-    for use, each in long:
-        for first, last in itertools.pairwise(each):
-            if shorter[first] >= _FEWEST_TEXTS and shorter[last] >= _FEWEST_TEXTS:
-                pairs[first, last].append(use)
+            for pattern in of(each, at):
+                uses[pattern.key][text] = _Use(text, at, pattern)
+    common = {k: list(v.values()) for k, v in uses.items() if len(v) >= _FEWEST_TEXTS}
+    # A "*" stands for one of many names. A few words in its place are a choice, and mean much.
     return {
-        f"{first} {last.rpartition(' ')[2]}": uses
-        for (first, last), uses in pairs.items()
-        if len(uses) >= _FIXED * max(shorter[first], shorter[last]) and _length(first) > 1
+        key: each
+        for key, each in common.items()
+        if _REAL_WORD.search(key)
+        and ("*" not in key or len({tuple(use.pattern.name) for use in each}) >= _FEWEST_TEXTS)
     }
 
 
-def _choices(common: Uses, parts: list[list[Clause]]) -> set[str]:
-    """Those of several that differ in one plain word: "Your lamp has shipped", and your chair."""
-    by_frame: dict[tuple[str, ...], list[str]] = defaultdict(list)
+def _fixed_runs(parts: list[list[Clause]]) -> _Uses:
+    """A run that is much rarer than its neighbour has reached into the sender's own words."""
+    common, most = _uses(parts, lambda each, at: runs(each[at])), Counter[str]()
+    overlaps = {key: (key.partition(" ")[2], key.rpartition(" ")[0]) for key in common}
     for key, uses in common.items():
-        words, written = key.split(), parts[uses[0].text][uses[0].clause].words
+        for words in overlaps[key]:
+            most[words] = max(most[words], len(uses))
+    return {
+        k: v
+        for k, v in common.items()
+        if len(v) >= _FIXED * max(map(most.__getitem__, overlaps[k]))
+    }
+
+
+class _Bodies:
+    def __init__(
+        self, parts: list[list[Clause]], repeats: list[int], whole: _Uses, long: _Uses
+    ) -> None:
+        self.parts, self.repeats = parts, np.array(repeats)
+        self.bodies = [self._body(each, whole, long) for each in parts]
+        self.present = np.array([bool(body) for body in self.bodies])
+        held = [set(_tokens(word for _, word in body)) for body in self.bodies]
+        self.holding = Counter(itertools.chain.from_iterable(held))
+        column = {word: n for n, word in enumerate(self.holding)}
+        columns = np.array([column[word] for words in held for word in words], int)
+        rows = np.repeat(np.arange(len(held)), list(map(len, held)))
+        weights = 1 + np.log(len(held) / np.array(list(self.holding.values()))[columns])
+        weights /= np.sqrt(np.bincount(rows, weights**2))[rows]
+        self.rows = sparse.csr_array((weights, (rows, columns)), (len(held), len(column)))
+        self.mean = self.rows.sum(axis=0) / max(1, self.present.sum())
+
+    @staticmethod
+    def _body(parts: list[Clause], whole: _Uses, long: _Uses) -> list[tuple[tuple[int, int], str]]:
+        """Its words, each with its place: the clause, and the position in it."""
+        body = []
+        for at, clause in enumerate(parts):
+            known = [each for each in patterns(parts, at) if each.key in whole]
+            known += [each for each in runs(clause) if "~" + each.key in long] if long else []
+            left = set(range(len(clause.words))).difference(*(range(*e[1:3]) for e in known))
+            if (
+                len(left) * clause.size >= _LEAST_BODY * len(clause.words)
+                and not clause.may_be_name
+            ):
+                body += [((at, n), clause.words[n]) for n in sorted(left)]
+        return body
+
+    def idle(self, common: _Uses) -> set[str]:
+        left = {
+            key: common[key] for key in common.keys() - self._subjects(common) - _choices(common)
+        }
+        found = {k for k, v in left.items() if self._is_beside(v) and not self._tells(k, v)}
+        covered = {
+            (u.text, u.clause, n) for k in found for u in left[k] for n in range(*u.pattern[1:3])
+        }
+        if len(covered) >= _DRESSED * sum(len(c.words) for each in self.parts for c in each):
+            return found
+        # Where little recurs, a short phrase such as "Highly recommended" is part of the prose.
+        return {k for k in found if k[0] != "~" and len(_REAL_WORD.findall(k)) >= _LEAST_SENTENCE}
+
+    def _subjects(self, common: _Uses) -> set[str]:
+        """Those whose texts lack a body more often than the others do: they are the body."""
+        left = {key: [use.text for use in uses] for key, uses in common.items()}
+        lacks = self.repeats * ~self.present
+        while left:
+            more, lacking, count = {}, lacks.sum(), self.repeats.sum()
+            for key, texts in left.items():
+                alone, held = lacks[texts].sum(), self.repeats[texts].sum()
+                more[key] = alone / held - (
+                    (lacking - alone) / (count - held) if held < count else 1
+                )
+            if (most := max(more.values())) < _MORE_ALONE:
+                break
+            # A complaint's texts then no longer speak for the greetings that they hold.
+            for key in [key for key in left if more[key] >= max(_MORE_ALONE, most / 2)]:
+                lacks[left.pop(key)] *= key[0] == "…"
+        return common.keys() - left.keys()
+
+    def _is_beside(self, uses: list[_Use]) -> bool:
+        inside = [
+            body[0][0] < (use.clause, use.pattern.first) < body[-1][0]
+            for use in uses
+            if (body := self.bodies[use.text])
+        ]
+        return sum(inside) <= (1 - _BESIDE) * len(inside)
+
+    def _tells(self, key: str, uses: list[_Use]) -> bool:
+        """Whether bodies use its words or names freely, or it goes with bodies that are alike."""
+        words = _tokens(word for word in key.strip("~…").split() if word not in "0*")
+        if min((self.holding[word] for word in words), default=0) >= len(uses):
+            return True
+        names = Counter(word for use in uses for word in _tokens(use.pattern.name))
+        if sum(n for word, n in names.items() if self.holding[word] >= n) > (
+            _NAMES_IN_BODIES * names.total()
+        ):
+            return True
+        by_value = defaultdict(list)  # "Trouble with Outlook", "Error 404"
+        for text, at, pattern in uses:
+            by_value[tuple(self.parts[text][at].words[slice(*pattern[1:3])])].append(text)
+        return self._alike([[use.text for use in uses]]) or self._alike(by_value.values())
+
+    def _alike(self, groups: Iterable[list[int]]) -> bool:
+        """Whether the mean product of two centred bodies of one group is above chance."""
+        held = [[text for text in group if self.present[text]] for group in groups]
+        counts = np.array(list(map(len, held)))
+        if not (pairs := counts @ (counts - 1)):
+            return False
+        texts, starts = list(itertools.chain.from_iterable(held)), np.append(0, counts.cumsum())
+        members = sparse.csr_array(
+            (np.ones(len(texts)), texts, starts), (len(held), len(self.parts))
+        )
+        sums = members @ self.rows
+        products = np.sum(sums.data**2) - len(texts) - 2 * (counts - 1) @ (sums @ self.mean)
+        return products / pairs + self.mean @ self.mean > _ALIKE + _NOISE / pairs**0.5
+
+
+def _choices(common: _Uses) -> set[str]:
+    """Those of several that differ in one word: "Your lamp has shipped", and your chair."""
+    by_frame = defaultdict(list)
+    for key in common:
+        words = key.split(" ")
         if ": " in key:
-            by_frame[(key.partition(": ")[0],)].append(key)
-        elif len(words) == len(written) >= LEAST_BODY and "*" not in words:
-            for n in (n for n, word in enumerate(written) if word.islower()):
-                by_frame[(*words[:n], "*", *words[n + 1 :])].append(key)
+            by_frame[key.partition(": ")[0]].append(key)
+        elif len(words) >= _LEAST_BODY and not ("*" in key or key[0] == "~"):
+            for n in range(len(words)):
+                by_frame[" ".join([*words[:n], "*", *words[n + 1 :]])].append(key)
     return {key for keys in by_frame.values() if len(keys) >= _FEWEST_CHOICES for key in keys}
 
 
-def _length(key: str) -> float:
-    """Its words, but for numbers, names and the single letters that sequences are made of."""
-    return sum(
-        0.5 if is_character(word) else len(word) > 1 and word[0].isalpha()
-        for word in key.strip("…").split()
-    )
-
-
-def _quotes_are_on_subject(pairs: list[tuple[str, str]]) -> bool:
-    """Whether texts are more like what they quote than like what the others quote."""
-    if len(pairs) < _FEWEST_TEXTS:
-        return False
-    rows, _ = weighted(itertools.chain.from_iterable(pairs))
-    own, quoted = rows[::2], rows[1::2]
-    chance = own.mean(axis=0) @ quoted.mean(axis=0)
-    return bool(own.multiply(quoted).sum() / len(pairs) - chance > _ON_SUBJECT)
+def _tokens(words: Iterable[str]) -> list[str]:
+    return tokenize(re.sub(f" (?=[{UNSPACED}])", "", " ".join(words)))

@@ -17,8 +17,8 @@ REQUESTS = [
 ]
 
 
-def groups(texts, threshold=0.95, language="english"):
-    return copies.groups(texts, threshold, Cleaner.learn(texts), language)
+def groups(texts, threshold=0.95):
+    return copies.groups(texts, threshold, Cleaner.learn(texts))
 
 
 @pytest.mark.parametrize(
@@ -111,9 +111,22 @@ def test_a_slip_does_not_chain_two_words():
     assert found == [[0, 1]]
 
 
-def test_words_are_told_from_slips_in_the_collection_s_language():
-    texts = [f"El {word} llegó ayer sin la caja" for word in ("libro", "litro", "lirbo")]
-    assert groups(texts, language="spanish") == [[0, 2]]
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("El {} llegó ayer sin la caja", ("pasta", "pasto")),
+        ("Когда будет {} товара на склад", ("поставка", "доставка")),
+        ("Wir haben das {} gemacht", ("schön", "schon")),
+        ("Tengo un {} de garantía", ("año", "ano")),
+        ("Please refund {} today", ("Miller", "Milner")),
+        ("The order is refunded{}", (".", "?")),
+        ("The parcel came today{}", (" :)", " :(")),
+        ("The parcel came today{}", (":-)", ":-(")),
+        ("The page at https://{}.example/a is down", ("shop", "mail")),
+    ],
+)
+def test_a_small_difference_that_may_change_the_meaning_is_no_slip(text, words):
+    assert groups([text.format(word) for word in (*words, words[0])]) == [[0, 2]]
 
 
 def test_a_learned_footer_neither_makes_nor_hides_a_copy(empty_index):

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import random
 import subprocess
@@ -9,7 +8,7 @@ import pytest
 
 from benchmarks import synthetic, tickets
 from docrnn import tokenize
-from docrnn.cleaning import Cleaner, recurring
+from docrnn.cleaning import Cleaner, cleaner
 
 SAVED = Path(__file__).with_name("boilerplate-1.json")
 COMPLAINT = "My card has not arrived."
@@ -131,13 +130,6 @@ def test_nothing_is_learned_from(texts):
     assert list(map(boilerplate.strip, texts)) == texts
 
 
-@pytest.mark.parametrize("step", [5, 1], ids=["on the subject", "off it"])
-def test_answered_quotes_stay_where_they_are_on_the_subject(step):
-    bare = [text for _, text in questions()]
-    texts = [f"> {a}\n\n{b}" for a, b in zip(bare, bare[step:], strict=False)]
-    assert Cleaner.learn(texts).strip(texts[0]) == (texts[0] if step == 5 else bare[step])
-
-
 def test_pieces_are_listed_as_written_with_their_counts(letters):
     texts = [each.text for each in dressed()]
     count = sum("Get Mail for Android" in text for text in texts)
@@ -147,10 +139,8 @@ def test_pieces_are_listed_as_written_with_their_counts(letters):
 def test_what_is_saved_holds_no_text(letters):
     saved = json.loads(letters.to_json())
     assert all(len(bytes.fromhex(each)) == 8 for each in saved["digests"] + saved["run_digests"])
-    assert {type(value) for key, value in saved.items() if "digests" not in key} == {int, bool}
+    assert {type(value) for key, value in saved.items() if "digests" not in key} == {bool}
     assert Cleaner.from_json(letters.to_json()) == letters
-    with pytest.raises(ValueError, match="Upgrade"):
-        Cleaner.from_json(json.dumps(saved | {"version": 2}))
 
 
 def test_a_saved_boilerplate_strips_as_it_did():
@@ -164,13 +154,20 @@ def test_none_changes_nothing():
     assert Cleaner.from_json(Cleaner.none().to_json()).strip(text) == text
 
 
-def test_the_sample_is_bounded_and_does_not_depend_on_the_order(monkeypatch):
-    monkeypatch.setattr(recurring, "_MOST_CHARACTERS", 5000)
-    texts = [text for _, text in questions()] * 2
-    sample = list(map(dataclasses.astuple, recurring._sample(texts)))
-    assert sample == list(map(dataclasses.astuple, recurring._sample(reversed(texts))))
-    assert 4900 < sum(len(own) for own, _, _ in sample) <= 5000
-    assert {repeats for _, _, repeats in sample} == {2}
+def test_the_order_of_the_texts_plays_no_part(monkeypatch):
+    monkeypatch.setattr(cleaner, "_MOST_TEXTS", 200)
+    texts = [each.text for each in dressed("one line")]
+    assert Cleaner.learn(texts) == Cleaner.learn(reversed(texts)) != Cleaner()
+
+
+def test_what_no_text_holds_any_more_is_forgotten(letters):
+    texts = [each.text for each in dressed() if "service desk" not in each.text]
+    limited = letters.limited_to(texts)
+    assert limited.digests < letters.digests
+    assert list(map(limited.strip, texts)) == list(map(letters.strip, texts))
+    assert limited.strip(text := f"To the service desk:
+{COMPLAINT}") == text != letters.strip(text)
+    assert letters.limited_to([]) == Cleaner()
 
 
 def test_stripping_loads_no_numerical_library():
