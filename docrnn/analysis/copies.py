@@ -5,13 +5,12 @@ Vectors play no part. They put texts on one subject together, which is more than
 
 import re
 import zlib
-from collections import Counter
 from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
 
-from docrnn.analysis.wording import STRICT, Comparer, Reading, read
+from docrnn.analysis.wording import Reading, are_copies, read
 from docrnn.cleaning import Cleaner
 from docrnn.search import Document, Index
 from docrnn.search.fields.filters import Where
@@ -27,7 +26,7 @@ def duplicates(
 ) -> list[list[Document]]:
     """Return groups of near-identical documents, largest first.
 
-    Case, punctuation, English typos, greetings, signatures and footers make no difference.
+    Case, punctuation, greetings, signatures and footers make no difference.
     Another number or a negation always does.
 
         index.remove(copy.id for group in duplicates(index) for copy in group[1:])
@@ -52,18 +51,16 @@ def groups(texts: Iterable[str], threshold: float, cleaner: Cleaner) -> list[lis
     for position, text in enumerate(texts):
         if (reading := read(text, cleaner)).wording:
             same.setdefault(reading, []).append(position)
-    wordings, comparer = [reading.wording for reading in same], Comparer(same, threshold)
+    wordings = [reading.wording for reading in same]
     # A group is kept under its first reading, with the details of all.
     first, details = list(range(len(same))), [dict(reading.details) for reading in same]
     members = [[n] for n in first]
-    for a, b in _candidates(wordings, comparer.uses):
+    for a, b in _candidates(wordings):
         kept, joining = sorted((first[a], first[b]))
         shared = details[kept].keys() & details[joining].keys()
         if kept == joining or any(details[kept][key] != details[joining][key] for key in shared):
             continue
-        # "carx" is a slip for "card" and for "cart", and must not make copies of those.
-        pair = (kept, joining) if threshold >= STRICT else (a, b)
-        if comparer.are_copies(*(wordings[n] for n in pair)):
+        if are_copies(wordings[a], wordings[b], threshold):
             for n in members[joining]:
                 first[n] = kept
             members[kept] += members[joining]
@@ -74,15 +71,13 @@ def groups(texts: Iterable[str], threshold: float, cleaner: Cleaner) -> list[lis
     return sorted((each for each in found if len(each) > 1), key=lambda g: (-len(g), g[0]))
 
 
-def _candidates(wordings: list[str], uses: Counter[str]) -> list[list[int]]:
+def _candidates(wordings: list[str]) -> list[list[int]]:
     """The pairs worth comparing, nearest first: a few for each text, however many are alike."""
     count = len(wordings)
     factors = np.random.default_rng(0).integers(2**32, size=(_HASHES, 1), dtype=np.uint32) | 1
     hashes = np.empty((count, _HASHES), np.uint32)
     for row, wording in zip(hashes, wordings, strict=True):
-        # A word that no other text has may be a slip, and can bring no two texts together.
-        words = {word for word in wording.split() if uses[word] > 1} or {wording}
-        codes = np.array([_hash(word) for word in words], np.uint32)
+        codes = np.array([_hash(word) for word in set(wording.split())], np.uint32)
         row[:] = (factors * codes).min(axis=1) ^ _hash(" ".join(re.findall(r"\d+", wording)))
     ranks = np.unique(np.array(wordings, object), return_inverse=True)[1]
     found = []

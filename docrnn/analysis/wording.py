@@ -1,13 +1,11 @@
 """What a text says, word by word, and whether another differs only in what cannot change that."""
 
-import functools
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from rapidfuzz.distance import OSA, Levenshtein
+from rapidfuzz.distance import Levenshtein
 
 from docrnn.cleaning import Cleaner, Reason
 from docrnn.cleaning.clauses import LETTER, UNSPACED
@@ -32,7 +30,6 @@ _ANNOUNCED = re.compile(rf"(?i)\W*(?:{THANKS}|sent |get )|\s*--")
 _SAID = (Reason.MARKUP, Reason.FRAMES, Reason.LOG)  # another link or frame makes another text
 _FILLERS = frozenset(["the", "please"])
 _LONGEST_PHRASE = 15  # words
-_LEAST_ENGLISH = 0.75  # of the words of a text in which slips are told from words
 
 
 class Reading(NamedTuple):
@@ -41,12 +38,10 @@ class Reading(NamedTuple):
         wording: What the text says: its words, joined by spaces.
         details: (key, value) for what it says in passing, such as the message that it answers. A
             copy may lack a detail, but not give it another value.
-        names: Words with a capital, within a sentence.
     """
 
     wording: str
     details: tuple[tuple[str, str], ...]
-    names: frozenset[str]
 
 
 def words_of(text: str) -> list[str]:
@@ -67,8 +62,8 @@ def read(text: str, cleaner: Cleaner) -> Reading:
             details[reasons[0].name] = " ".join(words_of(passed))
     if said.endswith((".", "?")):  # "Refunded." is not "Refunded?"
         details["ENDS"] = said[-1]
-    names = frozenset(map(str.lower, re.findall(r"(?<=[a-z] )[A-Z][a-z]+", said)))
-    return Reading(_POLITE.sub("", " ".join(words_of(said))), tuple(details.items()), names)
+    words = _POLITE.sub("", " ".join(words_of(said))).split()
+    return Reading(" ".join(word for word in words if word not in _FILLERS), tuple(details.items()))
 
 
 def _details(piece: str, reason: Reason) -> Iterator[tuple[str, str]]:
@@ -84,60 +79,14 @@ def _details(piece: str, reason: Reason) -> Iterator[tuple[str, str]]:
                     yield " ".join([*words[:n], "*", *words[n + 1 :]]), words[n]
 
 
-class Comparer:
-    """Compares the wordings of one collection, which shows it the words and names in use."""
-
-    def __init__(self, readings: Iterable[Reading], threshold: float) -> None:
-        self.threshold, self.names, self.uses = threshold, set[str](), Counter[str]()
-        for reading in {reading.wording: reading for reading in readings}.values():
-            self.uses.update(set(reading.wording.split()))
-            self.names |= reading.names
-
-    def are_copies(self, a: str, b: str) -> bool:
-        words_a, words_b = a.split(), b.split()
-        allowed = (1 - self.threshold) * max(len(words_a), len(words_b)) + 1e-9
-        end_a = end_b = 0
-        blocks = Levenshtein.editops(words_a, words_b, score_hint=32).as_matching_blocks()
-        for start_a, start_b, size in blocks:
-            allowed -= self._cost(words_a[end_a:start_a], words_b[end_b:start_b], words_a)
-            if allowed < 0:
-                return False
-            end_a, end_b = start_a + size, start_b + size
-        return True
-
-    def _cost(self, a: list[str], b: list[str], text: list[str]) -> float:
-        """How many words differ, in a stretch where none is the same; infinite if one matters."""
-        if len(a) == len(b) > 1:
-            return sum(self._cost([x], [y], text) for x, y in zip(a, b, strict=True))
-        if a == b or self._is_slip(a, b) and _is_english(text[:100], a):
-            return 0
-        differing = " ".join(a + b)
-        if self.threshold >= STRICT:
-            matters = not _FILLERS.issuperset(a + b)
-        else:
-            matters = bool(_NEGATION.search(differing) or re.search(r"\d", differing))
-        return float("inf") if matters else max(len(a), len(b))
-
-    def _is_slip(self, a: list[str], b: list[str]) -> bool:
-        """Whether one letter or space has made English words into something that is no word."""
-        text_a, text_b = " ".join(a), " ".join(b)
-        if OSA.distance(text_a, text_b, score_cutoff=1) > 1 or not self.names.isdisjoint(a + b):
-            return False
-        if not re.fullmatch("[a-z ]{6,}", text_a + text_b):  # short words are often codes
-            return False
-        wrong, right = sorted((a, b), key=_english().issuperset)
-        is_rare = 10 * min(self.uses[word] - 1 for word in wrong) < min(map(self.uses.get, right))
-        return is_rare and _english().issuperset(right) and not _english().issuperset(wrong)
-
-
-def _is_english(words: list[str], apart: list[str]) -> bool:
-    known = [word in _english() for word in words if word.isalpha() and word not in apart]
-    return sum(known) >= _LEAST_ENGLISH * max(1, len(known))
-
-
-@functools.cache
-def _english() -> frozenset[str]:
-    """The lists of other languages lack too many inflected forms to tell a slip from a word."""
-    from spellchecker import SpellChecker
-
-    return frozenset(word.replace("'", "") for word in SpellChecker("en").word_frequency.keys())
+def are_copies(a: str, b: str, threshold: float) -> bool:
+    """Whether two wordings differ in few words, and in none that matters at this threshold."""
+    words_a, words_b = a.split(), b.split()
+    edits = Levenshtein.editops(words_a, words_b, score_hint=32)
+    differing = [words_a[edit.src_pos] for edit in edits if edit.tag != "insert"]
+    differing += [words_b[edit.dest_pos] for edit in edits if edit.tag != "delete"]
+    if len(edits) > (1 - threshold) * max(len(words_a), len(words_b)) + 1e-9:
+        return False
+    if threshold >= STRICT:
+        return not differing
+    return not any(_NEGATION.search(word) or re.search(r"\d", word) for word in differing)

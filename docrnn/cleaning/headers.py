@@ -17,8 +17,8 @@ _FIELDS = re.compile(
     re.MULTILINE,
 )
 _NOTES_SENDER = re.compile(
-    r"^(?:.{1,60}\n(?:.*Sent by:.*\n)?[ \t]*|.{1,100} on |[ \t]*From:.*)\d+/\d+/\d+ +\d+:\d\d.{0,12}"
-    r"\s*+(?:(?:Please respond to|Sent by:).*+\s*+)?\Z",
+    r"^(?:.{1,60}\n(?:.*Sent by:.*\n)?[ \t]*|.{1,100} on |[ \t]*From:.*)"
+    r"\d+/\d+/\d+ +\d+:\d\d.{0,12}\s*+(?:(?:Please respond to|Sent by:).*+\s*+)?\Z",
     re.MULTILINE,
 )
 _ADDRESSED = re.compile(rf"\b(?:{SENT_TO})[ \xa0*]*[:：]")

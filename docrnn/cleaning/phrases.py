@@ -51,7 +51,8 @@ EVERYONE = "there|all|everyone|everybody|folks|guys|list|team|support|sirs?|or m
 THANKS = (
     r"(?:(?:many|kind(?:est)?|best|warm(?:est)?|with|very|yours|all the|thanks (?:and|&)) ){0,3}"
     r"(?:thanks?(?: ?you)?|thanx|thx|tia|regards|rgds|br(?=,)|cheers|sincerely(?: yours)?|truly"
-    r"|faithfully|best|wishes|hth|take care|please (?:help|advise)|(?:can|could) you (?:please )?help me"
+    r"|faithfully|best|wishes|hth|take care|please (?:help|advise)"
+    r"|(?:can|could) you (?:please )?help me"
     r"|danke|vielen dank|(?:mit )?(?:\w+ )?gr(?:u|ü)(?:ß|ss)e?n?"
     r"|merci|cordialement|gracias|saludos|atentamente|obrigad[oa]|grazie|(?:cordiali )?saluti"
     r"|met vriendelijke groet|mvh|pozdrawiam|спасибо|с уважением|谢谢)"
@@ -64,9 +65,12 @@ SENT_FROM = (
 # How the notice of a mailing list, a free mail service or a virus scanner starts.
 NOTICE = (
     r"to (?:unsubscribe|subscribe|post to this|remove yourself|be removed from|leave this)"
-    r"|unsubscribe(?: info)?:|for (?:additional commands|more options, visit)|you (?:are )?receiv\w+"
-    r" this (?:\w+ )?because|you are (?:currently )?subscribed|[\w.@-]+ mailing list\s*(?:$|--|\S+@)"
-    r"|view this message in context|sent from the .{1,80} mailing list|this .{0,12}mail is sponsored"
+    r"|unsubscribe(?: info)?:|for (?:additional commands|more options, visit)"
+    r"|you (?:are )?receiv\w+"
+    r" this (?:\w+ )?because|you are (?:currently )?subscribed"
+    r"|[\w.@-]+ mailing list\s*(?:$|--|\S+@)"
+    r"|view this message in context|sent from the .{1,80} mailing list"
+    r"|this .{0,12}mail is sponsored"
     r"|do you yahoo|yahoo! groups|your use of yahoo|get your (?:free|private)|no virus found"
     r"|this (?:message|e-?mail) has been (?:scanned|checked)|please consider the environment"
     r"|please do read the posting guide|\[+(?:non-text portions|alternative html)"

@@ -22,12 +22,14 @@ _MARKUP = re.compile(
     rf"|\n(?i:{_HEADINGS}):[ \r]*+(?=\n)|\n - [^\n]{{1,80}}{_FILE}(?=\s*\n|\Z)"
 )
 _FRAME = (
-    r"[ \t\xa0]*+(?:\[\w+\]\s+)?(?:at [\w$.<>/@ -]++\(.*\)|at \S+:\d+|[\w$]++\.[\w$.<>/]++\(\w[\w .$]*+(?::\d+)?\)"
+    r"[ \t\xa0]*+(?:\[\w+\]\s+)?(?:at [\w$.<>/@ -]++\(.*\)|at \S+:\d+"
+    r"|[\w$]++\.[\w$.<>/]++\(\w[\w .$]*+(?::\d+)?\)"
     r'|File ".*", line \d+.*(?:\n    .*)*|#\d+ +(?:0x|\S+\().*|\.\.\. \d+ (?:more|common.*))'
 )
 _TRACE = re.compile(rf"(?m)^(?P<frame>{_FRAME})(?: ~?\[.*\])?[ \t\r\xa0]*+(?:\n|\Z|(?=\{{))")
 _LOG_LINE = re.compile(
-    r"(?m)^(?:[^\n>]{0,24}?\d:\d\d:\d\d[ .,\]Z:].*|\W?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b.*)\n?"
+    r"(?m)^(?:[^\n>]{0,24}?\d:\d\d:\d\d[ .,\]Z:].*"
+    r"|\W?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b.*)\n?"
 )
 _TROUBLE = re.compile(r"ERROR|FATAL|WARN|Exception|Error|[Ff]ail")
 _PASTED = re.compile(r"\n\s*\n|:\s*\n|```|\{code|\{noformat")

@@ -29,7 +29,8 @@ _DELIMITER = re.compile(r"(?:- )?--(?:=20)?")
 _RULE = re.compile(r"[-_=*~+#.<>/\\| ]{8,}|---+")
 _CONTACT = re.compile(
     r"\w@[\w-]+\.\w|https?://|www\.|\d{3}\)?[ ./-]\d{3,4}[ .-]?\d{4}\b|\+\d[\d ()./-]{8}"
-    r"|\b[A-Z]{2},? +\d{5}\b|\b(?:(?i:tel|phone|fax|mobile)\b\W*\d|Inc|Ltd|LLC|LLP|GmbH|Corp|Universit)"
+    r"|\b[A-Z]{2},? +\d{5}\b"
+    r"|\b(?:(?i:tel|phone|fax|mobile)\b\W*\d|Inc|Ltd|LLC|LLP|GmbH|Corp|Universit)"
 )
 _PERSON = re.compile(rf"[-–—~*|_ ]*+{_NAME}(?: {_NAME}){{0,3}}(?:\s*+$|,| [-|<(]|\s\s|\t| \S+@)")
 _EVIDENCE = re.compile(r"Error|Exception|ERROR|WARN|[{};]$|\d:\d\d:\d\d|^P\.?S\b")
@@ -138,7 +139,7 @@ def _last_block(lines: list[_Line], least: int) -> tuple[int, Reason] | None:
 
 
 def _end_of_signature(lines: list[_Line], first: int) -> int:
-    """Under a sign-off stand a name and its details. A postscript or a pasted log is not of them."""
+    """Under a sign-off stand a name and its details. A postscript or a pasted log is neither."""
     for n in range(first, min(first + _LONGEST_SIGNATURE, len(lines))):
         line = lines[n]
         if _is_prose(line.text) or _EVIDENCE.search(line.text) or (line.opens and n > first):

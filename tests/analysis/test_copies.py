@@ -3,7 +3,7 @@ import random
 import pytest
 
 from docrnn.analysis import copies, duplicates
-from docrnn.analysis.wording import Comparer
+from docrnn.analysis.wording import are_copies
 from docrnn.cleaning import Cleaner
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no word that the model knows")
@@ -25,7 +25,6 @@ def groups(texts, threshold=0.95):
     "copy",
     [
         TICKET.upper() + "!!",
-        "I was chraged twice for order 1042 andwould like my mony back",
         f"Dear Sir or Madam,\r\n\r\n{TICKET}.\r\n\r\nKind regards,\r\nAnn Lee",
         f"hello {TICKET} thanks in advance",
         f"Hello team, {TICKET} Please help!",
@@ -106,9 +105,9 @@ def test_texts_that_only_resemble_each_other_stay_apart(texts):
     assert groups(texts) == []
 
 
-def test_a_slip_does_not_chain_two_words():
-    found = groups([f"The {word} was taken from me today" for word in ("card", "carx", "cart")])
-    assert found == [[0, 1]]
+def test_a_typo_is_another_word():
+    texts = [TICKET, TICKET.replace("charged", "chraged")]
+    assert (groups(texts), groups(texts, 0.9)) == ([], [[0, 1]])
 
 
 @pytest.mark.parametrize(
@@ -157,11 +156,14 @@ def test_a_filter_chooses_the_documents_compared(index):
 
 @pytest.mark.parametrize("alphabet", ["0123456789", "abcdefghijklmnopqrstuvwxyz"])
 def test_notices_from_one_template_cost_a_few_comparisons_each(monkeypatch, alphabet):
-    rng, calls, compare = random.Random(0), [], Comparer.are_copies
-    monkeypatch.setattr(Comparer, "are_copies", lambda *a: calls.append(1) or compare(*a))
+    rng, calls = random.Random(0), []
+    monkeypatch.setattr(copies, "are_copies", lambda *a: calls.append(1) or are_copies(*a))
     codes = ["".join(rng.choices(alphabet, k=12)) for _ in range(600)]
-    notices = [f"Your parcel {code} has left our depot and is on its way" for code in codes]
-    assert groups([*notices, notices[7].replace("parcel", "parcle")]) == [[7, 600]]
+    notices = [
+        f"Your parcel {code} has left our depot and is on its way to the address that you gave us"
+        for code in codes
+    ]
+    assert groups([*notices, notices[7] + " please"], 0.95) == [[7, 600]]
     assert len(calls) <= 4 * len(notices)
 
 

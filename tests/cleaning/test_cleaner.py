@@ -165,8 +165,8 @@ def test_what_no_text_holds_any_more_is_forgotten(letters):
     limited = letters.limited_to(texts)
     assert limited.digests < letters.digests
     assert list(map(limited.strip, texts)) == list(map(letters.strip, texts))
-    assert limited.strip(text := f"To the service desk:
-{COMPLAINT}") == text != letters.strip(text)
+    text = f"To the service desk:\n{COMPLAINT}"
+    assert limited.strip(text) == text != letters.strip(text)
     assert letters.limited_to([]) == Cleaner()
 
 
