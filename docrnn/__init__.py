@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from docrnn.tokenizer import Tokens as Tokens
     from docrnn.tokenizer import tokenize as tokenize
     from docrnn.vectors.table import Vectors as Vectors
+    from docrnn.writers.vector_files import write_vectors as write_vectors
 
 __version__ = "0.3.0"
 
@@ -40,6 +41,7 @@ _HOMES = {
     "plot": "docrnn.plotting",
     "read_corpus": "docrnn.readers",
     "tokenize": "docrnn.tokenizer",
+    "write_vectors": "docrnn.writers.vector_files",
 }
 __all__ = list(_HOMES)
 

@@ -1,23 +1,29 @@
 """Infer document vectors on a Dask cluster. Workers need docrnn, but never import TensorFlow."""
 
+import collections
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from docrnn.errors import missing_extra
 from docrnn.model import DocRNN
+from docrnn.readers import FileCorpus
 
 try:
     import dask.array as da
-    import distributed  # noqa: F401
+    import distributed
     from dask.bag import Bag
     from dask.delayed import delayed
 except ImportError as error:
     raise missing_extra("Inference on Dask", "dask") from error
 
 __all__ = ["infer_vectors"]
+
+_CONNECT_SECONDS = 10
+_WHOLE_FILES_PER_TASK = 256
+_TASKS_AHEAD_PER_THREAD = 2
 
 
 def infer_vectors(model: DocRNN, bag: Bag) -> da.Array:
@@ -45,6 +51,38 @@ def infer_vectors(model: DocRNN, bag: Bag) -> da.Array:
             for partition in bag.to_delayed()
         ]
     )
+
+
+def map_files(
+    function: Callable[[DocRNN, FileCorpus], Iterable[Any]],
+    model: DocRNN,
+    corpus: FileCorpus,
+    scheduler: str,
+) -> Iterator[Any]:
+    """Have a cluster's workers run `function` on each file, and yield its items in order."""
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except OSError as error:
+        raise OSError(f"No Dask scheduler answers at {scheduler}. Check the address.") from error
+    files, pending = corpus.files, collections.deque[Any]()
+    step = _WHOLE_FILES_PER_TASK if all(file.is_whole or file.unwanted for file in files) else 1
+    try:
+        shared = client.compute(as_task(model))
+        for start in range(0, len(files), step):
+            part = FileCorpus(files[start : start + step], corpus.options)
+            pending.append(client.submit(lambda m, p: [*function(m, p)], shared, part, pure=False))
+            # Finished parts wait in the workers' memory, so only a few run ahead.
+            if len(pending) > _TASKS_AHEAD_PER_THREAD * sum(client.nthreads().values()):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    except distributed.KilledWorker as error:
+        raise RuntimeError(
+            "Workers died again and again on one file. Give them more memory, or split the "
+            "corpus into smaller files."
+        ) from error
+    finally:
+        client.close()
 
 
 def as_task(model: DocRNN) -> Any:

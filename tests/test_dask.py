@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 
+from docrnn import write_vectors
 from docrnn.cli import main
-from docrnn.cli.cluster import infer_files
 from docrnn.dask import as_task, infer_vectors
 from docrnn.readers import read_corpus
 
@@ -47,7 +47,7 @@ def test_the_command_equals_a_local_run(client, trained_model, topic_documents, 
 
     assert main([*command, f"{tmp_path}/local.csv"]) == 0
     assert main([*command, f"{tmp_path}/cluster.csv", *cluster]) == 0
-    assert capsys.readouterr().err == "docrnn: documents read: 120 (0 empty)\n" * 2
+    assert capsys.readouterr().err.count("docrnn: documents read: 120") == 2
     local, remote = (
         np.loadtxt(tmp_path / name, delimiter=",", skiprows=1)
         for name in ("local.csv", "cluster.csv")
@@ -77,13 +77,15 @@ def test_a_killed_worker_changes_nothing(client, trained_model, topic_documents,
     np.testing.assert_allclose(vectors, trained_model.infer_vectors(topic_documents), atol=1e-5)
 
 
-def test_a_silent_scheduler_is_named(trained_model, monkeypatch):
-    monkeypatch.setattr("docrnn.cli.cluster._CONNECT_SECONDS", 0.2)
+def test_a_silent_scheduler_is_named(trained_model, monkeypatch, tmp_path):
+    monkeypatch.setattr("docrnn.dask._CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(OSError, match=f"No Dask scheduler answers at {address}"):
-            next(infer_files(trained_model, read_corpus(__file__), address))
+            write_vectors(
+                trained_model, read_corpus(__file__), tmp_path / "v.npy", scheduler=address
+            )
 
 
 def test_the_model_travels_without_its_document_vectors(trained_model):

@@ -39,7 +39,7 @@ _JOBS = {
         "review": "learn",
         "evaluate": "evaluate",
     },
-    "Model": {"train": "train", "infer": "infer", "similar": "inspecting", "score": "score"},
+    "Model": {"train": "train", "infer": "train", "similar": "inspecting", "score": "score"},
 }
 _MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}
 

@@ -3,15 +3,15 @@
 import json
 import re
 from argparse import ArgumentParser, Namespace
-from typing import IO
 
 from docrnn.persistence.container import PREFIX
+from docrnn.readers.lines import unpacked
+from docrnn.readers.sources import format_of
 from docrnn.search.storage.database import is_sqlite
-from docrnn.utils.files import MODEL_MAGIC, check_writable, is_compressed, local_path
+from docrnn.utils.files import MODEL_MAGIC, check_writable, local_path
 
 # How a review sheet starts, as a table or as JSON.
 _REVIEW_SHEET = re.compile(rb'\W*kind\W+id\W.*\bsuggested\b|[\s\[]*\{\s*"kind":[^}]*"suggested":')
-_ADVICE = {"an index": "To put documents into it, use `docrnn add`."}
 
 
 def output_argument(parser: ArgumentParser, metavar: str, help: str) -> None:
@@ -32,9 +32,11 @@ def check_output(args: Namespace, *inputs: str | None, remakes: str | None = Non
         remakes: "a model", "a classifier" or "a review sheet", if the command makes one again.
     """
     check_apart(args.output, *inputs)
-    if not args.force and (work := _work_in(args.output)) not in (None, remakes):
-        advice = _ADVICE.get(str(work), "Choose another name to keep it.")
-        raise ValueError(f"{args.output} is {work}. {advice} To replace it, pass --force.")
+    work = None if args.force else _work_in(args.output, remakes)
+    if work not in (None, remakes):
+        keep = "To put documents into it, use `docrnn add`"
+        advice = keep if work == "an index" else "To keep it, choose another name"
+        raise ValueError(f"{args.output} is {work}. {advice}. To replace it, pass --force.")
 
 
 def check_apart(output: str, *inputs: str | None) -> None:
@@ -56,29 +58,27 @@ def _overlaps(output: str, other: str) -> bool:
     )
 
 
-def _work_in(output: str) -> str | None:
+def _work_in(output: str, remakes: str | None) -> str | None:
     """What the file is, in words, if more than one run of a command may have gone into it."""
-    path = local_path(output)
-    if path and not path.is_file():
+    if (path := local_path(output)) and not (path.is_file() and path.stat().st_size):
         return None
     if is_sqlite(output):
         return "an index"
     try:
-        with _opened(output) as file:
+        with unpacked(output) as (file, _):
             start = file.read(PREFIX.size)
             if start.startswith(MODEL_MAGIC) and len(start) == PREFIX.size:
                 return _saved_work(json.loads(file.read(PREFIX.unpack(start)[2])))
-            return "a review sheet" if _REVIEW_SHEET.match(start + file.read(1000)) else None
-    except (OSError, EOFError, ValueError):  # a URL that is still free, or a damaged file
+            if _REVIEW_SHEET.match(start + file.read(1000)):
+                return "a review sheet"
+    except (OSError, ValueError):  # a URL that is still free, or a damaged file
         return None
-
-
-def _opened(output: str) -> IO[bytes]:
-    if (path := local_path(output)) and not is_compressed(path):
-        return path.open("rb")
-    import smart_open  # with its cloud clients, it takes half a second
-
-    return smart_open.open(path or output, "rb")
+    # As after `docrnn train -o *.csv`, where the name of the model was forgotten.
+    return (
+        "a file of documents"
+        if remakes in ("a model", "a classifier") and format_of(output)
+        else None
+    )
 
 
 def _saved_work(header: dict) -> str:

@@ -5,7 +5,6 @@ import shlex
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -13,28 +12,31 @@ from docrnn.cli.stderr import say
 from docrnn.readers import FileCorpus, read_corpus
 from docrnn.readers.fields import Entry, usual_subject
 from docrnn.readers.options import Field
+from docrnn.readers.sources import find_files
 from docrnn.tokenizer import tokenize
 
 _FIELDS = ("text", "tag")
 _LAYOUT = ("format", "encoding", "delimiter", "header_line", "quoted", "sheet")
 
 
-@dataclass
-class Tally:
-    """What one reading of a corpus found."""
+class ReportedCorpus(FileCorpus):
+    """Says what its first whole reading found."""
 
-    documents: int = 0
-    empty: int = 0
-    read_from: set[tuple[tuple[Field, ...], ...]] = field(default_factory=set)  # texts, tags
+    is_reported = False
+    is_for_training = False  # later texts should be read as the first were
 
-    def add(self, other: "Tally") -> None:
-        self.documents += other.documents
-        self.empty += other.empty
-        self.read_from |= other.read_from
-
-    def report(self) -> None:
-        fields = "".join(sorted(_in_words(*taken) for taken in self.read_from if taken[0]))
-        say(f"documents read: {self.documents:,} ({self.empty:,} empty){fields}")
+    def entries(self) -> Iterator[Entry]:
+        documents, empty, read_from = 0, 0, set()
+        for entry in super().entries():
+            if self.is_for_training and not (documents or self.is_reported or self.options.text):
+                _mention_subject(entry)
+            documents, empty = documents + 1, empty + entry.is_empty
+            read_from.add((entry.text_fields, entry.tag_fields))
+            yield entry
+        if not self.is_reported:
+            fields = "".join(sorted(_in_words(*taken) for taken in read_from if taken[0]))
+            say(f"documents read: {documents:,} ({empty:,} empty){fields}")
+        self.is_reported = True
 
 
 def _in_words(texts: tuple[Field, ...], tags: tuple[Field, ...]) -> str:
@@ -50,25 +52,8 @@ def _mention_subject(entry: Entry) -> None:
         say(f"{subject!r} is not part of the text. To read it too, pass {both}")
 
 
-class CountedCorpus(FileCorpus):
-    """Keeps the tally of its first whole reading, and reports it unless it is `quiet`."""
-
-    tally: Tally | None = None
-    quiet = False
-    is_for_training = False  # later texts should be read as the first were
-
-    def entries(self) -> Iterator[Entry]:
-        tally = Tally()
-        for entry in super().entries():
-            if self.is_for_training and not (tally.documents or self.tally or self.options.text):
-                _mention_subject(entry)
-            tally.documents += 1
-            tally.empty += entry.is_empty
-            tally.read_from.add((entry.text_fields, entry.tag_fields))
-            yield entry
-        if self.tally is None and not self.quiet:
-            tally.report()
-        self.tally = tally
+def files_of(args: Namespace) -> list[str]:
+    return [file.location for file in find_files(args.corpus, args.format)]
 
 
 def given_options(args: Namespace) -> dict[str, Any]:
@@ -85,9 +70,9 @@ def open_corpus(
     earlier, given = trained_with or {}, given_options(args)
     choices = ({**kept, **given} for kept in _subsets(earlier) if earlier)
     corpus = _open(args.corpus, next((c for c in choices if _fits(args.corpus, c)), given), split)
-    counted = CountedCorpus(corpus.files, corpus.options)
-    counted.is_for_training = trained_with is None
-    return counted
+    reported = ReportedCorpus(corpus.files, corpus.options)
+    reported.is_for_training = trained_with is None
+    return reported
 
 
 def read(args: Namespace, source: Any, text: list[str], tag: list[str], split: Any) -> FileCorpus:

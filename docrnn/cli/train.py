@@ -1,40 +1,38 @@
-"""`docrnn train`: from a corpus to a saved model."""
+"""`docrnn train` and `docrnn infer`: from a corpus to a saved model, and to its vectors."""
 
 from argparse import ArgumentParser, Namespace
 
-from docrnn.cli.arguments import (
-    Command,
-    corpus_arguments,
-    encoder_of,
-    training_arguments,
-    training_settings,
-)
-from docrnn.cli.checks import check_output
-from docrnn.cli.reading import given_options, open_corpus
+from docrnn.cli import arguments
+from docrnn.cli.arguments import Command, encoder_of
+from docrnn.cli.outputs import check_apart, check_output, output_argument
+from docrnn.cli.reading import files_of, given_options, open_corpus
+from docrnn.cli.stderr import say
 from docrnn.model import DocRNN
+from docrnn.writers.vector_files import FORMATS, format_of, write_vectors
 
 
 def _train_arguments(parser: ArgumentParser) -> None:
-    corpus_arguments(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="MODEL", help="where to save it")
-    training_arguments(parser, files=True)
+    arguments.corpus_arguments(parser)
+    output_argument(parser, "MODEL", "the model file to write")
+    arguments.training_arguments(parser, files=True)
 
 
 def train(args: Namespace) -> None:
-    corpus = open_corpus(args)
-    inputs = [args.pretrained, *(file.location for file in corpus.files)]
-    written = [args.output, args.checkpoint, args.vectors_path]
-    for position, output in enumerate(written):
-        if output:
-            check_output(output, inputs + written[:position])
-    settings = training_settings(args)
+    inputs = [args.pretrained, *files_of(args)]
+    check_output(args, *inputs, remakes="a model")
+    if args.checkpoint:  # training itself refuses a file that is no checkpoint
+        check_apart(args.checkpoint, *inputs, args.output)
+    if args.vectors_path:
+        vectors = Namespace(output=args.vectors_path, force=args.force)
+        check_output(vectors, *inputs, args.output, args.checkpoint)
+    settings, split = arguments.training_settings(args), None
     if isinstance(start := settings.get("pretrained"), DocRNN):
         args.pretokenized |= bool(start._read_with.get("pretokenized"))
-        corpus = open_corpus(args, split=encoder_of(start, args).split)
+        split = encoder_of(start, args).split
     model = DocRNN(**settings)
     model._read_with = given_options(args)
     with model._trainer().between.keeping_checkpoint():  # until the model is safe
-        model._trainer().build_and_train(corpus, None)
+        model._trainer().build_and_train(open_corpus(args, split=split), None)
         model.save(args.output)
     print(
         f"Saved {args.output}: {model.corpus_count:,} documents, {len(model.wv):,} words, "
@@ -42,4 +40,28 @@ def train(args: Namespace) -> None:
     )
 
 
-COMMANDS = (Command("train", "train a model on a corpus", _train_arguments, train),)
+def _infer_arguments(parser: ArgumentParser) -> None:
+    arguments.model_argument(parser)
+    arguments.corpus_arguments(parser)
+    output_argument(parser, "FILE", "write .npy, .csv, .jsonl or .txt (word2vec text)")
+    add = parser.add_argument
+    add("--output-format", choices=FORMATS, help="if the name of the output doesn't say")
+    add("--scheduler", metavar="ADDRESS", help="spread the files over this Dask cluster")
+    add("--temp-dir", metavar="FOLDER", help="where to keep temporary files")
+
+
+def infer(args: Namespace) -> None:
+    format_of(args.output, args.output_format)
+    check_output(args, args.model, *files_of(args))
+    model = arguments.load_model(args.model)
+    corpus = open_corpus(args, model._read_with, encoder_of(model, args).split)
+    options = {name: vars(args)[name] for name in ("output_format", "scheduler", "temp_dir")}
+    count = write_vectors(model, corpus, args.output, **options)
+    if args.scheduler:  # the workers did the reading
+        say(f"documents read: {count:,}")
+
+
+COMMANDS = (
+    Command("train", "train a model on a corpus", _train_arguments, train),
+    Command("infer", "write the vector of each document in a corpus", _infer_arguments, infer),
+)

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
-from docrnn.cli.writers import WRITERS, format_of, write_vectors
+from docrnn import read_corpus, write_vectors
+from docrnn.utils.files import replacing
+from docrnn.writers.vector_files import FORMATS, Batch, format_of, write_batches
 
 VECTORS = np.random.default_rng(0).normal(size=(4, 3)).astype(np.float32)
 VECTORS[1] = [0, 1, 1e-30]
@@ -14,8 +16,9 @@ TAGS = [[7], ["=1+1"], ['a "b",\nc'], ["é", 2]]
 
 
 def write(path, tags=TAGS):
-    batches = iter([(tags[:3], VECTORS[:3]), (tags[3:], VECTORS[3:])])
-    write_vectors(batches, 3, str(path), format_of(str(path)), None)
+    batches = [Batch(tags[:3], VECTORS[:3]), Batch(tags[3:], VECTORS[3:])]
+    with replacing(path) as staged:
+        write_batches(staged, batches, 3, format_of(path))
     return path
 
 
@@ -56,18 +59,14 @@ def test_gensim_loads_the_word2vec_text(tmp_path, caplog):
     assert "1 tags now hold %20" in caplog.text
 
 
-@pytest.mark.parametrize("format", WRITERS)
-def test_a_failure_part_way_leaves_the_old_file(tmp_path, format):
-    def batches():
-        yield [["\ud800"]], VECTORS[:1]
-        raise RuntimeError("the corpus broke")
-
-    path = tmp_path / "vectors"
-    path.write_text("old")
-    with pytest.raises(RuntimeError, match="the corpus broke"):
-        write_vectors(batches(), 3, str(path), format, None)
-    assert list(tmp_path.iterdir()) == [path]
-    assert path.read_text() == "old"
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_failure_part_way_leaves_the_old_file(tmp_path, trained_model, format):
+    (tmp_path / "a.jsonl").write_text('{"text": "t0w1", "id": "\\ud800"}\n' * 2000 + '{"text"')
+    (path := tmp_path / "vectors").write_text("old")
+    corpus = read_corpus(tmp_path / "a.jsonl", tag="id")
+    with pytest.raises(ValueError, match="line 2001"):
+        write_vectors(trained_model, corpus, path, output_format=format)
+    assert path.read_text() == "old" and len(list(tmp_path.iterdir())) == 2
 
 
 def test_an_unknown_extension_names_the_known_ones():
@@ -75,14 +74,11 @@ def test_an_unknown_extension_names_the_known_ones():
         format_of("vectors.xlsx")
 
 
-@pytest.mark.parametrize("name", ["v.npy", "v.csv", "v.jsonl", "v.txt", "v.csv.gz"])
-def test_a_failed_write_leaves_the_old_file(tmp_path, name):
-    def batches():
-        yield TAGS, VECTORS
-        raise OSError("The disk is full")
-
-    path = write(tmp_path / name)
-    before = path.read_bytes()
-    with pytest.raises(OSError, match="full"):
-        write_vectors(batches(), 3, str(path), format_of(name), None)
-    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+def test_tags_stay_with_their_vectors_over_many_blocks(tmp_path, trained_model):
+    texts = [[f"t{n % 3}w{n % 7}"] for n in range(1500)]
+    (tmp_path / "a.txt").write_text("\n".join(map(" ".join, texts)))
+    corpus = read_corpus([tmp_path / "a.txt"] * 2)
+    assert write_vectors(trained_model, corpus, tmp_path / "v.csv") == 3000
+    table = np.loadtxt(tmp_path / "v.csv", delimiter=",", skiprows=1)
+    assert table[:, 0].tolist() == list(range(3000))
+    np.testing.assert_allclose(table[:, 1:], trained_model.infer_vectors(texts * 2), atol=1e-5)
