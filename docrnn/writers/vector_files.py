@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 from urllib.parse import quote
 
 import numpy as np
@@ -130,7 +130,7 @@ def write_batches(path: Path, batches: Iterable[Batch], size: int, format: str) 
                 file.write(f"{tag},{numbers}\n")
 
 
-def _write_word2vec(file: IO[str], rows: Iterable[Any], size: int, folder: Path) -> None:
+def _write_word2vec(file: TextIO, rows: Iterable[Any], size: int, folder: Path) -> None:
     count = escaped = 0
     # The count comes first in this format, so the rows wait in another file.
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors=file.errors, dir=folder) as body:

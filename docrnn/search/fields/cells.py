@@ -33,13 +33,14 @@ _AMOUNT = re.compile(
 _GROUPING = {"decimal-point": (",", ["en", "en_IN"]), "decimal-comma": (".", ["de"])}
 
 _LANGUAGES = "en en_GB de de_AT fr es it pt nl sv da nb fi pl cs sk hu ro el tr ru uk bg ca"
-_FILLERS = "st nd rd th of at on t er le à de del om um o kl klo uhr г года р r"
+_FILLERS = "st nd rd th of at on t er le a d de del den om um o kl klo uhr г года р r"
 _WORD = re.compile(r"[^\W\d]+")
 _TIME = re.compile(
     r"(?<![0-9])(?:[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]+)?(?i: ?[ap]\.?m\b\.?)?"
     r"|[0-9]{1,2} ?(?i:[ap]m)\b|(?<=[0-9]T)[0-9]{6})"
     r"(?: ?(?:Z|[A-Z]{3,5})\b)?(?: ?[-+][0-9]{1,2}:?[0-9]{0,2})?(?: \([A-Za-z ]+\))?"
 )
+_TIME_IN_DOTS = re.compile(r"([0-9]{4},? (?:\D+ )?)([0-9]{1,2}[.h][0-9]{2}(?:\.[0-9]{2})?)$")
 # Without a month's name. "1.2.10" is a version, "2024.5" a number, and "2024-1" a term.
 _DATE_IN_DIGITS = re.compile(
     r"(?![0-9.]{5,7}$)[0-9]{1,4}([-/.]) ?[0-9]{1,2}\1 ?[0-9]{1,4}"
@@ -108,7 +109,7 @@ def moments(text: str) -> dict[str, Moment]:
     >>> list(moments("07/Feb/25 9:12 AM")), list(moments("25/12/2023")), list(moments("3/4/2025"))
     (['moment'], ['day-first'], ['day-first', 'month-first'])
     """
-    text = _plain(text)
+    text = _TIME_IN_DOTS.sub(lambda time: time[1] + re.sub("[.h]", ":", time[2]), _plain(text))
     if not (written := _TIME.search(text)):
         return _dates(text)
     days = _dates(f"{text[: written.start()]} {text[written.end() :]}")
@@ -136,7 +137,8 @@ def _dates(text: str) -> dict[str, Moment]:
     if not re.search("[0-9]{2}", text):
         return {}
     text = _CJK_DATE.sub(lambda m: "".join(f"-{n:0>2}" for n in m.groups() if n), text)
-    text = _WORD.sub(lambda word: _words().get(word[0].casefold(), "?"), re.sub("T $", "", text))
+    text = _WORD.sub(lambda word: _words().get(word[0], "?"), _folded(text))
+    text = re.sub(r"^ M[0-9]+ (?=.*M)", "", text)  # "mar" is a Tuesday too
     text = _COMPACT_DATE.sub(r"\1-\2-\3", text).strip(" ,.")
     if "?" in text or not ("M" in text or _DATE_IN_DIGITS.fullmatch(text)):
         return {}
@@ -160,6 +162,12 @@ def _span(first: datetime.date, last: datetime.date) -> Moment:
     return Moment((first - _EPOCH).days * DAY, ((last - first).days + 1) * DAY)
 
 
+def _folded(text: str) -> str:
+    """Without case and accents, which capitals and plain keyboards lose."""
+    letters = unicodedata.normalize("NFD", text.upper().casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 @functools.cache
 def _words() -> dict[str, str]:
     """What each word in a date stands for: " M3 " for March, and " " for a weekday or a filler."""
@@ -167,14 +175,14 @@ def _words() -> dict[str, str]:
 
     words = dict.fromkeys(_FILLERS.split(), " ")
     locales = list(map(Locale.parse, _LANGUAGES.split()))
-    for unit in ("days", "months"):  # months last: "mar" is a Tuesday too
+    for unit in ("days", "months"):  # a word that is both stands for the month
         for locale, context, width in itertools.product(
             locales, ("format", "stand-alone"), ("wide", "abbreviated")
         ):
             for number, name in getattr(locale, unit)[context][width].items():
-                for word in set(_WORD.findall(name.casefold())) - {"de", "d"}:
+                for word in set(_WORD.findall(_folded(name))) - {"de", "d"}:
                     words[word] = f" M{number} " if unit == "months" else " "
-    return words | {"mrz": " M3 "}  # as German Windows and Excel write März
+    return words | {"mrz": " M3 ", "maerz": " M3 "}  # Excel and plain keyboards write these
 
 
 @functools.lru_cache(maxsize=2**17)  # every second of a day

@@ -5,11 +5,12 @@ reading, so the type follows each change without a document being read again.
 """
 
 import difflib
+import functools
 import json
 import re
 import sqlite3
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ import numpy as np
 from docrnn.search.fields import cell_table, cells
 from docrnn.search.fields.cell_table import READINGS, spelled
 from docrnn.search.fields.cells import WAYS
-from docrnn.utils.sql import integers, restored, storable
+from docrnn.utils.sql import restored, storable
 
 # Ways to write a moment as a number, and the SQL that gives microseconds since 1970 from each.
 _NUMBER = 'coalesce(number, "decimal-point")'
@@ -86,17 +87,15 @@ def declare(sql: sqlite3.Connection, chosen: Mapping[str, str | None]) -> None:
 def moments(sql: sqlite3.Connection, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The slots that have a moment in this field, in order, and the earliest in each."""
     field = required(sql, name)
-    value = f"CAST({field.values('moment')} AS INTEGER)"
-    slots, times = field.integers(f"slot || ',' || {value}").reshape(-1, 2).T
+    slots, times = field.array(field.values("moment"))
     by_time = np.argsort(times)
     slots, first = np.unique(slots[by_time], return_index=True)
-    return slots, times[by_time][first].astype("M8[us]")
+    return slots, times[by_time][first].astype(np.int64).astype("M8[us]")
 
 
 def is_dated_by_month(sql: sqlite3.Connection, name: str) -> bool:
     """Whether the field's dates name months, as "2025-03" does, and none names a day."""
-    (shortest,) = required(sql, name).select("min(length)").fetchone()
-    return (shortest or 0) > 1
+    return (required(sql, name).first("min(length)")[0] or 0) > 1
 
 
 def moment(sql: sqlite3.Connection, name: str, text: str) -> np.datetime64:
@@ -107,8 +106,15 @@ def moment(sql: sqlite3.Connection, name: str, text: str) -> np.datetime64:
     return np.datetime64(found.clock, "us")
 
 
+def exact(numbers: Sequence[float]) -> np.ndarray:
+    """An array in which a long id still differs from its neighbours, also beside fractions."""
+    array = np.array(numbers)
+    is_rounded = array.dtype == float and (abs(array) >= 2**53).any()
+    return np.array(numbers, object) if is_rounded else array
+
+
 class Field:
-    """One column, at one moment of the index. `cache` keeps its counts until the index changes."""
+    """One column, at one moment of the index. `cache` keeps what it reads until that ends."""
 
     def __init__(self, sql: sqlite3.Connection, name: str, cache: dict | None = None) -> None:
         self.name, self._sql, self._cache = name, sql, {} if cache is None else cache
@@ -117,22 +123,30 @@ class Field:
 
     def select(self, what: str, condition: str = "1", *values: Any) -> sqlite3.Cursor:
         """Query the field's rows of `field_cells`."""
-        return self._sql.execute(self._query(what, condition), values)
+        query = f"SELECT {what} FROM field_cells WHERE field = {self._number} AND {condition}"
+        return self._sql.execute(query, values)
 
-    def integers(self, what: str, condition: str = "1", *values: Any) -> np.ndarray:
-        return integers(self._sql, self._query(f"group_concat({what})", condition), *values)
+    def first(self, what: str, condition: str = "1") -> Any:
+        """The first row of a query about the filled cells, or None."""
+        if (key := (self._number, what, condition)) not in self._cache:
+            self._cache[key] = self.select(what, f"text > '' AND {condition} LIMIT 1").fetchone()
+        return self._cache[key]
 
-    def _query(self, what: str, condition: str) -> str:
-        return f"SELECT {what} FROM field_cells WHERE field = {self._number} AND {condition}"
+    def array(self, value: str, condition: str = "1") -> tuple[np.ndarray, np.ndarray]:
+        """The slot and the value of each cell that has one. NumPy compares them faster than SQL."""
+        if (key := (self._number, "array", value, condition)) not in self._cache:
+            rows = self.select(f"slot, {value}", f"{value} NOTNULL AND {condition}").fetchall()
+            slots = np.array([slot for slot, _ in rows], np.int64)
+            self._cache[key] = slots, exact([value for _, value in rows])
+        return self._cache[key]
 
-    @property
+    @functools.cached_property
     def _counts(self) -> dict[str, int]:
-        """How many cells are filled, and how many have each reading."""
-        if self.name not in self._cache:
-            counts = ", ".join(f'count("{name}")' for name in READINGS)
-            found = self.select(f"count(*), {counts}", "text > ''").fetchone()
-            self._cache[self.name] = dict(zip(["filled", *READINGS], found, strict=True))
-        return self._cache[self.name]
+        """How many cells are filled, have each reading, and have either of a kind's usual two."""
+        counted = {"filled": "*", **{name: f'"{name}"' for name in READINGS}}
+        counted |= {f"usual {kind}": _first_of(*ways[:2]) for kind, ways in WAYS.items()}
+        counts = self.first(", ".join(f"count({each})" for each in counted.values()))
+        return dict(zip(counted, counts, strict=True))
 
     @property
     def kind(self) -> str:
@@ -144,39 +158,46 @@ class Field:
         return "number" if self.declared in WAYS["number"] else "moment"
 
     def ways(self, kind: str) -> list[str]:
-        """The ways of writing that fit most cells: one, unless the cells leave it open."""
+        """The ways of writing that fit the cells: one, unless they leave it open or disagree."""
         if self.declared in (*WAYS[kind], *_COUNTS):
             return [self.declared]
-        if (self.name, kind) not in self._cache:
-            most = max(self._counts[way] for way in WAYS[kind])
-            best = [way for way in WAYS[kind] if self._counts[way] == most]
-            if "year-first" in best[1:] and not (most and self._may_be_year_first(best[0])):
-                best.pop()
-            self._cache[self.name, kind] = best
-        return self._cache[self.name, kind]
+        one, other, *_ = WAYS[kind]
+        counts, either = self._counts, self._counts[f"usual {kind}"]
+        if kind == "moment" and counts["year-first"] > either:
+            return ["year-first"]
+        # The cells that only one way reads speak for it, unless they are as rare as slips.
+        votes = {one: either - counts[other], other: either - counts[one]}
+        ways = [way for way in votes if 10 * votes[way] >= max(votes.values())]
+        is_open = kind == "moment" and counts["year-first"] == either > 0
+        return ways + ["year-first"] * (is_open and self._may_be_year_first(ways[0]))
 
     def _may_be_year_first(self, other: str) -> bool:
         """Whether dates such as 25/03/04 may start with the year, which few people write."""
         spans = (f'max("{way}") - min("{way}")' for way in ("year-first", other))
         # Days that are taken for years spread the dates over three decades.
-        is_closer = self.select(" < ".join(spans)).fetchone()[0]
-        return is_closer or "-" in self._example('"year-first" NOTNULL')
+        return self.first(" < ".join(spans))[0] or "-" in self._example('"year-first" NOTNULL')
+
+    def _readings(self, kind: str) -> list[str]:
+        """Unless the user named a way, a cell that can be read in only one is read in that one."""
+        way = self.ways(kind)[0]
+        return [way] if way in (self.declared, "year-first") else [way, *WAYS[kind][:2]]
 
     def readable(self, kind: str) -> int:
         """How many cells can be read as numbers, or as moments."""
         if self.declared in _COUNTS:
             return (self._counts["number"] + self._counts["decimal-point"]) * (kind == "moment")
-        return self._counts[kind] + self._counts[self.ways(kind)[0]]
+        way, *others = self._readings(kind)
+        return self._counts[kind] + self._counts[f"usual {kind}" if others else way]
 
     def doubt(self, kind: str) -> str | None:
         """Ask how the field is written, if that changes what its cells mean."""
         first, *others = ways = self.ways(kind)
-        differs = " OR ".join(f'"{first}" IS NOT "{way}"' for way in others)
+        differs = " OR ".join(f'"{first}" != "{way}"' for way in others)
         if not (others and self._counts[first] and (example := self._example(differs))):
             return None
         return (
             f"The field {self.name!r} has cells such as {example}, which can be read in several "
-            f"ways, and no other cell settles it. Say which, with {self.declaring(*ways)}."
+            f"ways, and its other cells do not settle it. Say which, with {self.declaring(*ways)}."
         )
 
     def declaring(self, *types: str) -> str:
@@ -209,22 +230,25 @@ class Field:
             raise ValueError(f"The field {self.name!r} holds no {plural}{cells_held}.{hint}")
         if doubt := self.doubt(kind):
             raise ValueError(doubt)
-        value = f'coalesce({kind}, "{self.ways(kind)[0]}")' + " - offset" * in_utc
+        value = _first_of(kind, *self._readings(kind)) + " - offset" * in_utc
         value = _COUNTS.get(self.declared, value)
         may_miss = warn and (in_utc or self.readable(kind) < filled)
         if may_miss and (example := self._example(f"{value} ISNULL")):
-            (unread,) = self.select("count(*)", f"text > '' AND {value} ISNULL").fetchone()
+            (unread,) = self.first("count(*)", f"{value} ISNULL")
             is_version = kind == "number" and re.search(r"\d\.\d+\.\d", example)
+            hint = f" If all are versions, say so: {self.declaring('text')}." if is_version else ""
             warnings.warn(
                 f"The field {self.name!r} has {unread:,} of {filled:,} cells that cannot be read "
-                f"as {plural}, such as {example}. They are left out."
-                + f" If all are versions, say so with {self.declaring('text')}."
-                * bool(is_version),
+                f"as {plural}, such as {example}. They are left out.{hint}",
                 stacklevel=5,
             )
         return value
 
     def _example(self, condition: str = "1") -> str:
         """A filled cell that meets the condition, quoted, or "" if none does."""
-        found = self.select("text", f"text > '' AND ({condition}) LIMIT 1").fetchone()
+        found = self.first("text", f"({condition})")
         return listed([restored(found[0])], "") if found else ""
+
+
+def _first_of(*readings: str) -> str:
+    return "coalesce({})".format(", ".join(f'"{name}"' for name in readings))

@@ -1,6 +1,5 @@
 """`where`: which documents meet conditions on their fields."""
 
-import json
 import operator
 import re
 import sqlite3
@@ -127,30 +126,34 @@ def _equal(field: Field, values: list[Any]) -> Iterator[np.ndarray]:
     truths = [str(value) for value in values if isinstance(value, bool)]  # as files write them
     numbers = []
     for value in [*values, *truths, *map(str.upper, truths)]:
-        yield (same := field.integers("slot", "text = ?", key(value)))
-        is_text = isinstance(value, str)
-        if value is None or (is_text and not any(map(str.isdigit, value))):
-            continue
-        is_number = field.kind == "number" and cells.numbers(value)
-        if is_text and not is_number and field.declared != "text" and field.readable("moment"):
-            if not (len(same) and field.doubt("moment")) and field.reading(value, "moment"):
-                yield from _within(field, [(">=", value), ("<=", value)], "moment")
-        elif not is_text and field.readable("number"):
-            numbers.append(field.reading(value, "number"))
-        elif is_text and is_number:
+        same = _slots(*field.select("group_concat(slot)", "text = ?", key(value)).fetchone())
+        yield same
+        if not isinstance(value, str):
+            if value is not None and field.readable("number"):
+                numbers.append(field.reading(value, "number"))
+        elif cells.numbers(value) and field.kind == "number":
             is_code = re.match(r"-?0\d", value)  # such as "007"
             is_version = len(same) and not value.lstrip("-").isdigit()  # "1.10" is not "1.1"
             numbers += [] if is_code or is_version else [field.reading(value, "number")]
-    if exact := [number for number in numbers if number is not None and abs(number) < 2**63]:
-        yield _equal_numbers(field, json.dumps(exact))
+        elif (value.isdecimal() or cells.moments(value)) and field.readable("moment"):
+            is_literal = field.declared == "text" or (len(same) and field.doubt("moment"))
+            if not is_literal and field.reading(value, "moment"):
+                yield from _within(field, [(">=", value), ("<=", value)], "moment")
+    if wanted := [number for number in numbers if number is not None and abs(number) < 2**63]:
+        yield _equal_numbers(field, columns.exact(wanted))
 
 
-def _equal_numbers(field: Field, numbers: str) -> np.ndarray:
-    among, value = "IN (SELECT value FROM json_each(?1))", "number"
-    either = f'("decimal-point" {among} OR "decimal-comma" {among}) LIMIT 1'
-    if field.select("1", either, numbers).fetchone():  # only then does the decimal mark matter
-        value = field.values("number", warn=False)
-    return field.integers("slot", f"{value} {among} AND text NOT GLOB '0[0-9]*'", numbers)
+def _slots(joined: str | None) -> np.ndarray:
+    """Read a `group_concat`, which is several times faster than fetching rows."""
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+def _equal_numbers(field: Field, numbers: np.ndarray) -> np.ndarray:
+    marked = (field.array(f'"{way}"')[1] for way in cells.WAYS["number"])
+    mark_matters = any(np.isin(values, numbers).any() for values in marked)
+    value = field.values("number", warn=False) if mark_matters else "number"
+    slots, values = field.array(value, "text NOT GLOB '0[0-9]*'")
+    return slots[np.isin(values, numbers)]
 
 
 def _within(field: Field, bounds: list[tuple[str, Any]], *kinds: str) -> Iterator[Any]:
@@ -166,7 +169,9 @@ def _within(field: Field, bounds: list[tuple[str, Any]], *kinds: str) -> Iterato
         if kind == "moment":
             read = [_limit(sign, span) for (sign, _), span in zip(bounds, read, strict=True)]
         value = field.values(kind, in_utc=in_utc, warn=not kinds or field.kind == kind)
-        yield field.integers("slot", " AND ".join(f"{value} {sign} ?" for sign, _ in bounds), *read)
+        slots, held = field.array(value)
+        keeps = (_RANGES[sign](held, limit) for (sign, _), limit in zip(bounds, read, strict=True))
+        yield slots[np.logical_and.reduce([*keeps])]
         return
     if field.kind != "text":
         example = "dates, like 2025-03-31" if field.kind == "moment" else "numbers, like 1250.5"
@@ -182,7 +187,7 @@ def _limit(sign: str, span: cells.Moment) -> int:
     return span.clock - span.offset + (span.length - 1) * (sign in ("<=", ">"))
 
 
-def _within_text(field: Field, bounds: list[tuple[str, Any]]) -> Iterator[list[int]]:
+def _within_text(field: Field, bounds: list[tuple[str, Any]]) -> Iterator[np.ndarray]:
     limits = [(_RANGES[sign], _in_order(spelled(bound))) for sign, bound in bounds]
     if not field.declared and any(re.search(r"\d", limit) for _, limit in limits):
         warnings.warn(
@@ -190,9 +195,9 @@ def _within_text(field: Field, bounds: list[tuple[str, Any]]) -> Iterator[list[i
             f"compared as text. If that is meant, say so with {field.declaring('text')}.",
             stacklevel=5,
         )
-    for text, slots in field.select("text, json_group_array(slot)", "text > '' GROUP BY text"):
+    for text, slots in field.select("text, group_concat(slot)", "text > '' GROUP BY text"):
         if all(holds(_in_order(restored(text)), limit) for holds, limit in limits):
-            yield json.loads(slots)
+            yield _slots(slots)
 
 
 def _in_order(text: str) -> str:

@@ -1,7 +1,9 @@
 import datetime
+import itertools
 import math
 
 import pytest
+from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -61,6 +63,8 @@ def written(microseconds):
         ("10/Oct/2000:13:55:36 -0700", {"moment": "2000-10-10 13:55:36"}),
         ("20240304T091500Z", {"moment": "2024-03-04 09:15:00"}),
         ("Monday, March 4, 2024 at 3pm", {"moment": "2024-03-04 15:00:00"}),
+        ("14.1.2025 klo 14.30", {"day-first": "2025-01-14 14:30:00"}),
+        ("4 fevrier 2025 à 9h05", {"moment": "2025-02-04 09:05:00"}),
         ("03/2024", {"moment": "2024-03-01 00:00:00"}),
         *((text, {}) for text in ["May", "May 4", "12:30", "1.2.10", "2023-02-30", "2024-1042"]),
         *((text, {}) for text in ["4 Market Street", "2024-03-04-fix", "10.12.11.10", "2024/25"]),
@@ -107,10 +111,19 @@ def test_an_unknown_zone_is_not_guessed():
         "1. maaliskuuta 2025",
         "1 марта 2025 г.",
         "1 Μαρτίου 2025",
+        "1 MAERZ 2025",
     ],
 )
 def test_month_names_of_other_languages(text):
     assert cells.moments(text) == cells.moments("2025-03-01") != {}
+
+
+@pytest.mark.parametrize("language", cells._LANGUAGES.split())
+def test_every_month_reads_as_its_language_writes_it(language):
+    days = [datetime.date(2025, month, 14) for month in range(1, 13)]  # January's is a Tuesday
+    for day, pattern in itertools.product(days, ["long", "full", "EEE d MMM y", "d-MMM-yy"]):
+        text = format_date(day, pattern, language)
+        assert cells.moments(text) == cells.moments(text.upper()) == cells.moments(str(day)), text
 
 
 @pytest.mark.parametrize(

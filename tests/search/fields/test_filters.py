@@ -59,6 +59,10 @@ def kept(index, condition, name="x"):
         (["25/12/2023", "03/04/2024"], {">=": "2024-04-01"}, [1]),
         (["12/25/2023", "03/04/2024"], {">=": "2024-04-01"}, []),
         (["25/12/2023", "03/04/2024"], "3/4/2024", [1]),
+        (["25/04/2025", "04/25/2025", "26/04/2025"], "2025-04-25", [0, 1]),
+        (["03/04/2025", "04/25/2025", *["25/01/2025"] * 11], {">": "2025-04-01"}, [0, 1]),
+        (["1.5", "2,5", "3"], {">": 2}, [1, 2]),
+        (["0.5", "1745012345678901234", "1745012345678901235"], 1745012345678901235, [2]),
         (["03/04/2024", "05/06/2024"], "03/04/2024", [0]),
         (["01/01/2024", "02/02/2024"], {">": "2024-01-01"}, [1]),
         (["2025-03-31 14:30", "2025-04-01"], {"<=": "2025-03-31"}, [0]),
@@ -122,7 +126,6 @@ def test_the_type_follows_the_whole_column(holding):
     [
         ([5, "ask", "", 7], {">": 0}, [0, 3], "1 of 3 cells.*numbers, such as 'ask'"),
         (["a", "b", "2"], {">": "1"}, [2], "2 of 3 cells"),
-        (["25/12/2023", "26/12/2023", "12/27/2023"], {">": "2020-01-01"}, [0, 1], "'12/27/2023'"),
         (["2025-05-06 13:00 IST", "2025-05-06 13:00"], {">": NOON}, [1], "IST"),
         (["1.9.0", "1.10.0"], {">": "1.9.5"}, [1], "compared as text"),
     ],
@@ -137,6 +140,7 @@ def test_a_range_says_what_it_skipped_or_assumed(holding, cells, condition, expe
     ("cells", "condition", "message"),
     [
         (["3 Ramadan 1445"], {">": "2024-01-01"}, "no dates, but cells such as '3 Ramadan 1445'"),
+        (["03/04/2025", "25/01/2025", "01/26/2025"], "2025-04", "'03/04/2025'.*day-first"),
         (["high"], {">": 3}, "no numbers"),
         ([1700000000], {">": "2024-01-01"}, "unix-time"),
         (["2024-01-01"], {">": "yesterday"}, "like 2025-03-31"),
@@ -186,8 +190,9 @@ def test_dates_without_separators_are_numbers_and_dates(holding):
     assert kept(index, "2025-04") == [1]
 
 
-def test_a_day_warns_of_dates_that_are_written_the_other_way(holding):
+def test_a_named_order_is_kept_to_and_other_dates_are_warned_of(holding):
     index = holding("25/04/2025", "04/25/2025", "26/04/2025")
+    index.set_types({"x": "day-first"})
     with pytest.warns(UserWarning, match="'04/25/2025'"):
         assert kept(index, "2025-04-25") == [0]
 
