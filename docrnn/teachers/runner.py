@@ -14,7 +14,8 @@ from safetensors.numpy import load_file
 from scipy import special
 from tokenizers import Tokenizer
 
-from docrnn.teachers import hub
+from docrnn.teachers import description
+from docrnn.teachers.description import NO_EMBEDDINGS, SAFETENSORS
 from docrnn.utils.matrices import unit
 
 logger = logging.getLogger(__name__)
@@ -56,29 +57,32 @@ class Runner:
 
     def __init__(self, folder: Path, name: str, workers: int | None, own: bool) -> None:
         """`own` says that the folder is the user's, who may have trained the model on."""
-        self._folder, self._name = folder, name
-        files, config = hub.files_in(folder), self._json("config.json")
-        self._weights = hub.weights_among(files, name)
-        if own and self._weights != hub.SAFETENSORS and self._has_saved_weights(files):
+        self._folder, config = folder, description.read_json(folder / "config.json")
+        files = {
+            p.relative_to(folder).as_posix(): p for p in (*folder.iterdir(), *folder.glob("onnx/*"))
+        }
+        self._weights = description.checked_weights(folder, files, name)
+        saved = SAFETENSORS in files and files[SAFETENSORS].stat().st_size > _GIT_LFS_POINTER
+        if own and saved and "modules.json" in files:
             # sentence-transformers saves to safetensors, and leaves an earlier export as it was.
-            if hub.is_bert(config):
-                self._weights = hub.SAFETENSORS
+            if description.is_bert(config):
+                self._weights = SAFETENSORS
             else:
                 message = "The teacher %s runs from %s. If you have trained its %s since, export it"
-                logger.warning(f"{message} again.", name, self._weights, hub.SAFETENSORS)
-        if self._weights == hub.SAFETENSORS and not hub.is_bert(config):
-            raise hub.no_onnx(name)
-        if not (folder / "tokenizer.json").is_file():
-            raise hub.no_tokenizer(name)
+                logger.warning(f"{message} again.", name, self._weights, SAFETENSORS)
         try:
+            self._prompt = description.prompt_of(folder, name)
             self._read_tokenizer(config)
             self._read_modules()
             self._start(config, workers)
+            width = self.encode(["word"]).shape[-1]
         except Exception as error:  # tokenizers and ONNX Runtime raise bare Exceptions
             raise ValueError(
                 f"The teacher {name} cannot be run ({type(error).__name__}: {error}). If its files "
                 "are sound, load it with its own library and pass that object."
             ) from error
+        if "logits" in self._output or width in (1, config.get("vocab_size")):
+            raise ValueError(f"The teacher {name} cannot teach: {NO_EMBEDDINGS}")
 
     def digest(self) -> str:
         """Names the weights, where no commit does."""
@@ -121,11 +125,7 @@ class Runner:
         return vectors
 
     def _json(self, file: str) -> Any:
-        return hub.read_json(self._folder / file)
-
-    def _has_saved_weights(self, files: list[str]) -> bool:
-        saved = {hub.SAFETENSORS, "modules.json"} <= set(files)
-        return saved and (self._folder / hub.SAFETENSORS).stat().st_size > _GIT_LFS_POINTER
+        return description.read_json(self._folder / file)
 
     def _read_tokenizer(self, config: dict[str, Any]) -> None:
         settings = self._json("sentence_bert_config.json")
@@ -143,11 +143,6 @@ class Runner:
         self.tokenizer: Any = Tokenizer.from_str(json.dumps(self._json("tokenizer.json") | changes))
         compiled = hasattr(self.tokenizer, "compile")
         self._splitter: Any = self.tokenizer.compile() if compiled else self.tokenizer
-
-        settings = self._json("config_sentence_transformers.json")
-        prompts = settings.get("prompts") or {}
-        names = (settings.get("default_prompt_name"), "document", "passage", "corpus")
-        self._prompt = next((prompts[name] for name in names if prompts.get(name)), "")
 
     def _read_modules(self) -> None:
         pooling = self._json("1_Pooling/config.json")
@@ -176,7 +171,7 @@ class Runner:
         activation = _supported(_ACTIVATIONS, name, "activation")
         if config.get("module_input_name", "sentence_embedding") != "sentence_embedding":
             raise ValueError("a Dense module before the pooling is not supported")
-        arrays = load_file(self._folder / path / hub.SAFETENSORS)
+        arrays = load_file(self._folder / path / SAFETENSORS)
 
         def dense(x: np.ndarray) -> np.ndarray:
             out = activation(x @ arrays["linear.weight"].T + arrays.get("linear.bias", 0))
@@ -193,7 +188,7 @@ class Runner:
 
         onnxruntime.disable_telemetry_events()  # in case the program imported it earlier
         graph: Path | bytes = self._folder / self._weights
-        if self._weights == hub.SAFETENSORS:
+        if self._weights == SAFETENSORS:
             from docrnn.teachers.bert import bert_graph
 
             graph = bert_graph(self._folder / self._weights, config)
@@ -206,4 +201,3 @@ class Runner:
         self._inputs = [tensor.name for tensor in self._session.get_inputs()]
         outputs = [tensor.name for tensor in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self._run(np.array(self._pieces([self._prompt + "word"]), np.int64))

@@ -11,6 +11,7 @@ import numpy as np
 
 from docrnn.errors import missing_extra
 from docrnn.teachers import hub
+from docrnn.teachers.description import family_prompt
 from docrnn.teachers.pieces import whole_words
 from docrnn.utils.progress import progress_bar
 
@@ -89,14 +90,9 @@ def load_teacher(source: Any, workers: int | None = None) -> Teacher:
         OSError: The model cannot be found or downloaded.
         ValueError: It cannot be run, or its answers are not vectors.
     """
-    if isinstance(source, str | os.PathLike):
-        teacher = _from_files(source, workers)
-    else:
-        tokenizer = getattr(source, "tokenizer", None)  # as sentence-transformers and model2vec do
-        tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
-        teacher = Teacher(source.encode, tokenizer, _record_of(source))
-    answers = teacher._ask(_PROBE)
-    teacher.width = answers.shape[1]
+    is_files = isinstance(source, str | os.PathLike)
+    teacher = _from_files(source, workers) if is_files else _from_object(source)
+    teacher.width = teacher._ask(_PROBE).shape[1]
     return teacher
 
 
@@ -105,23 +101,36 @@ def _from_files(source: str | os.PathLike[str], workers: int | None) -> Teacher:
         raise missing_extra(f"The teacher {source}", "teacher")
     from docrnn.teachers.runner import Runner
 
-    if hub.is_name(source):
-        name = str(source)
-        folder = hub.download(name)
-        revision = folder.name  # the hub's cache names a snapshot after its commit
-    else:
+    if not hub.is_name(source):
         folder = Path(source).expanduser().resolve()
-        name, revision = folder.name, None  # not the path: a saved model travels
-    runner = Runner(folder, name, workers, own=revision is None)
-    record: dict[str, str | None] = {"name": name, "revision": revision or runner.digest()}
-    return Teacher(runner.encode, runner.tokenizer, record)
+        runner = Runner(folder, folder.name, workers, own=True)
+        name, revision = folder.name, runner.digest()  # not the path: a saved model travels
+        return Teacher(runner.encode, runner.tokenizer, {"name": name, "revision": revision})
+    name = str(source)
+    try:
+        runner = Runner(folder := hub.download(name), name, workers, own=False)
+    except OSError as error:  # offline, an earlier download serves if it is whole
+        if not (earlier := hub.cached(name)):
+            raise
+        try:
+            runner = Runner(folder := earlier, name, workers, own=False)
+        except ValueError:
+            raise ConnectionError(f"{error} Its copy in the cache lacks some files.") from error
+    # The hub's cache names a snapshot after its commit.
+    return Teacher(runner.encode, runner.tokenizer, {"name": name, "revision": folder.name})
 
 
-def _record_of(model: Any) -> dict[str, str | None]:
+def _from_object(model: Any) -> Teacher:
+    tokenizer = getattr(model, "tokenizer", None)  # as sentence-transformers and model2vec do
     card = getattr(model, "model_card_data", None)
-    name = getattr(card, "base_model", None) or getattr(model, "base_model_name", None)
+    origin = getattr(card, "base_model", None)
+    name = origin or getattr(model, "base_model_name", None)
     revision = getattr(card, "base_model_revision", None)
-    return {
+    # A SentenceTransformer adds no prompt but its default one.
+    prompt = "" if getattr(model, "default_prompt_name", None) else family_prompt(str(origin))
+    record = {
         "name": name if isinstance(name, str) else type(model).__name__,
         "revision": revision if isinstance(revision, str) else None,
     }
+    tokenizer = getattr(tokenizer, "backend_tokenizer", tokenizer)
+    return Teacher(lambda texts: model.encode([prompt + t for t in texts]), tokenizer, record)

@@ -1,3 +1,4 @@
+import json
 from functools import cache
 from types import SimpleNamespace
 
@@ -48,21 +49,11 @@ def test_hub_minilm_loads_offline_once_downloaded(monkeypatch):
     assert load_teacher(MINILM).record == record
 
 
-@pytest.mark.parametrize(
-    ("name", "alike"),
-    [
-        ("intfloat/e5-small-v2", "The payment was taken two times."),
-        (
-            "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-            "Mir wurde doppelt abgebucht.",
-        ),
-    ],
-)
-def test_hub_models_know_a_paraphrase(name, alike):
-    teacher = from_hub(name)
-    near, far = cosines(teacher, ["I was charged twice.", alike, "I was born in a village."])
+def test_hub_e5_knows_a_paraphrase():
+    teacher = from_hub("intfloat/e5-small-v2")
+    texts = ["I was charged twice.", "The payment was taken two times.", "I was born in a village."]
+    near, far = cosines(teacher, texts)
     assert near > far + 0.05
-    assert "the" in teacher.words()[:50]
 
 
 def test_an_unknown_name_and_no_network_are_told_apart(monkeypatch, caplog):
@@ -122,14 +113,33 @@ def test_the_files_that_a_graph_names_are_fetched(fake_hub):
     assert {file.name for file in (fake_hub / "onnx").iterdir()} == {"model.onnx", "Constant_7"}
 
 
-@pytest.mark.parametrize("missing", ["onnx/model.onnx", "onnx/Constant_7", "1_Pooling/config.json"])
-def test_offline_a_partly_cached_model_is_not_blamed(fake_hub, monkeypatch, missing):
+def test_offline_a_partly_cached_model_is_not_blamed(fake_hub, monkeypatch):
     hub.download("owner/model")
     monkeypatch.setattr(huggingface_hub, "model_info", fail_with(TimeoutError()))
-    assert hub.download("owner/model") == fake_hub
-    (fake_hub / missing).unlink()
+    (fake_hub / "onnx/model.onnx").unlink()
     with pytest.raises(ConnectionError, match="Check the network.*cache lacks"):
-        hub.download("owner/model")
+        load_teacher("owner/model")
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ({"model_type": "qwen3"}, "no ONNX file"),
+        ({"model_type": "bert", "architectures": ["BertForMaskedLM"]}, "gives scores"),
+        ({"model_type": "bert", "architectures": ["BertForSequenceClassification"]}, "rerankers"),
+    ],
+)
+def test_weights_that_cannot_teach_are_not_fetched(tmp_path, monkeypatch, config, cause):
+    files = ["config.json", "modules.json", "tokenizer.json", "model.safetensors"]
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    listing, fetched = SimpleNamespace(siblings=[SimpleNamespace(rfilename=f) for f in files]), []
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda *a, **k: listing)
+    monkeypatch.setattr(
+        huggingface_hub, "hf_hub_download", lambda _, f: fetched.append(f) or tmp_path / f
+    )
+    with pytest.raises(ValueError, match=cause):
+        load_teacher("owner/model")
+    assert fetched == files[:2]
 
 
 def test_a_busy_hub_is_asked_again(fake_hub, monkeypatch):

@@ -70,6 +70,39 @@ def test_the_models_own_files_decide(folder, files, expected):
     np.testing.assert_allclose(vectors[1], expected, atol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("file", "content", "pieces"),
+    [
+        ("README.md", "---\n---\n# E5-small-v2\n", 2),
+        ("README.md", "---\nbase_model:\n- intfloat/multilingual-e5-large\n---\n# Tickets", 2),
+        ("config.json", '{"_name_or_path": "nomic-ai/nomic-embed-text-v1.5"}', 2),
+        ("README.md", "# Multilingual-E5-large-instruct\n", 0),
+        ("README.md", "# Tickets\nIt beats e5-small.", 0),
+    ],
+)
+def test_a_family_that_names_its_prompt_in_prose_gets_it(folder, file, content, pieces):
+    (folder / file).write_text(content)
+    expected = np.array([pieces, 1, 1, 1, 0, 0]) / (3 + pieces)  # the prompt's pieces are unknown
+    np.testing.assert_allclose(load_teacher(folder).encode(["red"]), [expected], atol=1e-6)
+
+
+@pytest.mark.parametrize(("output", "width"), [("logits", 3), ("scores", 1), ("scores", 6)])
+def test_a_graph_that_gives_scores_is_refused(folder, output, width):
+    model = onnx.parser.parse_model(
+        f"""<ir_version: 8, opset_import: ["" : 17]> head (int64[b, n] input_ids)
+        => (float[b, n, {width}] {output}) {{ {output} = Gather(table, input_ids) }}"""
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones((6, width), "f4"), "table"))
+    onnx.save(model, folder / "model.onnx")
+    with pytest.raises(ValueError, match="gives scores"):
+        load_teacher(write(folder, {"config.json": {"vocab_size": 6}}))
+
+
+def test_an_export_that_still_names_its_masked_model_teaches(folder):
+    write(folder, {"config.json": {"architectures": ["MPNetForMaskedLM"]}})
+    assert load_teacher(folder).width == 6
+
+
 def test_dense_and_normalize_modules_are_applied(folder):
     modules = [{"type": "x.Dense", "path": "2_Dense"}, {"type": "x.Normalize", "path": "3"}]
     activation = {"activation_function": "torch.nn.modules.linear.Identity"}

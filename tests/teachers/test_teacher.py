@@ -71,6 +71,14 @@ def test_bad_answers_are_refused_on_loading(answer, message):
         load_teacher(teacher_that(answer))
 
 
+@pytest.mark.parametrize(("default", "asked"), [(None, "query: red"), ("query", "red")])
+def test_a_sentence_transformer_of_e5_gets_its_prompt_once(default, asked):
+    model = teacher_that(lambda texts: [[len(text), 1] for text in texts])
+    model.model_card_data = SimpleNamespace(base_model="intfloat/e5-base-v2")
+    model.default_prompt_name = default
+    assert load_teacher(model).encode(["red"])[0, 0] == len(asked)
+
+
 def test_later_answers_are_checked_too():
     teacher = load_teacher(teacher_that(lambda texts: np.ones((len(texts), len(texts)))))
     with pytest.raises(ValueError, match=r"shape \(2, 3\)"):
