@@ -10,7 +10,7 @@ INFERENCE = re.findall(r"(?m)^\w.*", (HERE / "requirements-inference.txt").read_
 EXTRAS = {
     "gpu": ["tensorflow[and-cuda]>=2.21"],
     "s3": ["smart_open[s3]>=7.3.1"],
-    "documents": ["pypdfium2>=5", "python-docx>=1.2"],
+    "documents": ["pypdfium2>=5"],
     "excel": ["openpyxl>=3.1"],
     "parquet": ["pyarrow>=17"],
     "plot": ["matplotlib>=3.8", "plotly>=6"],
@@ -42,6 +42,7 @@ EXTRAS["test"] = [
     "moto[server]>=5.1",
     "pandas>=2.2.3",
     "pytest>=8.3",
+    "python-docx>=1.2",
 ]
 EXTRAS["lint"] = ["import-linter", "mypy", "ruff"]
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from docrnn.inference.encoder import Encoder
 from docrnn.model import DocRNN
-from docrnn.readers.lines import unpacked
 from docrnn.readers.options import FORMATS
+from docrnn.readers.packing import unpacked
 from docrnn.utils.files import MODEL_MAGIC, is_compressed, local_path
 
 # The arguments of DocRNN that commands offer: type, placeholder and help.

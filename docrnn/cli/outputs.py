@@ -5,7 +5,7 @@ import re
 from argparse import ArgumentParser, Namespace
 
 from docrnn.persistence.container import PREFIX
-from docrnn.readers.lines import unpacked
+from docrnn.readers.packing import unpacked
 from docrnn.readers.sources import format_of
 from docrnn.search.storage.database import is_sqlite
 from docrnn.utils.files import MODEL_MAGIC, check_writable, local_path

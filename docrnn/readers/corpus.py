@@ -9,22 +9,40 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from docrnn.readers.binary import parquet_rows, read_workbook
-from docrnn.readers.documents import document_format, read_document
+from docrnn.readers.decoding import read_lines
 from docrnn.readers.fields import Entry
-from docrnn.readers.lines import read_lines, unpacked
 from docrnn.readers.mail import count_messages, read_mailbox
 from docrnn.readers.objects import read_json, read_objects
-from docrnn.readers.options import RECORD_FORMATS, Field, Options, as_fields, option, problem
+from docrnn.readers.options import (
+    DOCUMENT_FORMATS,
+    RECORD_FORMATS,
+    Field,
+    Options,
+    as_fields,
+    option,
+    problem,
+)
+from docrnn.readers.packing import office_format, unpacked
+from docrnn.readers.parquet import parquet_rows
 from docrnn.readers.sources import File, Source, find_files, format_of
 from docrnn.readers.table import read_table
+from docrnn.readers.whole_files import read_whole
+from docrnn.readers.workbook import read_workbook
 from docrnn.tokenizer import tokenize
+from docrnn.utils.files import MODEL_MAGIC
 
 if TYPE_CHECKING:
     from gensim.models.doc2vec import TaggedDocument
 
 logger = logging.getLogger(__name__)
 
+_MAGIC = {b"%PDF-": "pdf", b"PAR1\x15": "parquet"}
+_NOT_TEXT = {
+    MODEL_MAGIC: "is a model, not text. Open it with DocRNN.load",
+    b"{\\rtf": "is Rich Text. Save it as .docx or plain text",
+    b"\xd0\xcf\x11\xe0": "is locked with a password, or in an old format (.doc, .xls, .msg). "
+    "Save it as .docx, .xlsx or .eml, without a password",
+}
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
 _HEADER_START = re.compile(r'(\S*[,;\t|]"?text"?([,;\t|]\S*)?|"?text"?[,;\t|]\S+)\s*', re.I)
 
@@ -120,7 +138,7 @@ def read_corpus(
         format: "lines" (a document a line), "files" (a document a file), "jsonl", "json",
             "csv", "tsv", "xlsx", "parquet", "pdf", "docx", "html", "eml" or "mbox". By default
             the extension decides.
-        encoding: Needed only if it isn't UTF-8, UTF-16, UTF-32 or Windows-1252.
+        encoding: The files' encoding, such as "cp1250". By default it is detected.
         delimiter: Needed only if it isn't a comma, tab, semicolon or bar.
         header_line: The line of a table's header, from 1; 0 if there is none.
         quoted: Whether double quotes in a table enclose fields or are plain characters.
@@ -178,12 +196,16 @@ def _read(file: File, options: Options) -> Iterator[Entry]:
     """The format is that of the content if it is binary, or else that of the name."""
     name = file.location
     with unpacked(name) as (stream, inner_name):  # opened once a pass, so that a pipe works too
-        format = options.format or format_of(inner_name) or file.format
-        if stream.peek().startswith(b"PAR1\x15") or format == "parquet":
+        for magic, cause in _NOT_TEXT.items():
+            if stream.peek().startswith(magic):
+                raise ValueError(f"{name} {cause}.")
+        by_content = _MAGIC.get(stream.peek()[:5]) or office_format(stream)
+        format = by_content or (not options.format and format_of(inner_name)) or file.format
+        if format == "parquet":
             yield from read_objects(name, enumerate(parquet_rows(file, stream), 1), options)
-        elif kind := document_format(stream, file.format if format == "files" else format):
-            yield read_document(file, stream, kind, options.encoding)
-        elif stream.peek().startswith(b"PK\x03\x04"):
+        elif format in DOCUMENT_FORMATS:
+            yield read_whole(file, stream, format, options.encoding)
+        elif by_content == "xlsx":
             yield from read_workbook(name, stream, options)
         elif format == "mbox" or (format is None and count_messages(stream.peek())):
             yield from read_mailbox(file, stream, options.encoding)
@@ -197,9 +219,7 @@ def _read_text(file: File, stream: io.BufferedReader, format: str | None, option
     lines = chain(start, lines)
     format = format or _guess_format(file.location, "".join(start)[:1000], options)
     if format == "files":
-        if (text := "".join(lines)).startswith("{\\rtf"):
-            raise ValueError(f"{file.location} is Rich Text. Save it as .docx or plain text.")
-        if count_messages(text.encode()) > 1:
+        if count_messages((text := "".join(lines)).encode()) > 1:
             raise ValueError(f"{file.location} is a mailbox. Name it as a corpus, or add .mbox.")
         return [Entry(1, text, [file.tag])]
     if format == "lines":

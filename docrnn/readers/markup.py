@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from html.entities import html5
 from typing import NamedTuple
 
+from docrnn.readers.decoding import decode
+
 _PARAGRAPHS = "blockquote|dl|figure|h[1-6]|hr|ol|p|pre|table|ul"
 _LINES = (
     "address|article|aside|caption|center|dd|details|div|dt|fieldset|figcaption|footer|form"
@@ -31,6 +33,9 @@ _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][\dA-Fa-f]{1,6});")
 _BREAKS = re.compile(f"({_PARAGRAPHS})|{_LINES}")
 _IS_UNSEEN = re.compile(_UNSEEN).fullmatch
 _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
+_CHARSET = re.compile(
+    rb"""(?i)<(?:meta|\?xml)[^<>]{0,200}(?:charset|encoding)\s*=["'\s]*([\w:.-]+)"""
+)
 _HIDING = re.compile(r"(?<![\w-])(display:none|visibility:hidden)")
 _EMPTY = ("embed", "source", "track")  # never closed, though lxml waits for their end
 _DEEPEST = 1000
@@ -52,6 +57,12 @@ def readable(text: str) -> str:
         if paired or _NEVER_CLOSED.search(text):
             return read_page(_with_only_tags(text, paired))[0]
     return _ENTITY.sub(_character, text) if "&" in text else text
+
+
+def read_saved_page(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """As `read_page`, from the bytes of a page that may declare its charset."""
+    declared = _CHARSET.search(re.sub(rb"(?s)<!--.*?(-->|$)", b"", data[:16384]))
+    return read_page(decode(data, declared[1].decode() if declared else None, encoding))
 
 
 def read_page(page: str) -> tuple[str, str]:

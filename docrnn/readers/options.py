@@ -11,6 +11,8 @@ RECORD_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet")
 DOCUMENT_FORMATS = ("pdf", "docx", "html", "eml")
 FORMATS = ("lines", "files", *RECORD_FORMATS, *DOCUMENT_FORMATS, "mbox")
 
+MOST_BYTES = 100_000_000  # of a document, unpacked
+
 Field = str | int
 
 
@@ -78,6 +80,12 @@ def option(name: str, value: object = ...) -> str:
 def problem(file: str, line: int, message: str) -> ValueError:
     """The error for something wrong or ambiguous at one place in a file."""
     return ValueError(f"{file}, line {line}: {message}")
+
+
+def check_size(file: str, size: int) -> None:
+    if size > MOST_BYTES:
+        limit = f"the limit for one document, {MOST_BYTES // 10**6} MB unpacked"
+        raise ValueError(f"{file} is larger than {limit}. Split it, or save its text as .txt.")
 
 
 def _is_count(value: object) -> bool:

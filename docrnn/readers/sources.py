@@ -20,7 +20,7 @@ Source = str | os.PathLike[str]
 
 _FORMAT_OF_EXTENSION = {f".{format}": format for format in FORMATS[2:]}
 _FORMAT_OF_EXTENSION |= {".tab": "tsv", ".ndjson": "jsonl", ".xlsm": "xlsx", ".pq": "parquet"}
-_FORMAT_OF_EXTENSION |= {".htm": "html", ".xhtml": "html", ".mbx": "mbox"}
+_FORMAT_OF_EXTENSION |= {".htm": "html", ".xhtml": "html", ".mbx": "mbox", ".docm": "docx"}
 _PAGE_PARTS = {".css", ".js", ".mjs", ".map", ".svg", ".download"}  # saved beside a web page
 _PARQUET_EXTRA = re.compile(r"(^|/)_(?!delta_log/)[^/=]*(/|$)(?<!\.parquet)")
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "_success"}

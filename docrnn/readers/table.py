@@ -3,19 +3,22 @@
 import logging
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
+from docrnn.readers.delimited import NO_DELIMITER, Row, read_rows, split_rows
 from docrnn.readers.fields import Entry, as_tags, locate, loose
-from docrnn.readers.layout import find_delimiter, find_header, has_row_names
+from docrnn.readers.header import find_delimiter, find_header, has_row_names
 from docrnn.readers.options import Field, Options, option, problem
-from docrnn.readers.rows import NO_DELIMITER, Row, read_rows, split_rows
 
 logger = logging.getLogger(__name__)
 
 _SAMPLE_ROWS = 100
 # R's write.table, by default: quoted names, then a row's name and cells, with spaces between.
-_SPACED = re.compile(r'"[^"]*"( "[^"]*")*\s*[\r\n]"[^"]*" [^\s,;|][^"]*"')
+_SPACED = re.compile(r'"[^"]*"( "[^"]*")*\s*[\r\n]"[^"]*" ([^\s,;|"][^"]*)?"')
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*\s*', re.IGNORECASE)
+_TOTALS = re.compile(
+    r"((grand |sub-?)?totals?|sum|summe|gesamt\w*|totale|totaal|razem|итого)\W*", re.I
+)
 
 
 def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) -> Iterator[Entry]:
@@ -37,11 +40,9 @@ def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) ->
         sample = [len(row.cells) for row in splits.get(delimiter, [])] or [1]
         first, names = 1, [""] * max(sample, key=sample.count)
     else:
-        delimiter, header = find_header(file, splits, options)
-        first, names = header.line, header.cells
-        if row_names := [d for d in splits if has_row_names(splits[d], header, options)]:
-            delimiter, names = row_names[0], ["", *names]
-        elif len(names) == 1 and not stated:  # commas are part of the text, and often not quoted
+        delimiter, table = find_header(file, splits, options)
+        first, names = table[0].line, [""] * has_row_names(file, table, options) + table[0].cells
+        if len(names) == 1 and not stated:  # commas are part of the text, often unquoted
             delimiter = NO_DELIMITER
     lines = chain(head[first - 1 :], lines)
     rows = read_rows(file, lines, delimiter, options.quoted, first, len(names))
@@ -59,25 +60,33 @@ def _entries(
     tag_fields = _as_named(options.tag, tags, names)
     header, needed, width = [*map(loose, names)], max(texts + tags) + 1, len(names)
     longest = len(names[texts[0]]) + 4 if width > 1 else 0  # spares most rows a comparison
-    for row in rows:
-        line, cells, raw = row
-        if not (filled := row.width) and not (width == 1 and '"' in raw[0]):
-            continue
+    rows = (row for row in rows if row.width or (width == 1 and '"' in row.raw[0]))
+    for row, following in pairwise(chain(rows, [None])):
+        line, cells, _ = row
+        if following is None and width > 1 and _is_totals(row):
+            logger.warning("%s, line %d: a row of totals is left out.", file, line)
+            break
         if width > 2 and cells[0] == names[0] != "" and _is_another_header(cells, names):
             cause = "a header with other columns starts here, as in exports that were joined"
             raise problem(file, line, f"{cause}. Pass them as separate files.")
-        if len(cells) < needed or filled > width:
+        if len(cells) < needed or row.width > width:
             fix = f"Quote texts that hold delimiters or line breaks, or pass {option('delimiter')}."
             raise problem(file, line, f"expected {width} fields, found {len(cells)}. {fix}")
         if len(cells[texts[0]]) < longest and [*map(loose, cells[:width])] == header:
             continue  # exports that were joined keep their headers
         if cells == names and options.header_line is None:
-            message = "%s, line %d: this is read as a document, but may be the header again."
-            logger.warning(message, file, line)
+            fix = f"Pass joined exports as separate files, or {option('header_line')} to keep it."
+            raise problem(file, line, f"this may be the header again, or a document. {fix}")
         found = as_tags([cells[i].strip() for i in tags], file, line)
         others = ((name, cells[i].strip()) for i, name in rest if i < len(cells))
         text = "\n".join([cells[i] for i in texts])
         yield Entry(line, text, found, others, text_fields, tag_fields, names, cells)
+
+
+def _is_totals(row: Row) -> bool:
+    """A label such as "Total", and then nothing but figures."""
+    label, *others = [cell.strip() for cell in row.cells if cell.strip()]
+    return bool(_TOTALS.fullmatch(label)) and not re.search(r"[^\W\d]{4}", " ".join(others))
 
 
 def _is_another_header(cells: list[str], names: list[str]) -> bool:

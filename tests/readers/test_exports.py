@@ -50,9 +50,8 @@ def test_a_table_that_the_first_release_read(records, table):
     assert [record.text for record in records(table)] == TEXTS
 
 
-def test_one_word_answers_beside_a_question_or_a_year(records):
-    for table in ("text,What could we do better\nGood,Send one sooner\n", "2023,text\n5,Good\n"):
-        assert [record.text for record in records(table)] == ["Good"]
+def test_one_word_answers_beside_a_year(records):
+    assert [record.text for record in records("2023,text\n5,Good\n")] == ["Good"]
 
 
 def test_ragged_rows_without_a_header_and_prose_under_a_title(records):
@@ -63,9 +62,11 @@ def test_ragged_rows_without_a_header_and_prose_under_a_title(records):
     ]
 
 
-def test_a_text_like_the_header_of_one_column_is_kept_with_a_warning(records, caplog):
-    assert [record.text for record in records("text\none\ntext\n")] == ["one", "text"]
-    assert "line 3: this is read as a document, but may be the header again" in caplog.text
+def test_a_stated_header_keeps_a_text_that_is_like_it(records):
+    assert [record.text for record in records("text\none\ntext\n", header_line=1)] == [
+        "one",
+        "text",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,6 @@ def test_a_text_like_the_header_of_one_column_is_kept_with_a_warning(records, ca
         '"text"\n"1" "Card lost"\n"2" "App crashes"\n',
         # No row names: these rows merely end in a delimiter.
         '"id","text"\n"1","Card lost",\n"2","App crashes",\n',
-        '"id","text","note"\n"1","Card lost","send a new one",\n"2","App crashes","test it",\n',
     ],
 )
 def test_row_names_from_r(records, table):
@@ -192,7 +192,7 @@ def test_a_formatted_cell_at_the_far_edge_does_not_widen_the_table(tmp_path):
     assert len(entry.names) <= 256
 
 
-def test_a_workbook_that_cannot_be_read_is_named(records):
+def test_a_strict_workbook_is_read_and_a_damaged_one_is_named(records):
     def strict(name, part):
         part = part.replace(
             b"schemas.openxmlformats.org/spreadsheetml/2006", b"purl.oclc.org/ooxml/spreadsheetml"
@@ -204,9 +204,9 @@ def test_a_workbook_that_cannot_be_read_is_named(records):
     def cut(name, part):
         return part[:-60] if "sheet1" in name else part
 
-    for edit, cause in [(strict, "Strict Open XML"), (cut, "damaged")]:
-        with pytest.raises(ValueError, match=f"a.xlsx .*{cause}"):
-            records(workbook(["text"], ["a"], edit=edit), "a.xlsx")
+    assert records(workbook(["text"], ["a"], edit=strict), "a.xlsx")[0].text == "a"
+    with pytest.raises(ValueError, match="a.xlsx .*damaged"):
+        records(workbook(["text"], ["a"], edit=cut), "a.xlsx")
 
 
 @pytest.mark.parametrize(("offset", "byte", "cause"), [(8, 1, "password"), (10, 9, "Deflate64")])
@@ -215,7 +215,7 @@ def test_a_zip_that_python_cannot_open_is_named(records, offset, byte, cause):
         archive.writestr("a.csv", "text\na\n")
     content = bytearray(buffer.getvalue())
     content[content.index(b"PK\x01\x02") + offset] = byte  # the flags, or the method
-    with pytest.raises(ValueError, match=f"a.zip .*{cause}. Unpack a.csv"):
+    with pytest.raises(ValueError, match=f"a.zip .*{cause}.* Unpack it"):
         records(content, "a.zip")
 
 

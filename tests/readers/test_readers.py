@@ -87,6 +87,9 @@ TABLES = {
     "trailing delimiter": CSV.replace('"\n', '",\n').replace("text\n", "text,\n"),
     "header again": CSV.replace("\nb,", "\n\ufeffDoc_ID,Text\nb,"),
     "title that is a name": "Review,\n" + CSV,
+    "totals": CSV + "Total,\n",
+    "group names": "Ticket,\n" + CSV,
+    "double spacing": CSV.replace('"\n', '"\r\r\n').replace("text\n", "text\r\r\n"),
     "no final line end": CSV.rstrip(),
 }
 
@@ -202,23 +205,35 @@ def test_an_empty_file_has_no_documents(read, name):
 def test_windows_1252_late_in_a_file_is_read_and_logged(read, caplog):
     documents = read("a.txt", b"plain\n" * 5000 + "“CAFÉ” – cœur\n".encode("cp1252"))
     assert documents[-1] == (["café", "cœur"], [5000])
-    assert "line 5001: not UTF-8, so read as Windows-1252" in caplog.text
+    assert "read as windows-1252" in caplog.text
 
 
 @pytest.mark.parametrize(
-    ("encoding", "word"),
+    ("encoding", "texts"),
     [
-        ("cp1251", "привет"),
-        ("cp1251", "он тут, а я там"),
-        ("shift_jis", "こんにちは"),
-        ("gbk", "自然语言"),
+        ("cp1250", ["Przesyłka nie dotarła", "Proszę o zwrot pieniędzy", "SPÓŁKA Z O.O."]),
+        ("cp1250", ["Zásilka ještě nedorazila", "Prosím o vrácení peněz"]),
+        ("cp1251", ["привет", "он тут, а я там"]),
+        ("cp1252", ["I don’t see the £20", "Mañana, José"]),
+        ("cp1254", ["Kargom hâlâ gelmedi", "Lütfen paramı iade edin, teşekkürler"]),
+        ("shift_jis", ["こんにちは"]),
+        ("gbk", ["自然语言"]),
     ],
 )
-def test_other_encodings_must_be_named(read, encoding, word):
-    content = f"first\n{word}\n".encode(encoding)
-    with pytest.raises(ValueError, match=r"a\.txt, line 2: .*encoding="):
-        read("a.txt", content)
-    assert read("a.txt", content, encoding=encoding, tokenizer=str.split)[1].words == word.split()
+def test_a_code_page_is_detected(read, encoding, texts):
+    content = "\n".join(["first", *texts]).encode(encoding)
+    assert [" ".join(d.words) for d in read("a.txt", content, tokenizer=str.split)][1:] == texts
+
+
+def test_valid_utf_8_is_never_taken_for_anything_else(read):
+    for text in ("Ã©", "ӣ", "a nul at the end é\0"):
+        assert read("a.txt", text, tokenizer=str.split)[0].words == text.split()
+    joined = "Grüße\n".encode() + "Die Gebühr für März\n".encode("cp1252")
+    assert [d.words[-1] for d in read("a.txt", joined)] == ["grüße", "märz"]
+
+
+def test_a_named_encoding_outranks_detection(read):
+    assert read("a.txt", "Grüße".encode("cp1252"), encoding="cp1251")[0].words == ["grьяe"]
 
 
 RECORDS = [json.loads(line) for line in JSONL.splitlines()]
@@ -362,11 +377,15 @@ REFUSED = [
     ("a.csv", "kind\nreview\npraise\n", {}, "line 1: cannot tell whether"),
     ("a.tsv", "id\tnote\na\tfine, content, late\nb\tx, y, z\n", {}, "line 1: .*'note'"),
     ("a.csv", '"","x"\n"1","review"\n"2","it folds"\n', {}, "line 1: .*'x'"),
-    ("a.csv", 'id,text,"stars\na,one,4\n', {}, "line 1: a quote opens here"),
+    ("a.csv", 'id,text,"stars\na,one,4\n', {}, "line 1: .*quote opens"),
     ("a.csv", 'id,text,"stars\na,it is one,4\n', {"text": 1}, "line 1: .*quote opens"),
     ("a.csv", 'id,"text\na,one\n', {}, "line 1: .*A quote opens"),
     ("a.csv", "id,text\n1,one, two\n2,three, four\n", {}, "line 2: expected 2 fields"),
-    ("a.csv", "x, y\nz\nv, w\n", {"text": 0, "header_line": 0}, "rows have none.*delimiter="),
+    ("a.csv", "x, y\nz\nv, w\n", {"text": 0, "header_line": 0}, "is the delimiter.*delimiter="),
+    ("a.csv", "text\none\ntext\n", {}, "line 3: this may be the header again.*header_line="),
+    ("a.csv", "Text\nReview\nit hums a bit\n", {}, "header_line=1 .* or header_line=2"),
+    ("a.csv", "a,text,it hums a bit\nb,Good,it folds\n", {}, "whether this row is a header"),
+    ("a.csv", '"id","text","note"\n"1","Card lost","send one",\n', {}, "line 2: .*spare delim"),
     ("a.csv", CSV, {"tag": "label"}, "line 1: there is no field 'label'.*tag="),
     ("a.csv", "id,note\n1,x\n", {"text": 1}, "line 1: .*header_line=1.*header_line=0"),
     ("a.csv", "1,one\n2,two\n3,text\n4,four\n", {}, "line 1: .*header_line="),

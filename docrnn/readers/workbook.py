@@ -1,63 +1,23 @@
-"""Turn Parquet into objects and a workbook into CSV, so that each follows the same rules."""
+"""Turn a workbook's sheet into CSV, so that it follows the same rules."""
 
-import logging
+import io
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import IO, Any
-from urllib.parse import unquote
 
 from docrnn.errors import missing_extra
 from docrnn.readers.fields import Entry
 from docrnn.readers.options import Options, option
-from docrnn.readers.sources import File
 from docrnn.readers.table import read_table
-
-logger = logging.getLogger(__name__)
 
 # A number format that pads with zeros, such as 00000, 000-0000 or "T-"0000.
 _PADDED = re.compile(r'(?:0|"[^"0]*"|\\[^0]|[-() ])+')
+_STRICT = re.compile(rb"purl\.oclc\.org/ooxml/(\w+)/")
 _EMPTY_COLUMNS_KEPT = 256  # a formatted cell at the sheet's far edge must not widen every row
-
-
-def parquet_rows(file: File, stream: IO[bytes]) -> Iterator[dict[str, Any]]:
-    try:
-        from pyarrow.parquet import ParquetFile
-    except ImportError as error:
-        raise missing_extra("Reading Parquet", "parquet") from error
-    partition = _partition(file.name)
-    try:
-        for batch in ParquetFile(stream).iter_batches(1024):
-            names = batch.schema.names
-            columns = [_values(file.location, batch, i) for i in range(len(names))]
-            beside = {name: value for name, value in partition.items() if name not in names}
-            yield from (
-                dict(zip(names, r, strict=True)) | beside for r in zip(*columns, strict=True)
-            )
-    except ValueError as error:
-        raise ValueError(f"{file.location} is damaged or cut short ({error}).") from None
-
-
-def _partition(path: str) -> dict[str, Any]:
-    """A partitioned table keeps some columns in the names of folders: year=2024/part-0.parquet."""
-    values: dict[str, Any] = {}
-    for name, value in re.findall(r"(?:^|/)([^/=]+)=([^/]*)(?=/)", path):
-        value = int(value) if re.fullmatch("0|-?[1-9][0-9]{0,17}", value) else unquote(value)
-        values[unquote(name)] = None if value == "__HIVE_DEFAULT_PARTITION__" else value
-    return values
-
-
-def _values(file: str, batch: Any, at: int) -> list[Any]:
-    """Python has no type for some times: nanoseconds, or a year beyond 9999. They stay text."""
-    try:
-        return list(batch[at].to_pylist())
-    except (ValueError, OverflowError):
-        if not batch[at].type.num_fields:
-            return list(batch[at].cast("string").to_pylist())
-    logger.warning("%s: Python cannot hold the times in %r.", file, batch.schema.names[at])
-    return [None] * len(batch)
 
 
 def read_workbook(file: str, stream: IO[bytes], options: Options) -> Iterator[Entry]:
@@ -68,13 +28,22 @@ def read_workbook(file: str, stream: IO[bytes], options: Options) -> Iterator[En
         raise missing_extra("Reading Excel", "excel") from error
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and the like
-            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
-        if not sheets:
-            fix = 'If it is "Strict Open XML", save it as an "Excel Workbook" or as CSV.'
-            raise ValueError(f"{file} has no sheet that can be read. {fix}")
+            sheets = load_workbook(_ordinary(stream), read_only=True, data_only=True).worksheets
         yield from _chosen_sheet(file, sheets, options)
     except (SyntaxError, KeyError) as error:  # in its XML; a part that is missing
         raise ValueError(f"{file} is damaged or cut short ({error}).") from None
+
+
+def _ordinary(stream: IO[bytes]) -> IO[bytes]:
+    """openpyxl finds no sheet in a Strict workbook, which differs only in its namespaces."""
+    strict = zipfile.ZipFile(stream)
+    if not _STRICT.search(strict.read("xl/workbook.xml")):
+        return stream
+    with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as ordinary:
+        for name in strict.namelist():
+            part = _STRICT.sub(rb"schemas.openxmlformats.org/\1/2006/", strict.read(name))
+            ordinary.writestr(name, part)
+    return copy
 
 
 def _chosen_sheet(file: str, sheets: list[Any], options: Options) -> Iterator[Entry]:

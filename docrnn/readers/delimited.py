@@ -22,7 +22,7 @@ _csv.field_size_limit(2**31 - 1)
 class Row(NamedTuple):
     line: int  # where the row starts
     cells: list[str]
-    raw: list[Any]  # its lines, then "" if a quote is still open; in a workbook, its values
+    raw: list[str]  # its lines, then "" if a quote is still open
 
     @property
     def width(self) -> int:

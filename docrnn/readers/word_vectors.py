@@ -17,8 +17,8 @@ from typing import IO
 
 import numpy as np
 
-from docrnn.readers.lines import unpacked
 from docrnn.readers.options import problem
+from docrnn.readers.packing import unpacked
 from docrnn.utils.files import MODEL_MAGIC, is_compressed
 
 _HEADER = re.compile(rb"\s*(\d+)[ \t]+(\d+)\s*")
