@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from docrnn.analysis import changes, periods
+from docrnn.analysis import periods, trending
 from docrnn.cli.arguments import Command, index_argument
 from docrnn.cli.checks import check_output
 from docrnn.cli.reports import check_report, line, report
@@ -39,7 +39,7 @@ def trends(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
         where = where_of(args, index)
-        found, dated = changes.compare(index, args.date, args.by, args.since, where, figure)
+        found, dated = trending.compare(index, args.date, args.by, args.since, where, figure)
         examples = [[index[id] for id in trend.ids[:_EXAMPLES]] for trend in found]
     within = dated.latest.sum()
     say(

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from docrnn.analysis import chart, clustering, maps, periods, shifts
+from docrnn.analysis import chart, clustering, maps, periods, significance
 from docrnn.cleaning import Cleaner
 from docrnn.search import Index, theming
 from docrnn.search.documents import Id
@@ -130,7 +130,7 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
     strip = _new_footers(now, slots[latest]).strip
     texts: Iterable[str] = map(strip, theming.openings(now.sql, slots))
     terms = _terms(texts, fulltext.stop_words(now.sql), fulltext.language(now.sql))
-    found = shifts.find(*terms, _clusterings(now, slots), latest)
+    found = significance.find(*terms, _clusterings(now, slots), latest)
     if not found:
         return []
     describer, described = theming.describer_of(now.sql, np.sort(slots)), []
