@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from docrnn import Index
-from docrnn.analysis import shifts, themes, trends
+from docrnn.analysis import significance, themes, trends
 
 FIRST = datetime.date(2025, 1, 6)
 SHARES = [0.45, 0.45, 0.1]
@@ -111,7 +111,7 @@ def test_the_order_of_copies_and_dates_in_the_texts_raise_no_alarm(tmp_path, tra
 def test_surprise_bounds_the_hypergeometric_tail_closely():
     here, there = np.array([15.0, 9, 60, 5, 4]), np.array([0.0, 6, 150, 30, 0])
     exact = -stats.hypergeom.logsf(here - 1, 3000, here + there, 390) / np.log(10)
-    found = shifts._surprise(here, there, 390, 2610)
+    found = significance._surprise(here, there, 390, 2610)
     assert found[:3] == pytest.approx(exact[:3], abs=0.02) and all(found <= exact + 1e-6)
     assert found[3:].tolist() == [0, 0]  # too small an excess, and too few
 
