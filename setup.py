@@ -14,7 +14,7 @@ EXTRAS = {
     "excel": ["openpyxl>=3.1"],
     "parquet": ["pyarrow>=17"],
     "plot": ["matplotlib>=3.8", "plotly>=6"],
-    "langchain": ["langchain-core>=0.3"],
+    "langchain": ["langchain-core>=1.1"],
     "dask": ["dask[array,distributed]>=2025.1"],
     "teacher": [
         "huggingface_hub>=0.30",

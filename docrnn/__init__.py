@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from docrnn.vectors.table import Vectors as Vectors
     from docrnn.writers.vector_files import write_vectors as write_vectors
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Each is imported on first use, so that a search does not wait for gensim.
 _HOMES = {

@@ -15,7 +15,6 @@ from docrnn.search import Hit, Index, answers
 from docrnn.search.documents import check_count
 from docrnn.search.fields.filters import Where, passing
 from docrnn.search.indexing.ids import stored
-from docrnn.search.view import view
 
 try:
     from langchain_core.documents import Document
@@ -73,6 +72,7 @@ class DocRNNVectorStore(VectorStore):
     def __init__(self, index: Index | str | os.PathLike[str], *, passages: bool = True) -> None:
         self.index = index if isinstance(index, Index) else Index.open(index)
         self.passages = passages
+        self._embeddings: DocRNNEmbeddings | None = None
 
     @classmethod
     def from_texts(
@@ -109,7 +109,10 @@ class DocRNNVectorStore(VectorStore):
 
     @property
     def embeddings(self) -> Embeddings:
-        return DocRNNEmbeddings(self.index.model)
+        """The index's model. A retriever asks for it at every query, so it is kept."""
+        if not self._embeddings or self._embeddings.model.fingerprint != self.index.fingerprint:
+            self._embeddings = DocRNNEmbeddings(self.index.model)
+        return self._embeddings
 
     def add_texts(
         self,
@@ -127,7 +130,7 @@ class DocRNNVectorStore(VectorStore):
         )
         return ids
 
-    def delete(self, ids: list[str] | None = None) -> bool:  # type: ignore[override]
+    def delete(self, ids: list[str] | None = None, **_: Any) -> bool:
         """Erase documents, as `Index.remove` does."""
         if ids is None or isinstance(ids, str):
             raise TypeError("Give a list of the ids to delete.")
@@ -144,36 +147,67 @@ class DocRNNVectorStore(VectorStore):
         return [document for document, _ in self.similarity_search_with_score(query, k, **options)]
 
     def similarity_search_with_score(
-        self, query: str, k: int = 4, filter: Where | None = None, *, mode: str = "hybrid"
+        self,
+        query: str,
+        k: int = 4,
+        filter: Where | None = None,
+        *,
+        mode: str = "hybrid",
+        score_threshold: float | None = None,
     ) -> list[tuple[Document, float]]:
-        """Higher is better. `filter` is `Index.search`'s `where`, and `mode` its `mode`."""
+        """Scores run from 0 to 1. `filter` is `Index.search`'s `where`, and `mode` its `mode`."""
         hits = self.index.search(query, k, where=filter, mode=mode)
         if len(hits) < k:
             found = {hit.id for hit in hits}
             hits += [hit for hit in self._nearest(None, k, filter) if hit.id not in found]
-        return [(self._document(hit), hit.score) for hit in hits[:k]]
+        least = score_threshold or 0
+        return [(self._document(hit), hit.score) for hit in hits[:k] if hit.score >= least]
 
     def similarity_search_by_vector(  # type: ignore[override]
-        self, embedding: list[float], k: int = 4, filter: Where | None = None
+        self,
+        embedding: list[float],
+        k: int = 4,
+        filter: Where | None = None,
+        score_threshold: float | None = None,
     ) -> list[Document]:
         """Search by a vector from `embeddings`, without keywords."""
-        return list(map(self._document, self._nearest(embedding, k, filter)))
+        hits = self._nearest(embedding, k, filter)
+        return [self._document(hit) for hit in hits if hit.score >= (score_threshold or 0)]
 
     def max_marginal_relevance_search(
         self, query: str, k: int = 4, fetch_k: int = 20, lambda_mult: float = 0.5, **options: Any
     ) -> list[Document]:
         """Of the best `fetch_k`, choose `k` that are close to the query and unlike each other."""
         found = self.similarity_search(query, max(k, fetch_k), **options)
-        with view(self.index) as now:
-            texts = map(readable, [query, *(document.page_content for document in found)])
-            vectors = now.encoder.encode(list(map(now.boilerplate.strip, texts)), warn=False)
-        if not vectors[0].any() or not vectors[1:].any():
+        return self._varied(self._vectors([query])[0], found, k, lambda_mult)
+
+    def max_marginal_relevance_search_by_vector(
+        self,
+        embedding: list[float],
+        k: int = 4,
+        fetch_k: int = 20,
+        lambda_mult: float = 0.5,
+        **options: Any,
+    ) -> list[Document]:
+        """The same for a vector from `embeddings`."""
+        found = self.similarity_search_by_vector(embedding, max(k, fetch_k), **options)
+        return self._varied(np.asarray(embedding, np.float32), found, k, lambda_mult)
+
+    def _varied(
+        self, query: np.ndarray, found: list[Document], k: int, weight: float
+    ) -> list[Document]:
+        vectors = self._vectors([document.page_content for document in found])
+        if not query.any() or not vectors.any():
             return found[:k]
-        chosen = maximal_marginal_relevance(vectors[0], vectors[1:].tolist(), lambda_mult, k)
-        return [found[position] for position in chosen]
+        return [found[at] for at in maximal_marginal_relevance(query, vectors.tolist(), weight, k)]
+
+    def _vectors(self, texts: list[str]) -> np.ndarray:
+        with self.index._store.reading() as (sql, _):
+            embedder = self.index._store.embedder(sql)
+        return embedder.embed((embedder.cleaner.strip(readable(text)) for text in texts), False)
 
     def _select_relevance_score_fn(self) -> Callable[[float], float]:
-        return lambda score: min(score, 1.0)
+        return lambda score: score
 
     def _nearest(self, embedding: list[float] | None, k: int, where: Where | None) -> list[Hit]:
         check_count("k", k)

@@ -40,7 +40,7 @@ def duplicates(
     if not isinstance(threshold, Real) or not 0.5 <= float(threshold) <= 1:
         raise ValueError(f"threshold must be a number from 0.5 to 1, not {threshold!r}.")
     with view(index, where) as now:
-        cleaner = now.boilerplate | Cleaner.learn(now.readable(now.slots))
+        cleaner = now.cleaner | Cleaner.learn(now.readable(now.slots))
         found = groups(now.readable(now.slots), float(threshold), cleaner)
         return [list(now.read(now.slots[group])) for group in found]
 

@@ -10,7 +10,6 @@ from docrnn.cleaning import Cleaner
 from docrnn.search import Hit, Index
 from docrnn.search.documents import check_count
 from docrnn.search.fields.filters import Where
-from docrnn.search.keywords import fulltext
 from docrnn.search.view import view
 from docrnn.tokenizer import tokenize
 from docrnn.utils.matrices import blocks
@@ -48,7 +47,7 @@ def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> lis
     with view(index, where) as now:
         if len(now.slots) < 2:
             return []
-        strip = (now.boilerplate | Cleaner.learn(now.readable(now.slots))).strip
+        strip = (now.cleaner | Cleaner.learn(now.readable(now.slots))).strip
         # A text with no token gets one of its own, since scikit-learn refuses a collection of such.
         tfidf = TfidfVectorizer(
             analyzer=lambda text: tokenize(strip(text)[:_LONGEST_READ]) or [""],
@@ -57,7 +56,7 @@ def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> lis
         )
         rows = csr_array(tfidf.fit_transform(now.readable(now.slots)))
         strangest, scores = _strangest(rows, topn)
-        names, stop_words = tfidf.get_feature_names_out(), fulltext.stop_words(now.sql)
+        names, stop_words = tfidf.get_feature_names_out(), now.stop_words
         found = [Outlier(*hit) for hit in now.hits(now.slots[strangest], scores)]
         for hit, row in zip(found, strangest, strict=True):
             held = slice(*rows.indptr[row : row + 2])

@@ -15,7 +15,6 @@ from docrnn.cleaning import Cleaner
 from docrnn.search import Index, theming
 from docrnn.search.documents import Id
 from docrnn.search.fields.filters import Where
-from docrnn.search.keywords import fulltext
 from docrnn.search.view import View, view
 from docrnn.themes import naming, partitions
 from docrnn.themes import saved as saved
@@ -129,7 +128,7 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
         )
     strip = _new_footers(now, slots[latest]).strip
     texts: Iterable[str] = map(strip, theming.openings(now.sql, slots))
-    terms = _terms(texts, fulltext.stop_words(now.sql), fulltext.language(now.sql))
+    terms = _terms(texts, now.stop_words, now.language)
     found = significance.find(*terms, _clusterings(now, slots), latest)
     if not found:
         return []

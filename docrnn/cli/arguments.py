@@ -50,9 +50,9 @@ def index_argument(parser: ArgumentParser) -> None:
     parser.add_argument("index", metavar="INDEX", help="a file from `docrnn index`")
 
 
-def corpus_arguments(parser: ArgumentParser) -> None:
+def corpus_arguments(parser: ArgumentParser, nargs: str = "+") -> None:
     add = parser.add_argument
-    add("corpus", nargs="+", metavar="CORPUS", help="files, URLs, folders or patterns")
+    add("corpus", nargs=nargs, metavar="CORPUS", help="files, URLs, folders or patterns")
     add("--text", action="append", metavar="FIELD", help="the text's field; repeat to join several")
     add("--tag", action="append", metavar="FIELD", help="the tag's field (default: number them)")
     pretokenized_argument(parser)

@@ -1,8 +1,6 @@
-"""The commands that write an index: index, rebuild and remove."""
+"""The commands that write an index: index, add, rebuild and remove."""
 
-import sys
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from pathlib import Path
+from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 
 from docrnn.cli.arguments import (
     Command,
@@ -12,29 +10,33 @@ from docrnn.cli.arguments import (
     training_arguments,
     training_settings,
 )
-from docrnn.cli.checks import check_output
+from docrnn.cli.outputs import check_apart, check_output, output_argument
 from docrnn.cli.reading import given_options, open_corpus
 from docrnn.cli.stderr import say
 from docrnn.cli.where import check_types, settle_types, type_argument
 from docrnn.search import Index
 from docrnn.search.indexing import building, ids, importing, updating
-from docrnn.search.storage.database import check_sqlite, index_path
+from docrnn.search.storage.database import index_path
 from docrnn.text import languages
 
 _KEEP_HELP = "let the model see greetings, signatures, footers and quoted history"
 _LANGUAGE_HELP = "of stems and stop words, such as german or de, or none (default: detected)"
 
 
-def _index_arguments(parser: ArgumentParser) -> None:
+def _adding_arguments(parser: ArgumentParser) -> None:
     corpus_arguments(parser)
-    add = parser.add_argument
-    add("-o", "--output", required=True, metavar="INDEX", help="the index file to write")
-    add("--model", metavar="MODEL", help="use this saved model, and train none")
-    add("--update", action="store_true", help="add to the index, and replace known ids")
-    add("--replace", action="store_true", help="do not ask before replacing an index")
-    add("--keep-boilerplate", action="store_true", help=_KEEP_HELP)
-    add("--language", metavar="NAME", help=_LANGUAGE_HELP)
+    parser.add_argument("--language", metavar="NAME", help=_LANGUAGE_HELP)
     type_argument(parser)
+
+
+def _index_arguments(parser: ArgumentParser) -> None:
+    _adding_arguments(parser)
+    output_argument(parser, "INDEX", "the index file to write")
+    add = parser.add_argument
+    add("--replace", action="store_true", dest="force", help=SUPPRESS)
+    add("--update", action="store_true", help="add to the index, as `docrnn add` does")
+    add("--model", metavar="MODEL", help="use this saved model, and train none")
+    add("--keep-boilerplate", action="store_true", help=_KEEP_HELP)
     training_arguments(parser, vector_size="300, or 100 if memory is short")
 
 
@@ -42,19 +44,15 @@ def index(args: Namespace) -> None:
     training, target = training_settings(args), index_path(args.output)
     if sum(map(bool, (args.update, args.model, training))) > 1:
         args.parser.error("give only one of --update, --model and the training options")
-    if args.update and (args.replace or args.keep_boilerplate):
-        args.parser.error("--update takes neither --replace nor --keep-boilerplate")
-    check_sqlite()
-    languages.checked(args.language)
-    inputs = [file.location for file in open_corpus(args).files]
-    check_output(args.output, [args.model, args.pretrained, *inputs])
+    if args.update and (args.force or args.keep_boilerplate):
+        args.parser.error("--update takes neither --force nor --keep-boilerplate")
     if args.update:
-        return _update(args, target)
-    if (lost := _in_words(building.check_replaceable(target))) and not args.replace:
-        _ask(f"Replace {args.output}, with its {lost}? To add to it, use --update. [y/N] ")
+        return add(Namespace(**vars(args), index=args.output))
+    languages.checked(args.language)
+    check_output(args, args.model, args.pretrained, *(f.location for f in open_corpus(args).files))
+    building.check_free(target, replace=True)
     model = load_model(args.model) if args.model else None
-    start = model or training.get("pretrained")
-    earlier = dict(getattr(start, "_read_with", {}))
+    earlier = dict(getattr(model or training.get("pretrained"), "_read_with", {}))
     tags = earlier.pop("tag", [])  # those that trained a model may well be categories
     args.pretokenized |= earlier.get("pretokenized", False)
     corpus = open_corpus(args, earlier if model else None)
@@ -65,25 +63,28 @@ def index(args: Namespace) -> None:
         check_types(args, rows.reading.metadata)
         hint = ". Updates will need --tag" * rows.reading.has_numbers
         say(f"ids from {rows.reading.source_of_ids}{hint}")
-        summary = building.build(target, rows, recipe, replace=True, first=rows.reading.save)
+        summary = building.build(target, rows, recipe, replace=args.force, first=rows.reading.save)
     with Index.open(target) as opened:
         _settle(args, opened)
     _report(summary)
-    replaced = f" It replaced an index of {lost}; --update would have added to it." if lost else ""
-    print(f"Saved {args.output}: {summary.documents:,} documents.{replaced}")
+    print(f"Saved {args.output}: {summary.documents:,} documents.")
 
 
-def _update(args: Namespace, target: Path) -> None:
-    with Index.open(target) as opened:
-        old, given = updating.remembered(opened._store), given_options(args)
-        fields = {"text": old.text, "tag": [] if old.id_field is None else [old.id_field]}
-        layout = {name: value for name, value in old.options.items() if name not in fields}
-        files = open_corpus(args).files
-        forced = {name: list(map(str, names)) for name, names in fields.items() if names}
-        forced |= layout if files[0].format == old.format else {}
+def _add_arguments(parser: ArgumentParser) -> None:
+    index_argument(parser)
+    _adding_arguments(parser)
+
+
+def add(args: Namespace) -> None:
+    languages.checked(args.language)
+    files, given = open_corpus(args).files, given_options(args)
+    check_apart(args.index, *(file.location for file in files))
+    with Index.open(args.index) as opened:
+        old = importing.reading_of(opened)
+        forced = old.field_options | (old.layout if files[0].format == old.format else {})
         try:
-            corpus = open_corpus(Namespace(**vars(args) | forced | given), layout)
-            with importing.rows(corpus, layout | given, target.parent) as rows:
+            corpus = open_corpus(Namespace(**vars(args) | forced | given), old.layout)
+            with importing.rows(corpus, old.layout | given, index_path(args.index).parent) as rows:
                 check_types(args, [*old.metadata, *rows.reading.metadata])
                 changes = updating.update(opened._store, corpus, rows, old)
         except ValueError as error:
@@ -93,7 +94,7 @@ def _update(args: Namespace, target: Path) -> None:
         _settle(args, opened)
         unchanged = f", {changes.unchanged:,} unchanged" if changes.unchanged else ""
         print(
-            f"Saved {args.output}: {len(opened):,} documents. {changes.added:,} added, "
+            f"Saved {args.index}: {len(opened):,} documents. {changes.added:,} added, "
             f"{changes.replaced:,} replaced{unchanged}."
         )
 
@@ -104,26 +105,11 @@ def _settle(args: Namespace, opened: Index) -> None:
     settle_types(args, opened)
 
 
-def _in_words(counts: dict[str, int] | None) -> str | None:
-    if counts is None:
-        return None
-    themes = f" and {counts['themes']:,} saved themes" if counts.get("themes") else ""
-    return f"{counts['documents']:,} documents{themes}"
-
-
-def _ask(question: str) -> None:
-    """Only a person is asked: scripts rely on replacing."""
-    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
-        print(question, end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise ValueError("Nothing was changed. Pass --update to add, or --replace to replace.")
-
-
 def _report(summary: building.Summary) -> None:
     if summary.set_aside >= 0.0005:
         say(
-            f"set aside {summary.set_aside:.1%} of the text as boilerplate and quoted history; "
-            "`docrnn info` lists it, and --keep-boilerplate keeps it"
+            f"set aside {summary.set_aside:.1%} of the text as boilerplate, quotations and markup; "
+            "`docrnn info` shows it, and --keep-boilerplate keeps it"
         )
     if summary.long_documents:
         say(f"long documents: {summary.long_documents:,}, cut into {summary.passages:,} passages")
@@ -167,14 +153,12 @@ def remove(args: Namespace) -> None:
                 f"The index has no document with the id {unknown[0]!r}, so none was removed."
             )
         count = opened.remove(id for each in found.values() for id in each)
-        print(
-            f"Removed {count:,}; {len(opened):,} remain. The model may still know their words. "
-            "`docrnn rebuild` ends that."
-        )
+        print(f"Removed {count:,}; {len(opened):,} remain.")
 
 
 COMMANDS = (
     Command("index", "make a corpus searchable", _index_arguments, index),
+    Command("add", "add documents to an index, and replace known ids", _add_arguments, add),
     Command(
         "rebuild", "train an index's model again on its documents", _rebuild_arguments, rebuild
     ),

@@ -16,10 +16,12 @@ from docrnn.cli.arguments import (
 )
 from docrnn.cli.stderr import printable
 from docrnn.search import Index
+from docrnn.search.indexing import ids
 from docrnn.search.indexing.importing import Reading
 from docrnn.search.storage.database import is_sqlite
-from docrnn.search.summary import facts_of
+from docrnn.search.summary import describe
 from docrnn.utils.matrices import lengths
+from docrnn.writers.tables import as_json
 
 _MOST_PIECES = 40
 
@@ -63,10 +65,13 @@ def _row_of(name: str, tags: list[Any]) -> int:
 
 def _info_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="FILE", help="a saved model, or an index")
+    parser.add_argument("--id", help="show this document of an index, and what was set aside")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def info(args: Namespace) -> None:
+    if args.id is not None:
+        return _document_info(args)
     if is_sqlite(args.model):
         return _index_info(args)
     model = load_model(args.model)
@@ -102,7 +107,7 @@ def info(args: Namespace) -> None:
 
 def _index_info(args: Namespace) -> None:
     with Index.open(args.model) as index:
-        facts = facts_of(index)
+        facts = describe(index)
     if args.json:
         print(json.dumps(facts))
         return
@@ -121,11 +126,26 @@ def _index_info(args: Namespace) -> None:
         print(f"... and {len(more):,} rarer pieces, which --json lists.")
 
 
+def _document_info(args: Namespace) -> None:
+    with Index.open(args.model) as index:
+        id = ids.required(index, args.id)
+        document, cleaned, pieces = index[id], index.cleaned(id), index.set_aside(id)
+    if args.json:
+        aside = [{"text": text, "reason": reason} for text, reason in pieces if reason]
+        print(as_json(document._asdict() | {"cleaned": cleaned, "set_aside": aside}))
+        return
+    _print({"id": id} | document.metadata)
+    print("\nThe text, with the reason beside each part that is set aside:")
+    for text, reason in pieces:
+        for each in filter(str.strip, text.splitlines()):
+            print(f"{reason or '':>15} | {printable(each.expandtabs())}")
+
+
 def _print(facts: dict[str, Any]) -> None:
     width = max(map(len, facts))
     for name, value in facts.items():
         text = f"{value:.6g}" if isinstance(value, float) else "-" if value is None else str(value)
-        print(f"{name:<{width}}  {printable(text)}")
+        print(printable(f"{name:<{width}}  {text}"))
 
 
 COMMANDS = (

@@ -1,4 +1,4 @@
-"""`docrnn search`."""
+"""The commands that find documents: search and match."""
 
 import logging
 import os
@@ -6,19 +6,31 @@ import shutil
 import sys
 import textwrap
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from docrnn.cli.arguments import Command, index_argument, positive
-from docrnn.cli.reports import add_themes, check_report, line, report, report_arguments
-from docrnn.cli.stderr import printable
+from docrnn.cli.arguments import Command, corpus_arguments, index_argument, topn_argument
+from docrnn.cli.reading import open_corpus
+from docrnn.cli.reports import (
+    add_themes,
+    check_report,
+    line,
+    report,
+    report_annotated,
+    report_arguments,
+)
+from docrnn.cli.stderr import printable, say
 from docrnn.cli.where import where_argument, where_of
-from docrnn.search import Hit, Index
-from docrnn.search.answers import MODES
-from docrnn.search.indexing import ids
+from docrnn.search import Hit, Index, exports
+from docrnn.search.indexing import ids, importing
+from docrnn.search.ranking import MODES
 from docrnn.search.snippets import marks
+from docrnn.writers.tables import Annotated
 
 logger = logging.getLogger(__name__)
+
+_SHOWN_PAIRS = 20
+_CLEAR = 0.6  # a score that chance need not be asked about
 
 
 def _search_arguments(parser: ArgumentParser) -> None:
@@ -26,7 +38,7 @@ def _search_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("query", nargs="?", metavar="TEXT", help="the text to look for")
     add("--like", metavar="ID", help="look for documents like this one")
-    add("-n", "--topn", type=positive, default=10, help="how many at most (default: 10)")
+    topn_argument(parser, 10)
     add("--offset", type=_offset, default=0, metavar="N", help="skip the best N, for a later page")
     where_argument(parser)
     add("--mode", choices=MODES, default="hybrid", help="how to rank (default: hybrid)")
@@ -45,13 +57,15 @@ def search(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
         options: dict[str, Any] = {"where": where_of(args, index), "offset": args.offset}
+        options["mode"] = args.mode
         if args.like is None:
-            hits = index.search(args.query, args.topn, mode=args.mode, **options)
-        elif found := ids.stored(index, args.like):
-            hits = index.similar(found[0], args.topn, **options)
+            hits = index.search(args.query, args.topn, **options)
         else:
-            raise ValueError(f"The index has no document with the id {args.like!r}.")
+            hits = index.similar(ids.required(index, args.like), args.topn, **options)
         add_themes(index, hits)
+        top = hits[0].score if hits and not args.offset else 1
+        if top < _CLEAR and top <= (chance := index.chance(args.query, mode=args.mode)):
+            logger.warning("No hit is better than chance: random words score %.3f here.", chance)
     if not hits:
         logger.warning("No more documents match." if args.offset else "No document matches.")
     added = ("snippet", "page") if any(hit.page for hit in hits) else ("snippet",)
@@ -71,10 +85,10 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
         yield printable(f"{hit.id}  {hit.score:.3f}" + (f"  page {hit.page}" if hit.page else ""))
         width = max(40, shutil.get_terminal_size().columns - 5)
         for text in textwrap.wrap(hit.snippet, width, break_on_hyphens=False):
-            yield "    " + _marked(text, hit._words)
+            yield "    " + _marked(text, hit.words)
 
 
-def _marked(text: str, words: frozenset[str]) -> str:
+def _marked(text: str, words: Sequence[str]) -> str:
     is_plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
     on, off = ("*", "*") if is_plain else ("\x1b[1m", "\x1b[0m")
     shown, at = "", 0
@@ -83,4 +97,50 @@ def _marked(text: str, words: frozenset[str]) -> str:
     return shown + printable(text[at:])
 
 
-COMMANDS = (Command("search", "find documents in an index", _search_arguments, search),)
+def _match_arguments(parser: ArgumentParser) -> None:
+    index_argument(parser)
+    corpus_arguments(parser, nargs="*")
+    topn_argument(parser, 3)
+    where_argument(parser)
+    report_arguments(parser)
+
+
+def match(args: Namespace) -> None:
+    files = open_corpus(args).files if args.corpus else []
+    check_report(args, args.index, *(file.location for file in files))
+    with Index.open(args.index) as index:
+        where = where_of(args, index)
+        if files:
+            reading = importing.reading_of(index)
+            corpus = open_corpus(args, reading.layout | reading.field_options)
+            rows = exports.matched_rows(index, corpus, args.topn, where)
+            return report_annotated(args, rows, "docrnn_", _shown_row)
+        most = (
+            _SHOWN_PAIRS
+            if sys.stdout.isatty() and not (args.output or args.csv or args.json)
+            else None
+        )
+        pairs = list(map(exports.pair_row, index.pairs(args.topn, where, most=most)))
+    report(args, exports.PAIR_COLUMNS, pairs, lambda: map(_shown_pair, pairs))
+    if len(pairs) == most:
+        say("these are the strongest pairs; -o FILE writes them all")
+
+
+def _shown_row(row: Annotated) -> str:
+    cells = list(row.added.values())
+    matches = zip(cells[::4], cells[1::4], cells[2::4], strict=True)
+    found = (line("", id, f"{score:.3f}", text) for id, score, text in matches if text is not None)
+    return "\n".join([line(row.record.id, exports.opening(row.record.text)), *found])
+
+
+def _shown_pair(pair: dict[str, Any]) -> str:
+    first, second, score, opening, other, words = pair.values()
+    return "\n".join(
+        [line(first, second, f"{score:.3f}", words), line("", opening), line("", other)]
+    )
+
+
+COMMANDS = (
+    Command("search", "find documents in an index", _search_arguments, search),
+    Command("match", "find earlier reports of new ones, or of each other", _match_arguments, match),
+)

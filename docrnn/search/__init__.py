@@ -2,6 +2,7 @@
 
 from docrnn.search.documents import Document, Hit
 from docrnn.search.index import Index
-from docrnn.search.storage.database import IndexFileError
+from docrnn.search.storage.faults import IndexFileError
+from docrnn.search.sweeping import Pair
 
-__all__ = ["Document", "Hit", "Index", "IndexFileError"]
+__all__ = ["Document", "Hit", "Index", "IndexFileError", "Pair"]

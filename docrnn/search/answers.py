@@ -7,17 +7,20 @@ import numpy as np
 from docrnn.readers.markup import readable
 from docrnn.search import documents, ranking
 from docrnn.search.documents import Hit
-from docrnn.search.keywords import fulltext, query
-from docrnn.search.storage.embedding import Space
-from docrnn.search.storage.vector_blocks import Cache
+from docrnn.search.keywords import query
+from docrnn.search.keywords.bm25 import bm25
+from docrnn.search.keywords.postings import Postings
+from docrnn.search.storage.cache import Cache
+from docrnn.search.storage.embedding import Embedder
 
-MODES = ("hybrid", "vector", "keyword")
+_VECTOR_SHARES = {10: 0.8, 60: 0.4}
+_LEAST = 0.01
 
 
 def search(
     sql: sqlite3.Connection,
     cache: Cache,
-    space: Space,
+    embedder: Embedder,
     text: str,
     mode: str,
     allowed: np.ndarray,
@@ -26,38 +29,41 @@ def search(
     """`allowed` is (slots,) of bool, true for the documents that may be found."""
     if not allowed.any():
         return []
-    layout, lengths, text = cache.layout(sql), cache.lengths.read(sql), readable(text)
-    allowed = layout.searched(allowed)
-    own = space.boilerplate.strip(text)
-    parsed = query.parse(sql, own, lambda word: bool(space.encoder.known_words(word)))
+    layout, lengths = cache.layout(sql), cache.lengths.read(sql)
+    allowed, own = layout.searched(allowed), embedder.cleaner.strip(readable(text))
+    parsed = query.parse(sql, own, lambda word: bool(embedder.encoder.known_words(word)))
     if mode == "vector":
-        scores = ranking.cosines(cache.vectors_for_query(sql), _vector(space, parsed), allowed)
+        vector = _vector(embedder, parsed)
+        scores = parsed.known * ranking.cosines(cache.vectors_for_query(sql), vector, allowed)
     else:
-        enough = max(page.stop, ranking.CANDIDATES)
-        scores = fulltext.bm25(sql, parsed.weights, parsed.leading, lengths, allowed, enough)
+        postings, enough = cache.derived(sql, Postings), max(page.stop, ranking.CANDIDATES)
+        scores, whole = bm25(postings, parsed, lengths, allowed, enough)
+        # How good the best hit is: the share of the query that it meets.
+        quality = min(1, scores.max() / whole) if whole else 0
         if mode == "hybrid":
-            vector, vectors = _vector(space, parsed), cache.vectors_for_query(sql)
-            scores = ranking.fused(scores, vector, vectors, allowed, layout, page.stop)
-        else:
-            scores /= scores.max() or 1
-        for slots in query.rare_codes(sql, own, int(np.count_nonzero(lengths >= 0))):
-            scores[slots] += 2 * allowed[slots]  # clear of every score without it
+            vector, vectors = _vector(embedder, parsed), cache.vectors_for_query(sql)
+            share = parsed.known * ranking.vector_share(sql, cache, _VECTOR_SHARES)
+            scores = ranking.fused(scores, vector, vectors, allowed, layout, page.stop, share)
+            if vector.any():
+                cosine = (vectors[scores.argmax(keepdims=True)] @ vector).item()
+                quality = (quality + parsed.known * max(cosine, _LEAST)) / 2
+        scores *= min(quality, 1 - _LEAST) / (scores.max() or 1)
+        codes = query.rare_codes(sql, postings, own, int(np.count_nonzero(lengths >= 0)))
+        scores = _codes_first(scores, [slots[allowed[slots]] for slots in codes], len(own.split()))
     slots, best = ranking.best(ranking.by_best_passage(scores, layout), page.stop)
-    return documents.hits(sql, slots[page], best[page], parsed.words)
+    found = zip(slots[page], best[page].clip(max=1), strict=True)
+    return [documents.hit(sql, slot, score, parsed.words) for slot, score in found]
 
 
-def similar(
-    sql: sqlite3.Connection, cache: Cache, slot: int, allowed: np.ndarray, page: slice
-) -> list[Hit]:
-    """Compare whole documents. A long one's hit shows its nearest passage."""
-    vectors, allowed = cache.vectors_for_query(sql), allowed.copy()
-    vector, allowed[slot] = vectors[np.array([slot])][0], False
-    slots, cosines = ranking.best(ranking.cosines(vectors, vector, allowed), page.stop)
-    shown = []
-    for document in slots[page].tolist():
-        passages = np.array(documents.passages_of(sql, document) or [document])
-        shown.append(passages[(vectors[passages] @ vector).argmax()])
-    return documents.hits(sql, np.array(shown), cosines[page])
+def _codes_first(scores: np.ndarray, holders: list[np.ndarray], words: int) -> np.ndarray:
+    """Lift the holders of a query's codes above all others: the less else it asks, the higher."""
+    if not holders:
+        return scores
+    slots, held = np.unique(np.concatenate(holders), return_counts=True)
+    scores, top = scores.astype(np.float64), float(scores.max())
+    lift = (3 * held + scores[slots]) / (3 * len(holders) + 1) / words**0.5
+    scores[slots] = top + (1 - top) * lift
+    return scores
 
 
 def nearest(
@@ -71,13 +77,10 @@ def nearest(
         vector = vector / np.linalg.norm(vector)
         scores += ranking.cosines(cache.vectors_for_query(sql), vector, allowed).clip(0)
     slots, best = ranking.best(ranking.by_best_passage(scores, layout), count)
-    return documents.hits(sql, slots, best.round(6))
+    return [documents.hit(sql, *each) for each in zip(slots, best.round(6), strict=True)]
 
 
-def _vector(space: Space, parsed: query.Query) -> np.ndarray:
+def _vector(embedder: Embedder, parsed: query.Query) -> np.ndarray:
     """Zero for a query of strange words. A guess from their spelling would find noise."""
-    space.check_tokenizer()
-    encoder = space.encoder
-    if parsed.leading or set(map(str.lower, encoder.known_words(parsed.text))) - parsed.stop_words:
-        return encoder.encode([parsed.text], warn=False)[0]
-    return np.zeros(encoder.state.config.vector_size, np.float32)
+    known = set(map(str.lower, embedder.encoder.known_words(parsed.text))) - parsed.stop_words
+    return embedder.embed([parsed.text if parsed.leading or known else ""], warn=False)[0]

@@ -3,7 +3,7 @@
 import itertools
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,13 +48,13 @@ class _HitFields(NamedTuple):
 
 
 class Hit(_HitFields):
-    """A document that was found. A higher score is better, among the hits of one query.
+    """A document that was found. Its score runs from 0 to 1, and compares across queries.
 
     It unpacks into `id`, `score`, `text` and `metadata`.
     """
 
     _span: Span | None = None
-    _words: frozenset[str] = frozenset()
+    words: Sequence[str] = ()  # of the query or the text, that the document may share
 
     @property
     def span(self) -> Span:
@@ -64,7 +64,7 @@ class Hit(_HitFields):
     @property
     def snippet(self) -> str:
         """A few lines of that passage, around the words that matched."""
-        return snippet(self.text[slice(*self.span)], self._words)
+        return snippet(self.text[slice(*self.span)], set(self.words))
 
     @property
     def page(self) -> int | None:
@@ -179,18 +179,11 @@ def read(sql: sqlite3.Connection, slots: Iterable[int]) -> Iterator[Document]:
         yield document
 
 
-def hits(
-    sql: sqlite3.Connection,
-    slots: np.ndarray,
-    scores: np.ndarray,
-    words: frozenset[str] = frozenset(),
-) -> list[Hit]:
-    """`slots` are documents or passages, and `words` those to show in a snippet."""
-    found = []
-    for slot, score in zip(slots.tolist(), scores.tolist(), strict=True):
-        query = "SELECT document, start, stop FROM passages WHERE slot = ?"
-        passage = sql.execute(query, (slot,)).fetchone()
-        id, text, metadata = next(read(sql, [passage[0] if passage else slot]))
-        found.append(hit := Hit(id, score, text, metadata))
-        hit._span, hit._words = passage and passage[1:], words
+def hit(sql: sqlite3.Connection, slot: int, score: float, words: Sequence[str] = ()) -> Hit:
+    """`slot` is a document or a passage."""
+    query = "SELECT document, start, stop FROM passages WHERE slot = ?"
+    passage = sql.execute(query, (int(slot),)).fetchone()
+    id, text, metadata = next(read(sql, [passage[0] if passage else slot]))
+    found = Hit(id, float(score), text, metadata)
+    found._span, found.words = passage and passage[1:], words
     return found

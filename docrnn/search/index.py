@@ -1,30 +1,38 @@
 """`Index`: documents, their vectors and their model in one file."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, Self
 
 import numpy as np
 
+from docrnn.model import DocRNN
+from docrnn.readers.markup import readable
 from docrnn.search import answers, documents
+from docrnn.search.chance import jumbles
 from docrnn.search.documents import Document, Hit, Id, check_count, checked_id
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where, passing
-from docrnn.search.indexing import building, writing
-from docrnn.search.keywords import fulltext
+from docrnn.search.indexing import building, erasing, writing
+from docrnn.search.indexing.preparing import whole
+from docrnn.search.keywords import lexicon
+from docrnn.search.matching import Matcher
+from docrnn.search.migrations import Upgrade
+from docrnn.search.ranking import MODES
 from docrnn.search.storage import embedding
 from docrnn.search.storage.database import Change, index_path
 from docrnn.search.storage.embedding import Tokenizer
 from docrnn.search.storage.store import Store
+from docrnn.search.sweeping import Pair, strongest
 from docrnn.text import languages
 from docrnn.text.checking import as_tag
 from docrnn.utils.threads import in_parallel
 
-if TYPE_CHECKING:
-    from docrnn.model import DocRNN
-
 Location = str | os.PathLike[str]
 Metadata = Iterable[Mapping[str, Any] | None] | None
+
+_GROUP = 16  # texts that one thread answers at a time
 
 
 class Index:
@@ -43,7 +51,7 @@ class Index:
     """
 
     def __init__(self, path: Location, tokenizer: Tokenizer | None = None) -> None:
-        self._store = Store(index_path(path), tokenizer)
+        self._store = Store(index_path(path), tokenizer, Upgrade(tokenizer))
 
     @classmethod
     def build(
@@ -53,7 +61,7 @@ class Index:
         texts: Iterable[str],
         metadata: Metadata = None,
         *,
-        model: "DocRNN | None" = None,
+        model: DocRNN | None = None,
         tokenizer: Tokenizer | None = None,
         keep_boilerplate: bool = False,
         language: str | None = None,
@@ -79,17 +87,18 @@ class Index:
     def create(
         cls,
         path: Location,
-        model: "DocRNN",
+        model: DocRNN,
         *,
         tokenizer: Tokenizer | None = None,
+        keep_boilerplate: bool = False,
         language: str | None = None,
     ) -> Self:
         """Make an empty index, with its own copy of a trained model. `path` must be new.
 
-        `tokenizer` is the function that made the model's words, if it was your own. `language`
-        is as for `build`.
+        `tokenizer` is the function that made the model's words, if it was your own. The other
+        arguments are as for `build`.
         """
-        building.create(index_path(path), model, tokenizer, _naming(language))
+        building.create(index_path(path), model, tokenizer, keep_boilerplate, _naming(language))
         return cls(path, tokenizer)
 
     @classmethod
@@ -110,12 +119,12 @@ class Index:
     def remove(self, ids: Iterable[Id]) -> int:
         """Erase documents from the file, and return how many there were. Unknown ids are skipped.
 
-        It rewrites the whole file, so remove many in one call. The model's vocabulary may still
-        hold the documents' words, until `rebuild`.
+        Words and field names that only they held go too. It rewrites the whole file, so remove
+        many in one call.
         """
-        return writing.remove(self._store, ids if as_tag(ids) is None else [checked_id(ids)])
+        return erasing.remove(self._store, ids if as_tag(ids) is None else [checked_id(ids)])
 
-    def rebuild(self, model: "DocRNN | None" = None, **settings: Any) -> None:
+    def rebuild(self, model: DocRNN | None = None, **settings: Any) -> None:
         """Embed every document again, atomically, and erase the old model.
 
         Without a `model` it learns the boilerplate again and trains, as `docrnn rebuild` does.
@@ -156,28 +165,82 @@ class Index:
         offset: int = 0,
     ) -> list[list[Hit]]:
         """Return what `search` would for each query, in order, using every core."""
-        if isinstance(queries, str | bytes | Mapping) or not isinstance(queries, Iterable):
-            raise TypeError(f"Expected a list of queries, received {type(queries).__name__}.")
-        queries, page = list(queries), _page(topn, offset)
-        groups = [queries[at : at + 16] for at in range(0, len(queries) or 1, 16)]
-        found = in_parallel(lambda group: self._search(group, page, where, mode), groups, -1)
-        return [hits for group in found for hits in group]
+        page = _page(topn, offset)
+        return _in_groups(lambda group: self._search(group, page, where, mode), queries, "queries")
 
     def similar(
-        self, id: Id, topn: int = 10, *, where: Where | None = None, offset: int = 0
+        self,
+        id: Id,
+        topn: int = 10,
+        *,
+        where: Where | None = None,
+        mode: str = "hybrid",
+        offset: int = 0,
     ) -> list[Hit]:
-        """Return the other documents most like one, with cosines as scores."""
+        """Return the other documents most like one. The arguments are as for `search`."""
         page = _page(topn, offset)
+        _check_mode(mode)
         with self._store.reading() as (sql, cache):
-            slot = documents.known_slot(sql, id)
-            allowed = passing(sql, cache, where)
-            return answers.similar(sql, cache, slot, allowed, page)
+            slot, matcher = documents.known_slot(sql, id), Matcher(sql, cache, mode)
+            allowed = passing(sql, cache, where).copy()
+            allowed[slot] = False
+            text = whole(self[id].text, embedding.read_cleaner(sql))
+            return next(matcher.matches([text], matcher.vectors[[slot]], allowed, page))
+
+    def match(
+        self,
+        texts: Iterable[str],
+        topn: int = 3,
+        where: Where | None = None,
+        *,
+        mode: str = "hybrid",
+    ) -> list[list[Hit]]:
+        """Return the documents most like each text, as `similar` would, without adding it.
+
+        A text's first line counts as its title. Each hit's `words` are those that the two share.
+        """
+        page = _page(topn, 0)
+        return _in_groups(lambda group: self._match(group, page, where, mode), texts, "texts")
+
+    def pairs(
+        self, topn: int = 3, where: Where | None = None, *, most: int | None = None
+    ) -> list[Pair]:
+        """Pair each document with its `topn` likeliest duplicates: each pair once, strongest first.
+
+        Both documents of a pair meet `where`. `most` limits the pairs in all.
+        """
+        check_count("topn", topn)
+        check_count("most", 1 if most is None else most)
+        with self._store.reading() as (sql, cache):
+            return strongest(sql, cache, passing(sql, cache, where), topn, most)
+
+    def chance(self, query: str | None = None, *, mode: str = "hybrid") -> float:
+        """The score that a best hit reaches by chance here: for a query, or else for `match`.
+
+        It is what the collection's own words score when they are put together at random.
+        """
+        with self._store.reading() as (sql, cache):
+            find = self._match if query is None else self._search
+            found = find(jumbles(sql, cache, query), _page(1, 0), None, mode)
+        return statistics.median(hits[0].score if hits else 0.0 for hits in found)
+
+    def cleaned(self, id: Id) -> str:
+        """A document's text as the model sees it: no markup, quotations or signature."""
+        with self._store.reading() as (sql, _):
+            return embedding.read_cleaner(sql).strip(readable(self[id].text))
+
+    def set_aside(self, id: Id) -> list[tuple[str, str | None]]:
+        """A document's text in pieces, each with why it is set aside, or None if it is kept."""
+        with self._store.reading() as (sql, _):
+            text, pieces, done = readable(self[id].text), list[tuple[str, str | None]](), 0
+            for start, end, reason in embedding.read_cleaner(sql).set_aside(text):
+                pieces += [(text[done:start], None), (text[start:end], str(reason))]
+                done = end
+        return [piece for piece in (*pieces, (text[done:], None)) if piece[0]]
 
     @property
-    def model(self) -> "DocRNN":
-        """A copy of the index's model. Changing it does not change the index."""
-        from docrnn.model import DocRNN
-
+    def model(self) -> DocRNN:
+        """A copy of the index's model, for inferring vectors. The index does not change with it."""
         with self._store.reading() as (sql, _):
             return embedding.read_model(sql, DocRNN.load)
 
@@ -191,12 +254,14 @@ class Index:
     def language(self) -> str:
         """The language in which keywords are stemmed. Set it to a name, or None to detect it."""
         with self._store.reading() as (sql, _):
-            return fulltext.language(sql)
+            return lexicon.language(sql)
 
     @language.setter
     def language(self, language: str | None) -> None:
+        name = languages.checked(language)
         with self._store.changing(), self._store.writing() as (sql, _):
-            fulltext.set_language(sql, language)
+            chosen = name or languages.detected(writing.language_sample(sql))
+            lexicon.set_language(sql, chosen, is_named=bool(name))
 
     @property
     def fields(self) -> dict[str, str]:
@@ -246,20 +311,47 @@ class Index:
     def _search(
         self, queries: list[str], page: slice, where: Where | None, mode: str
     ) -> list[list[Hit]]:
-        for query in queries:
-            if not isinstance(query, str):
-                raise TypeError(f"Expected a str as the query, received {type(query).__name__}.")
-        if mode not in answers.MODES:
-            raise ValueError(f"mode must be one of {', '.join(answers.MODES)}, not {mode!r}.")
+        _check_texts(queries, mode)
         with self._store.reading() as (sql, cache):
-            allowed = passing(sql, cache, where)
-            used = self._store.space(sql)
+            allowed, used = passing(sql, cache, where), self._store.embedder(sql)
             return [answers.search(sql, cache, used, q, mode, allowed, page) for q in queries]
+
+    def _match(
+        self, texts: list[str], page: slice, where: Where | None, mode: str
+    ) -> list[list[Hit]]:
+        _check_texts(texts, mode)
+        with self._store.reading() as (sql, cache):
+            allowed, used = passing(sql, cache, where), self._store.embedder(sql)
+            read = [whole(text, used.cleaner) for text in texts]
+            vectors = used.embed((each.cleaned for each in read), warn=False)
+            return list(Matcher(sql, cache, mode).matches(read, vectors, allowed, page))
+
+
+def _in_groups(
+    find: Callable[[list[str]], list[list[Hit]]], texts: Iterable[str], name: str
+) -> list[list[Hit]]:
+    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
+        raise TypeError(f"Expected a list of {name}, received {type(texts).__name__}.")
+    texts = list(texts)
+    groups = [texts[at : at + _GROUP] for at in range(0, len(texts) or 1, _GROUP)]
+    return [hits for group in in_parallel(find, groups, -1) for hits in group]
+
+
+def _check_texts(texts: list[str], mode: str) -> None:
+    for text in texts:
+        if not isinstance(text, str):
+            raise TypeError(f"Expected a str as the query, received {type(text).__name__}.")
+    _check_mode(mode)
+
+
+def _check_mode(mode: str) -> None:
+    if mode not in MODES:
+        raise ValueError(f"mode must be one of {', '.join(MODES)}, not {mode!r}.")
 
 
 def _naming(language: str | None) -> Change:
     name = languages.checked(language)  # before any training
-    return lambda sql: fulltext.set_language(sql, name) if name else None
+    return lambda sql: lexicon.set_language(sql, name, is_named=True) if name else None
 
 
 def _page(topn: int, offset: int) -> slice:

@@ -1,18 +1,36 @@
-"""Join keyword scores and cosines into one order. docs/search.md gives the reasons."""
+"""Join keyword scores and cosines into one order. docs/reference.md gives the reasons."""
+
+import sqlite3
 
 import numpy as np
 
-from docrnn.search.storage.vector_blocks import Layout, Vectors
+from docrnn.search.storage.blocks import Vectors
+from docrnn.search.storage.cache import Cache, Layout
 from docrnn.utils.matrices import blocks
 from docrnn.utils.threads import in_parallel
 
 Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 
-_VECTOR_WEIGHT = 0.4
+MODES = ("hybrid", "vector", "keyword")
 CANDIDATES = 500  # documents from each method
 _FEEDBACK_DOCUMENTS = 3
 _NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 2
 _ROWS_AT_ONCE = 1 << 17
+
+
+def typical_length(sql: sqlite3.Connection, cache: Cache) -> float:
+    """The median words of a short document or a passage."""
+    lengths = cache.lengths.read(sql)
+    return float(np.median(lengths[lengths > 0])) if lengths.max(initial=0) > 0 else 1.0
+
+
+def vector_share(sql: sqlite3.Connection, cache: Cache, shares: dict[int, float]) -> float:
+    """Short texts on one subject share few words, so their vectors count for more.
+
+    `shares` gives the vectors' share of a score at some lengths, in words.
+    """
+    length = np.log(cache.derived(sql, typical_length))
+    return float(np.interp(length, np.log(list(shares)), list(shares.values())))
 
 
 def best(scores: np.ndarray, count: int) -> Ranking:
@@ -47,8 +65,9 @@ def fused(
     allowed: np.ndarray,
     layout: Layout,
     count: int,
+    share: float,
 ) -> np.ndarray:
-    """Return (slots,): from 0 to 1, and 0 for a passage that does not match.
+    """Return (slots,): up to 1 for the best by both methods, and 0 for what does not match.
 
     Args:
         keyword: (slots,), BM25.
@@ -56,6 +75,7 @@ def fused(
         vectors: (slots, vector_size).
         allowed: (slots,) of bool.
         count: How many documents are wanted. It does not change their order, so that pages fit.
+        share: Of the vectors, in each score.
     """
     # Two random directions rarely come closer than this.
     chance = np.clip(2 / np.sqrt(len(query)), 0.2, 0.6)
@@ -72,14 +92,14 @@ def fused(
 
     def joined(among: np.ndarray, closeness: np.ndarray) -> np.ndarray:
         by_vector = closeness.clip(0) / max(closeness.max(), chance)
-        return (1 - _VECTOR_WEIGHT) * keyword[among] / top_keyword + _VECTOR_WEIGHT * by_vector
+        return (1 - share) * keyword[among] / top_keyword + share * by_vector
 
-    leaders, _ = best(joined(slots, _products(rows, query)), _FEEDBACK_DOCUMENTS)
+    leaders, _ = best(joined(slots, products(rows, query)), _FEEDBACK_DOCUMENTS)
     # The best documents say more about the subject than the query's few words do.
     direction = query + np.average(
         rows[leaders], 0, 1 / np.arange(1, len(leaders) + 1, dtype=np.float32)
     )
-    own = joined(slots, _products(rows, direction))
+    own = joined(slots, products(rows, direction))
     top, _ = best(own, _NEIGHBOURHOOD)
     own[top] = _pulled_up(own[top], rows[top])
     scores[slots] = own
@@ -88,20 +108,20 @@ def fused(
         is_other &= ~np.isin(layout.owners, layout.owners[slots])
         if len(others := np.flatnonzero(is_other)):
             lowest = own[own > 0].min(initial=1)
-            scores[others] = 0.99 * lowest * joined(others, _products(vectors, direction)[others])
+            scores[others] = 0.99 * lowest * joined(others, products(vectors, direction)[others])
     return scores
 
 
 def cosines(vectors: Vectors, query: np.ndarray, allowed: np.ndarray) -> np.ndarray:
     """Return (slots,), with 0 where a document is not allowed."""
     if np.count_nonzero(allowed) > len(allowed) // 50:
-        return _products(vectors, query) * allowed
+        return products(vectors, query) * allowed
     result = np.zeros(len(vectors), np.float32)
     result[allowed] = vectors[np.flatnonzero(allowed)] @ query
     return result
 
 
-def _products(vectors: Vectors, query: np.ndarray) -> np.ndarray:
+def products(vectors: Vectors, query: np.ndarray) -> np.ndarray:
     if not isinstance(vectors, np.ndarray):
         return vectors @ query
     # einsum took half the time of OpenBLAS's product, whose threads also hold up other searches.

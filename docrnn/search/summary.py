@@ -16,11 +16,11 @@ from docrnn.utils.matrices import sample
 _SAMPLE = 2000  # documents, in which to look for boilerplate
 
 
-def facts_of(index: Index) -> dict[str, Any]:
+def describe(index: Index) -> dict[str, Any]:
     with view(index) as now:
         layout, state = now.cache.layout(now.sql), now.encoder.state
         slots, reading = sample(now.slots, _SAMPLE), Reading.of(now.sql)
-        pieces = now.boilerplate.pieces(now.readable(slots))
+        pieces = now.cleaner.pieces(now.readable(slots))
         return {
             "documents": len(index),
             "long_documents": len(np.unique(layout.owners[layout.passages])),

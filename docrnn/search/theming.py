@@ -8,10 +8,10 @@ import numpy as np
 from docrnn.inference.encoder import Encoder
 from docrnn.readers.markup import readable
 from docrnn.search import documents
-from docrnn.search.indexing.preparing import Cut
-from docrnn.search.keywords import fulltext
+from docrnn.search.indexing.preparing import Prepared
+from docrnn.search.keywords import lexicon
 from docrnn.search.storage import embedding, settings
-from docrnn.search.storage.vector_blocks import UnloadedVectors
+from docrnn.search.storage.blocks import UnloadedVectors
 from docrnn.themes import naming, saved
 from docrnn.utils.matrices import sample, unit
 from docrnn.utils.sql import integers, storable
@@ -36,7 +36,7 @@ def fits(
 
     The cosine alone misleads: the few known words of a foreign text decide its whole vector.
     """
-    stop_words, known = fulltext.stop_words(sql), []
+    stop_words, known = lexicon.stop_words(sql), []
     for text in texts:
         tokens = set(encoder.tokens(text))
         words = [word for word in tokens if word not in stop_words and not word.isdigit()]
@@ -49,7 +49,11 @@ def floor_of(fit: np.ndarray) -> float:
 
 
 def assign(
-    sql: sqlite3.Connection, slots: list[int], batch: list[Cut], rows: np.ndarray, encoder: Encoder
+    sql: sqlite3.Connection,
+    slots: list[int],
+    batch: list[Prepared],
+    rows: np.ndarray,
+    encoder: Encoder,
 ) -> None:
     """Call this before a batch is written: a document whose text is the same stays where it is.
 
@@ -107,7 +111,7 @@ def renew_names(sql: sqlite3.Connection) -> None:
 def describer_of(sql: sqlite3.Connection, slots: np.ndarray) -> naming.Describer:
     """Describes groups against these documents."""
     texts = openings(sql, sample(slots, 2 * _MOST_READ))
-    return naming.Describer(texts, fulltext.stop_words(sql), fulltext.language(sql))
+    return naming.Describer(texts, lexicon.stop_words(sql), lexicon.language(sql))
 
 
 def _recentre(sql: sqlite3.Connection) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -126,7 +130,7 @@ def _recentre(sql: sqlite3.Connection) -> list[tuple[np.ndarray, np.ndarray]]:
 
 def openings(sql: sqlite3.Connection, slots: np.ndarray) -> Iterator[str]:
     """The start of each text, without boilerplate: enough to tell what it is about."""
-    strip = embedding.read_boilerplate(sql).strip
+    strip = embedding.read_cleaner(sql).strip
     texts = (readable(document.text) for document in documents.read(sql, slots))
     return (strip(text[: 4 * _OPENING])[:_OPENING] for text in texts)
 

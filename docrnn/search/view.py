@@ -14,9 +14,10 @@ from docrnn.search import documents
 from docrnn.search.documents import Document, Hit, Id
 from docrnn.search.fields.filters import Where, passing
 from docrnn.search.index import Index
+from docrnn.search.keywords import lexicon
 from docrnn.search.storage import embedding
+from docrnn.search.storage.cache import Cache
 from docrnn.search.storage.store import Store
-from docrnn.search.storage.vector_blocks import Cache
 from docrnn.utils.sql import restored
 
 
@@ -34,12 +35,20 @@ class View(NamedTuple):
         return self.cache.vectors.read(self.sql)
 
     @property
-    def boilerplate(self) -> Cleaner:
-        return embedding.read_boilerplate(self.sql)
+    def cleaner(self) -> Cleaner:
+        return embedding.read_cleaner(self.sql)
+
+    @property
+    def language(self) -> str:
+        return lexicon.language(self.sql)
+
+    @property
+    def stop_words(self) -> frozenset[str]:
+        return lexicon.stop_words(self.sql)
 
     @property
     def encoder(self) -> Encoder:
-        return self.store.space(self.sql).encoder
+        return self.store.embedder(self.sql).encoder
 
     def read(self, slots: Any) -> Iterator[Document]:
         return documents.read(self.sql, slots)
@@ -51,8 +60,11 @@ class View(NamedTuple):
     def readable(self, slots: Any) -> Iterator[str]:
         return (readable(document.text) for document in self.read(slots))
 
+    def cleaned(self, slots: Any) -> Iterator[str]:
+        return map(self.cleaner.strip, self.readable(slots))
+
     def hits(self, slots: np.ndarray, scores: np.ndarray) -> list[Hit]:
-        return documents.hits(self.sql, slots, scores)
+        return [documents.hit(self.sql, *each) for each in zip(slots, scores, strict=True)]
 
 
 @contextlib.contextmanager

@@ -7,7 +7,8 @@ script's commonest language, so that a few Russian tickets among English ones ar
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 import Stemmer
 import stop_words as more_lists
@@ -30,8 +31,20 @@ _SCRIPTS = {
 _NOT_LATIN = {name for names in _SCRIPTS.values() for name in names} - {"serbian"}
 _STEMMED = {name for name in Stemmer.algorithms() if "porter" not in name}
 LANGUAGES = (*sorted(_STEMMED | set(more_lists.AVAILABLE_LANGUAGES)), "none")
+STEMMER = Stemmer.version()
 
-_FEWEST_SIGNS, _LEAST_SHARE, _LEAD_OVER_ENGLISH = 3, 0.06, 1.25
+# One stemmer serves Serbian, Croatian and Bosnian.
+_CODES = more_lists.LANGUAGE_MAPPING | {
+    "bs": "serbian", "eo": "esperanto", "et": "estonian", "eu": "basque", "ga": "irish",
+    "hr": "serbian", "hy": "armenian", "lt": "lithuanian", "ne": "nepali", "nn": "norwegian",
+    "no": "norwegian", "sr": "serbian", "st": "sesotho", "ta": "tamil", "yi": "yiddish",
+}  # fmt: skip
+_CODE = re.compile(r"(?<!\S)(?:\S*[\d_/@]\S*|[!-~])(?!\S)")
+_OPENING, _FEWEST_WORDS, _FEWEST_STOP_WORDS = 400, 6, 3
+_LEAST_SHARE, _ENGLISH_SHARE = (
+    0.06,
+    0.2,
+)  # of stop words: in any prose, and in plainly English prose
 # Accents, and the optional vowels of Hebrew and Arabic. Other scripts' marks are parts of letters.
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x656), 0x640])
 _PLAIN = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -48,7 +61,7 @@ def checked(language: str | None) -> str | None:
     """Return a language's name, given that or its two letters."""
     if language is None:
         return None
-    name = more_lists.LANGUAGE_MAPPING.get(str(language).lower(), str(language).lower())
+    name = _CODES.get(str(language).lower(), str(language).lower())
     if name not in LANGUAGES:
         raise ValueError(f"Unknown language {language!r}. Choose one of: {', '.join(LANGUAGES)}.")
     return name
@@ -56,40 +69,37 @@ def checked(language: str | None) -> str | None:
 
 @functools.cache
 def stop_words(language: str) -> frozenset[str]:
-    """A language's stop words, as tokens."""
+    """A language's stop words, as tokens. Some languages have no list."""
     from bm25s import stopwords
 
-    # Snowball's own lists where there is one. The others take in words such as "account".
+    # The lists of `stop_words` take in words such as "account", and bm25s's Chinese one "problem".
     words = getattr(stopwords, f"STOPWORDS_{language.upper().replace('ENGLISH', 'EN_PLUS')}", ())
-    if not words and language in more_lists.AVAILABLE_LANGUAGES:
+    if (not words or language == "chinese") and language in more_lists.AVAILABLE_LANGUAGES:
         words = more_lists.get_stop_words(language)
     own = frozenset(tokens[0] for tokens in map(tokenize, words) if len(tokens) == 1)
     return own | stop_words("english") if language in _NOT_LATIN else own
 
 
-def detected(frequencies: Callable[[frozenset[str]], Mapping[str, int]], total: int) -> str:
-    """The language whose stop words the collection holds most often, or else English.
+def detected(texts: Sequence[str]) -> str:
+    """The language of most of these texts. Logs, notes and codes count as English."""
+    openings = [_CODE.sub("", text[:_OPENING]).strip() for text in texts]
+    words = tokenize(" ".join(openings))
 
-    Args:
-        frequencies: For each of some words, how many texts hold it.
-        total: The sum of that over all words.
-    """
+    def is_common(language: str, share: float) -> bool:
+        found = list(filter(stop_words(language).__contains__, words))
+        return len(found) >= share * len(words) and len(set(found)) >= _FEWEST_STOP_WORDS
 
-    def evidence(language: str) -> float:
-        words = stop_words(language)
-        if language in _NOT_LATIN:
-            words = frozenset(word for word in words if not word.isascii())
-        # Single letters are also notes, amino acids and variables.
-        found = frequencies(frozenset(word for word in words if len(word) > word.isascii()))
-        count = sum(found.values())
-        if language == "english":
-            return _LEAD_OVER_ENGLISH * count
-        # Logs and product names have stop words only by chance, as "pro" is in Czech.
-        is_enough = language in _NOT_LATIN or count >= _LEAST_SHARE * total
-        return count * (is_enough and len(found) >= _FEWEST_SIGNS)
+    if len(words) < _FEWEST_WORDS or is_common("english", _ENGLISH_SHARE):
+        return "english"
+    import py3langid  # which takes a second to load
 
-    # Malay is near enough to Indonesian, which has a stemmer.
-    return max(["english", *(name for name in LANGUAGES if name != "malaysian")], key=evidence)
+    votes = Counter[str]()
+    for opening in filter(None, openings):
+        ranked = (code for code, _ in py3langid.rank(opening) if code in _CODES)
+        votes[_CODES[next(ranked)]] += len(opening)
+    [(name, count)] = votes.most_common(1)
+    is_prose = name in _NOT_LATIN or not stop_words(name) or is_common(name, _LEAST_SHARE)
+    return name if is_prose and 2 * count > votes.total() else "english"
 
 
 def unaccented(word: str) -> str:

@@ -1,7 +1,7 @@
 """`docrnn index`, with and without --update; `rebuild`, `remove` and `info`."""
 
-import io
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -104,20 +104,13 @@ def test_a_folder_gives_its_new_and_changed_files(index, run):
     assert texts() == {"a.txt": "t0w3", "b.txt": "t0w4", "other/a.txt": "t1w1"}
 
 
-def test_replacing_says_what_was_lost_and_asks_a_person(index, monkeypatch):
-    class Terminal(io.StringIO):
-        def isatty(self):
-            return True
-
-    index("a.csv", "id,text\n1,t0w1\n2,t0w2\n")
-    assert "replaced an index of 2 documents" in index("a.csv", "id,text\n1,t1w1\n")
-    monkeypatch.setattr("sys.stdin", Terminal("\ny\n"))
-    assert "[y/N]" not in index("a.csv", "id,text\n1,t1w1\n")  # a script, which hides its output
-    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    assert "[y/N]" in index("a.csv", "id,text\n2,t1w2\n", code=1) and texts() == {"1": "t1w1"}
-    index("a.csv", "id,text\n2,t1w2\n")
-    assert "[y/N]" not in index("a.csv", "id,text\n3,t1w3\n", "--replace")
-    assert texts() == {"3": "t1w3"}
+def test_an_index_is_replaced_only_by_force(index):
+    index("a.csv", "id,text\n1,t0w1\n")
+    (refusal,) = index("a.csv", "id,text\n2,t1w2\n", code=1).splitlines()
+    assert "docrnn add" in refusal and "--force" in refusal and texts() == {"1": "t0w1"}
+    for id, option in (("2", "--force"), ("3", "--replace")):
+        index("a.csv", f"id,text\n{id},t1w3\n", option)
+        assert texts() == {id: "t1w3"}
 
 
 def test_drift_is_reported_until_a_rebuild(index, run):
@@ -138,7 +131,9 @@ def test_boilerplate_is_reported_and_listed(index, run, topic_texts):
     corpus = "\n".join(map(json.dumps, rows))
     assert "set aside" in index("a.jsonl", corpus)
     assert "50.0%  Sent from my phone" in run("info a.db")
-    assert "set aside" not in index("a.jsonl", corpus, "--keep-boilerplate")
+    assert re.search(r"(signature|footer) \| Sent from my phone", run("info a.db --id 1"))
+    assert json.loads(run("info a.db --id 1 --json"))["cleaned"] == letters[1] + "."
+    assert "set aside" not in index("a.jsonl", corpus, "--keep-boilerplate --force")
     facts = json.loads(run("info a.db --json"))
     assert (facts["documents"], facts["boilerplate"]) == (120, [])
 

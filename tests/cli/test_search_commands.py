@@ -66,7 +66,8 @@ def test_where_takes_values_and_ranges(run):
 
 def test_csv_has_the_metadata_as_columns_and_no_formula(run):
     (row,) = csv.DictReader(io.StringIO(run("search tickets.db walrus --mode keyword --csv")))
-    own = {"id": "t-121", "score": "1.0", "text": "'" + FORMULA}
+    own = {"id": "t-121", "text": "'" + FORMULA}
+    assert 0.5 < float(row.pop("score")) < 1
     snippet = own["text"].replace("\n", " ")
     assert row == own | {"queue": "q1", "metadata.score": "121", "snippet": snippet}
 
@@ -86,10 +87,10 @@ def test_an_index_is_updated_and_replaced_beside_a_reader(run, trained_model, tm
     trained_model.save("model.h5")
     (tmp_path / "new.csv").write_text("id,text\nt-0,narwhal\nt-500,t0w1 orca\n")
     with Index.open("tickets.db") as reader:
-        assert "123 documents" in run("index ../new.csv -o tickets.db --update")
+        assert "123 documents" in run("add tickets.db ../new.csv")
         assert reader.search("narwhal")[0].id == "t-0"
         assert "121 remain" in run("remove tickets.db t-0 t-1")
-        run("index ../new.csv -o tickets.db --model model.h5")
+        run("index ../new.csv -o tickets.db --model model.h5 --force")
         assert reader.fingerprint == trained_model.fingerprint
         assert len(reader) == 2 and reader.search("t0w1")[0].id == "t-500"
         assert b"walrus" not in (tmp_path / "work/tickets.db").read_bytes()
@@ -162,12 +163,12 @@ def test_plot_takes_an_index_or_a_model(run, trained_model, tmp_path):
         ("search tickets.db x --where qeue=q1", 1, "'queue', 'score'"),
         ("search tickets.db --like 4", 1, "no document with the id '4'"),
         ("search tickets.db x -o tickets.db", 1, "already in use"),
-        ("search tickets.db x -o hits.pdf", 1, ".csv, .json or .jsonl"),
+        ("search tickets.db x -o hits.pdf", 1, ".csv, .tsv, .json or .jsonl"),
         ("search absent.db x", 1, "No such index"),
         ("themes tickets.csv", 1, "docrnn index"),
         ("remove tickets.db t-1 t-999", 1, "t-999"),
         ("index tickets.csv -o tickets.db --update --seed 2", 2, "only one of"),
-        ("index tickets.csv -o tickets.db --min-count 9999", 1, "min_count"),
+        ("index tickets.csv -o tickets.db --min-count 9999 --force", 1, "min_count"),
         ("index . -o tickets.csv", 1, "tickets.csv"),
         ("evaluate tickets.csv", 1, "from: ID, queue, score"),
     ],

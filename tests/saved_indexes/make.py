@@ -42,7 +42,6 @@ if __name__ == "__main__":
         options = ["--tag", "ref", "--text", "note", "--vector-size", "16", "--min-count", "1"]
         assert main(["index", str(table), "-o", str(path), *options]) == 0
         with Index.open(path) as index:
-            index.rebuild(hidden_size=8)  # which keeps the file small
             metadata = ({"n": n, "day": f"2024-03-0{n}"} for n in range(1, 7))
             index.add(list(TEXTS), list(TEXTS.values()), metadata)
             themes(index, 3, save=True)

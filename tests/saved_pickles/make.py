@@ -9,11 +9,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from docrnn import DocRNN, Index, ModelFileError
+from docrnn import DocRNN, Index
 from docrnn.analysis import Score, Theme
 from docrnn.langchain import DocRNNEmbeddings
 from docrnn.readers.corpus import Record
-from docrnn.search import Document, Hit, IndexFileError
+from docrnn.search import Document, Hit
 
 FOLDER = Path(__file__).parent
 
@@ -35,8 +35,6 @@ if __name__ == "__main__":
     index._store.database.path = Path("saved.db")  # it is pickled as its path
     objects = values() | {
         "index": index,
-        "model error": ModelFileError("cut short"),
-        "index error": IndexFileError("cut short"),
         "embeddings": DocRNNEmbeddings(model),
     }
     pickles = {name: pickle.dumps(each) for name, each in objects.items()}

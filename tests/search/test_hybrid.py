@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from docrnn.search import ranking
-from docrnn.search.storage.vector_blocks import Layout
+from docrnn.search.storage.cache import Layout
 
 
 def test_the_ranking_by_hand():
     x, y, z = np.eye(100, dtype=np.float32)[:3]
     vectors, keyword = np.array([x, 0.6 * x + 0.8 * y, z, y]), np.array([0, 4, 2, 0], np.float32)
     layout = Layout(np.arange(4), np.ones(4, bool), np.arange(0))
-    scores = ranking.fused(keyword, x, vectors, layout.is_document, layout, 10)
+    scores = ranking.fused(keyword, x, vectors, layout.is_document, layout, 10, 0.4)
     # The last shares no word and is no nearer than chance. The others lead with weights 3, 6 and
     # 2, so the query becomes x + (6.6 x + 4.8 y + 2 z) / 11. Its products with them are 17.6, 14.4
     # and 2, over 11.

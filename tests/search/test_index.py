@@ -7,6 +7,7 @@ import pickle
 import random
 import shutil
 import sqlite3
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -16,6 +17,8 @@ import pytest
 from docrnn import DocRNN, Index, TaggedDocument
 from docrnn.search import IndexFileError, documents
 from docrnn.search.storage import database, store
+from docrnn.search.storage.blocks import words_of
+from docrnn.search.storage.cache import Cache
 
 
 def ids(hits):
@@ -29,13 +32,9 @@ def all_bytes(path):
 def check_integrity(path):
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as sql:
         assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        sql.execute("INSERT INTO keywords (keywords) VALUES ('integrity-check')")
-        sql.execute("CREATE VIRTUAL TABLE temp.truth USING fts5vocab (main, keywords, row)")
-        counted = sql.execute("SELECT term, doc FROM truth").fetchall()
-        assert (
-            counted
-            == sql.execute("SELECT DISTINCT word, texts FROM words ORDER BY word").fetchall()
-        )
+        lengths = Cache(0).lengths.read(sql)
+        held = Counter(n for words in words_of(sql, np.flatnonzero(lengths >= 0)) for n in {*words})
+        assert held == dict(sql.execute("SELECT number, texts FROM words WHERE texts > 0"))
 
 
 @pytest.fixture(scope="module")
@@ -129,7 +128,6 @@ def test_a_loop_is_not_given_what_it_adds_or_removes(index, monkeypatch):
 
 def test_remove_leaves_no_trace_and_frees_its_room(index, path, trained_model):
     rng = random.Random(0)
-    # A shared start would hide them: FTS5 stores only how a term differs from the last.
     secrets = [f"{rng.getrandbits(96):024x}" for _ in range(900)]
     for start in range(0, 900, 100):
         own = secrets[start : start + 100]
@@ -191,9 +189,10 @@ def test_a_failed_rebuild_keeps_the_old_space(index, other_model, monkeypatch):
     before = index.fingerprint, index.search("t0w1")
     answers = iter([np.zeros((60, 16), np.float32)])
     monkeypatch.setattr(documents, "_BATCH_DOCUMENTS", 60)
-    monkeypatch.setattr("docrnn.search.storage.embedding.Space.embed", lambda *_: next(answers))
+    monkeypatch.setattr("docrnn.search.storage.embedding.Embedder.embed", lambda *_: next(answers))
     with pytest.raises((StopIteration, RuntimeError)):
         index.rebuild(other_model)
+    monkeypatch.undo()
     assert (index.fingerprint, index.search("t0w1")) == before
 
 
@@ -206,7 +205,8 @@ def test_the_index_keeps_its_own_model_without_document_vectors(tmp_path, model)
 WRITER = """
     import sys, time
     from docrnn import Index
-    from docrnn.search import Document, writing
+    from docrnn.search import Document
+    from docrnn.search.indexing import writing
 
     def stall(sql):
         assert "tensorflow" not in sys.modules

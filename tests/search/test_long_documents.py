@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from docrnn.search.storage import vector_blocks
+from docrnn.search.storage import cache
 from docrnn.search.view import view
 
 MODES = ("hybrid", "keyword", "vector")
@@ -23,7 +23,7 @@ REPORT = "\n\n".join(PARTS)
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("loaded", [True, False])
 def test_a_document_is_found_once_by_its_best_passage(index, monkeypatch, mode, loaded):
-    monkeypatch.setattr(vector_blocks, "_MOST_LOADED_AT_FIRST", 2**30 * loaded)
+    monkeypatch.setattr(cache, "_MOST_LOADED_AT_FIRST", 2**30 * loaded)
     index.add(["report"], [REPORT], [{"kind": "long"}])
     (hit,) = [hit for hit in index.search("t1w1 t1w2 walrus", 200, mode=mode) if hit.id == "report"]
     id, _, text, metadata = hit
@@ -54,7 +54,7 @@ def test_a_span_lies_in_the_html_that_was_stored(index):
 def test_similar_and_the_view_see_whole_documents(index, trained_model, topic_texts):
     index.add(["report"], [REPORT])
     own, other = trained_model.encode([REPORT, topic_texts[0]])
-    (hit,) = [hit for hit in index.similar(0, 200) if hit.id == "report"]
+    (hit,) = [hit for hit in index.similar(0, 200, mode="vector") if hit.id == "report"]
     assert hit.score == pytest.approx(own @ other, abs=1e-5)
     assert REPORT[slice(*hit.span)] in PARTS[:5] + PARTS[6:]
     assert "report" not in [hit.id for hit in index.similar("report", 200)]

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from docrnn import Index
-from docrnn.search.storage import migrations
+from docrnn.search import migrations
+from docrnn.search.storage.database import FORMAT_VERSION
 from docrnn.search.view import view
 
 SAVED = Path(__file__).parent.parent / "saved_indexes" / "format-1.db.gz"
@@ -46,15 +47,15 @@ def assert_whole(old):
 def test_it_is_migrated_in_place(old, assert_whole):
     with Index.open(old) as index:
         assert_whole(index)
-    assert query(old, "PRAGMA user_version") == [(2,)]
+    assert query(old, "PRAGMA user_version") == [(FORMAT_VERSION,)]
 
 
 @pytest.mark.parametrize("obstacle", ["permission", "full disk"])
 def test_one_that_cannot_be_written_opens_and_stays_as_it_was(
     old, assert_whole, monkeypatch, obstacle
 ):
-    def migrate(sql, real=migrations.migrate):
-        real(sql)
+    def migrate(self, sql, real=migrations.Upgrade.run):
+        real(self, sql)
         if sql.execute("PRAGMA journal_mode").fetchone() == ("wal",):
             raise OSError(errno.ENOSPC, "The disk is full")
 
@@ -62,7 +63,7 @@ def test_one_that_cannot_be_written_opens_and_stays_as_it_was(
     if obstacle == "permission":
         monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not bind root
     else:
-        monkeypatch.setattr(migrations, "migrate", migrate)
+        monkeypatch.setattr(migrations.Upgrade, "run", migrate)
     with Index.open(old) as index:
         assert_whole(index)
         assert len(index.search_many(["refund"] * 40)) == 40
@@ -76,12 +77,12 @@ KILLED = """
     from docrnn import Index
     from docrnn.search import migrations
 
-    def migrate(sql, real=migrations.migrate):
+    def migrate(self, sql, real=migrations.Upgrade.run):
         sql.execute("PRAGMA cache_size = 1")  # so that the changes reach the disk
-        real(sql)
+        real(self, sql)
         os._exit(9)
 
-    migrations.migrate = migrate
+    migrations.Upgrade.run = migrate
     Index.open(sys.argv[1])
 """
 

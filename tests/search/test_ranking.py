@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from docrnn import Index
 from docrnn.search import ranking
-from docrnn.search.keywords import fulltext
-from docrnn.search.storage import vector_blocks
+from docrnn.search.keywords import bm25
+from docrnn.search.storage import cache
 
 MODES = ("hybrid", "keyword", "vector")
 TEXTS = {
@@ -51,18 +51,20 @@ def test_vectors_find_what_keywords_miss(index):
     assert [hit.id % 3 for hit in index.search("t1w3", 35)] == [1] * 35
 
 
-def test_keyword_scores_are_bm25(tmp_path, trained_model):
+def test_keyword_scores_are_bm25_as_a_share_of_the_query(tmp_path, trained_model):
     with Index.create(tmp_path / "a.db", trained_model) as index:
         index.add(list("abc"), ["fox fox x y", "owl x", "x owl y y y y"])
         scores = {hit.id: hit.score for hit in index.search("fox owl", mode="keyword")}
 
-    def term(frequency, count, length):
-        tf = 1.5 * count  # all within the opening words
-        idf = math.log(1 + (3 - frequency + 0.5) / (frequency + 0.5))
-        return idf * tf / (tf + 1.2 * (0.25 + 0.75 * length / 4))
+    def idf(frequency):
+        return math.log(1 + (3 - frequency + 0.5) / (frequency + 0.5))
 
-    top = term(1, 2, 4)
-    assert scores == pytest.approx({"a": 1, "b": term(2, 1, 2) / top, "c": term(2, 1, 6) / top})
+    def term(frequency, count, length):
+        tf = 1.5 * 1.5 * count  # all in the title, and within the opening words
+        return idf(frequency) * tf / (tf + 1.2 * (0.25 + 0.75 * length / 4))
+
+    expected = {"a": term(1, 2, 4), "b": term(2, 1, 2), "c": term(2, 1, 6)}
+    assert scores == pytest.approx({id: each / (idf(1) + idf(2)) for id, each in expected.items()})
 
 
 def test_words_that_stand_together_count_more(index):
@@ -72,7 +74,7 @@ def test_words_that_stand_together_count_more(index):
 
 def test_frequent_terms_are_skipped_only_when_enough_documents_match(index, monkeypatch):
     expected = index.search("t1w3 c1", where={"topic": 2}, mode="keyword")
-    monkeypatch.setattr(fulltext, "_BUDGET", -1000)
+    monkeypatch.setattr(bm25, "_BUDGET", -1000)
     assert index.search("t1w3 c1", where={"topic": 2}, mode="keyword") == expected != []
 
 
@@ -138,10 +140,10 @@ def test_a_typo_in_one_document_does_not_hide_the_right_word(index):
     assert found[0] == 200 and len(found) == 41
 
 
-def test_similar_gives_cosines_and_leaves_the_document_out(index, trained_model, topic_texts):
+def test_similar_by_vector_gives_cosines_of_the_others(index, trained_model, topic_texts):
     vectors = trained_model.encode(topic_texts)
     cosines = vectors @ vectors[4]
-    hits = index.similar(4, 5)
+    hits = index.similar(4, 5, mode="vector")
     assert ids(hits) == np.argsort(-cosines)[1:6].tolist()
     assert [hit.score for hit in hits] == pytest.approx(cosines[ids(hits)], abs=1e-5)
     assert ids(index.similar(4, where={"n": [4, 7]})) == [7]
@@ -154,11 +156,10 @@ def test_similar_gives_cosines_and_leaves_the_document_out(index, trained_model,
     [
         lambda index: index.search("t1w3 t2w4", 50),
         lambda index: index.search("t1w3", where={"n": [1, 4]}, mode="vector"),
-        lambda index: index.similar(300),
     ],
 )
 def test_a_large_index_answers_its_first_query_without_loading(index, monkeypatch, ask):
-    monkeypatch.setattr(vector_blocks, "_MOST_LOADED_AT_FIRST", 0)
+    monkeypatch.setattr(cache, "_MOST_LOADED_AT_FIRST", 0)
     index.add(range(200, 340), [f"t1w{n % 30} t2w{n % 29} c{n % 7}" for n in range(140)])
     first = {hit.id: hit.score for hit in ask(index)}
     assert first and not len(index._store._cache.vectors._rows)

@@ -22,7 +22,7 @@ def unpacked(version, folder):
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_saved_index_still_works(version, tmp_path):
     with Index.open(unpacked(version, tmp_path)) as index:
-        assert len(index) == {1: 5, 2: 66}[version]
+        assert len(index) == {1: 5, 2: 66, 3: 66}[version]
         assert index.fingerprint == index.model.fingerprint
         firsts = [index.search(query)[0].id for query in ("A-1042", "invoices", "cafe", "東京")]
         assert firsts == ["t-1", "t-2", 4, "t-5"]

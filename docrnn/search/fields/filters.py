@@ -13,7 +13,7 @@ from docrnn.search.fields import cells, columns
 from docrnn.search.fields.cell_table import key, spelled
 from docrnn.search.fields.columns import Field
 from docrnn.search.fields.metadata import checked_key, plain
-from docrnn.search.storage.vector_blocks import Cache
+from docrnn.search.storage.cache import Cache
 from docrnn.themes import saved
 from docrnn.utils.sql import restored
 

@@ -8,29 +8,29 @@ import sqlite3
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from docrnn.cleaning import Cleaner
 from docrnn.config import SETTINGS
 from docrnn.errors import NothingToLearnError
+from docrnn.model import DocRNN
 from docrnn.persistence import models
 from docrnn.readers.markup import readable
 from docrnn.readers.options import option
-from docrnn.search import documents
+from docrnn.search import documents, migrations
 from docrnn.search.documents import Document
 from docrnn.search.indexing import writing
-from docrnn.search.indexing.preparing import Cut, cut
-from docrnn.search.storage import database, embedding, migrations, settings
-from docrnn.search.storage.database import Change, Database, IndexFileError
+from docrnn.search.indexing.preparing import Prepared, prepare, texts_to_embed
+from docrnn.search.keywords import lexicon
+from docrnn.search.storage import database, embedding, settings
+from docrnn.search.storage.database import Change, Database
 from docrnn.search.storage.embedding import Tokenizer
+from docrnn.search.storage.faults import IndexFileError, explaining
 from docrnn.search.storage.store import Store
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import check_writable, remove_partial_files
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.replay import Replay
-
-if TYPE_CHECKING:
-    from docrnn.model import DocRNN
 
 _WIDE, _NARROW = 300, 100  # dimensions
 _MOST_WIDE_BYTES = 1 << 30  # of vectors, which each query reads; and at most a share of memory
@@ -41,7 +41,7 @@ _REMEMBERED = ({*SETTINGS} - {"workers"}) | {"order", "pretrained"}
 class Recipe(NamedTuple):
     """How to get a vector space: from `model`, or else by training with these arguments."""
 
-    model: "DocRNN | None" = None
+    model: DocRNN | None = None
     training: Mapping[str, Any] = {}
     tokenizer: Tokenizer | None = None
     keep_boilerplate: bool = False
@@ -61,33 +61,31 @@ class _Tagged(NamedTuple):
     tags: list[int]
 
 
-def check_new(path: Path) -> None:
-    if _is_taken(path):
+def check_free(path: Path, replace: bool = False) -> None:
+    """Fail before the work starts if an index cannot be put at `path`."""
+    database.check_sqlite()
+    if _is_taken(path) and not replace:
         message = "The file exists. Open it with Index.open, or choose another name"
         raise FileExistsError(errno.EEXIST, message, str(path))
+    check_writable(path)
+    if _is_taken(path):
+        try:
+            with contextlib.closing(Database(path, None)) as old:
+                old.check_writable()
+        except IndexFileError as error:
+            message = f"{path} exists, and is no index that can be replaced. Move it away."
+            raise IndexFileError(message) from error
 
 
-def check_replaceable(path: Path) -> dict[str, int] | None:
-    """Count what replacing the index would lose, by table. None if there is no index."""
-    if not _is_taken(path):
-        return None
-    try:
-        with contextlib.closing(Database(path, None)) as old, old.transaction() as sql:
-            old.check_writable()
-            tables = "SELECT name FROM sqlite_master WHERE name IN ('documents', 'themes')"
-            names = [name for (name,) in sql.execute(tables)]
-            return {n: sql.execute(f"SELECT count(*) FROM {n}").fetchone()[0] for n in names}
-    except IndexFileError as error:
-        message = f"{path} exists, and is no index that can be replaced. Move it away."
-        raise IndexFileError(message) from error
-
-
-def create(path: Path, model: "DocRNN", tokenizer: Tokenizer | None, first: Change) -> None:
-    """Make an empty index."""
-    check_new(path)
-    _check_place(path)
+def create(
+    path: Path, model: DocRNN, tokenizer: Tokenizer | None, keep_boilerplate: bool, first: Change
+) -> None:
+    """Make an empty index. With no text to learn from, it cleans by the rules alone."""
+    _check_model(model)
+    check_free(path)
     with _staged(path, replace=False) as sql:
-        embedding.write(sql, model, Cleaner.none(), tokenizer)
+        embedding.write(sql, model, Cleaner.none() if keep_boilerplate else Cleaner(), tokenizer)
+        settings.put(sql, "keep_boilerplate", keep_boilerplate)
         first(sql)
 
 
@@ -100,21 +98,19 @@ def build(
     first: Change | None = None,
 ) -> Summary:
     """`first` writes to the new index before its documents do. Nothing shows until the end."""
-    if not replace:
-        check_new(path)
-    _check_place(path)
+    check_free(path, replace)
     with (
         _learned(incoming, recipe, recipe.training.get("temp_dir") or path.parent) as learned,
         _staged(path, replace) as sql,
     ):
-        model, boilerplate, cuts, summary = learned
-        new = embedding.write(sql, model, boilerplate, recipe.tokenizer)
+        model, cleaner, prepared, summary = learned
+        new = embedding.write(sql, model, cleaner, recipe.tokenizer)
         _remember(sql, recipe, summary)
         if first:
             first(sql)
         with progress_bar(desc="indexing", unit=" documents", total=summary.documents) as bar:
-            for batch in cuts:
-                writing.write(sql, batch, new.embed(batch), new)
+            for batch in prepared:
+                writing.write(sql, batch, new.embed(texts_to_embed(batch)), new)
                 bar.update(len(batch))
         (count,) = sql.execute("SELECT count(*) FROM documents").fetchone()
     return summary._replace(documents=count)
@@ -122,7 +118,7 @@ def build(
 
 def rebuild(
     store: Store,
-    model: "DocRNN | None",
+    model: DocRNN | None,
     training: Mapping[str, Any],
     keep_boilerplate: bool | None = None,
 ) -> Summary:
@@ -134,24 +130,24 @@ def rebuild(
                 keep_boilerplate = settings.get(sql, "keep_boilerplate", False)
             if model is None:
                 training = _as_before(store, sql, training)
-                split = store.space(sql).encoder.split
+                split = store.embedder(sql).encoder.split
         recipe = Recipe(model, training, tokenizer, keep_boilerplate)
         folder = training.get("temp_dir") or store.database.path.parent
-        with _learned(store.documents(), recipe, folder, split) as (model, boilerplate, _, summary):
+        with _learned(store.documents(), recipe, folder, split) as (model, cleaner, _, summary):
             pass
         with store.writing() as (sql, _):
-            writing.rebuild(sql, model, boilerplate, tokenizer)
+            _use(sql, model, cleaner, tokenizer)
             _remember(sql, recipe, summary)
         store.database.erase_stale_bytes()
     return summary
 
 
-def change_model(store: Store, model: "DocRNN") -> None:
+def change_model(store: Store, model: DocRNN) -> None:
     """Embed again with a given model, and the boilerplate that the index has."""
+    _check_model(model)
     with store.changing():
         with store.writing() as (sql, _):
-            boilerplate, tokenizer = embedding.read_boilerplate(sql), _tokenizer(store, sql, model)
-            writing.rebuild(sql, model, boilerplate, tokenizer)
+            _use(sql, model, embedding.read_cleaner(sql), _tokenizer(store, sql, model))
             settings.put(sql, "training", None)
         store.database.erase_stale_bytes()
 
@@ -159,58 +155,68 @@ def change_model(store: Store, model: "DocRNN") -> None:
 def _tokenizer(store: Store, sql: sqlite3.Connection, model: Any) -> Tokenizer | None:
     if getattr(model, "tokenizer", None):  # the new model's words are docrnn's own
         return store.tokenizer
-    tokenizer, lacks = embedding.tokenizer_of(sql, store.tokenizer)
-    if lacks:
-        raise embedding.lacking(lacks)
-    return tokenizer
+    (embedder := store.embedder(sql)).check_tokenizer()
+    return embedder.tokenizer
+
+
+def _use(
+    sql: sqlite3.Connection, model: DocRNN, cleaner: Cleaner, tokenizer: Tokenizer | None
+) -> None:
+    writing.embed_again(sql, embedding.write(sql, model, cleaner, tokenizer))
+    lexicon.erase_unused(sql)
+
+
+def _check_model(model: Any) -> None:
+    if not isinstance(model, DocRNN):
+        raise TypeError(
+            f"Expected a trained DocRNN, received {type(model).__name__}. Read a file with "
+            "DocRNN.load(path), or leave the model out of Index.build to have one trained."
+        )
+    model._ready()
 
 
 @contextlib.contextmanager
 def _learned(
     incoming: Iterable[Document], recipe: Recipe, folder: Path, split: Tokenizer | None = None
-) -> Iterator[tuple["DocRNN", Cleaner, Replay[list[Cut]], Summary]]:
+) -> Iterator[tuple[DocRNN, Cleaner, Replay[list[Prepared]], Summary]]:
     if recipe.model is None:
-        from docrnn.model import DocRNN
-        from docrnn.training.tf import loading, runtime
+        from docrnn.training.tf import runtime
 
         model = DocRNN(**recipe.training)  # which checks its arguments before anything is read
         runtime.check_can_start()
-        loading.preload()
     else:
         if recipe.training:
             raise TypeError(f"A given model is not trained, so leave out {min(recipe.training)}.")
-        embedding.check_model(model := recipe.model)
-    with Replay[list[Cut]](folder) as cuts:
+        _check_model(model := recipe.model)
+    with Replay[list[Prepared]](folder) as prepared:
         with Replay[list[Document]](folder) as whole:
             whole.extend(documents.batches(incoming))
             texts = (readable(document.text) for batch in whole for document in batch)
-            boilerplate = Cleaner.none() if recipe.keep_boilerplate else Cleaner.learn(texts)
-            cuts.extend([cut(document, boilerplate) for document in batch] for batch in whole)
-        summary = _summary(each for batch in cuts for each in batch)
+            cleaner = Cleaner.none() if recipe.keep_boilerplate else Cleaner.learn(texts)
+            prepared.extend([prepare(document, cleaner) for document in batch] for batch in whole)
+        summary = _summary(each for batch in prepared for each in batch)
         if recipe.model is None:
             if not summary.documents:
                 raise ValueError("There are no documents to learn from, so nothing was written.")
-            model = _trained(cuts, recipe, split, summary.documents + summary.passages)
-        yield model, boilerplate, cuts, summary
+            model = _trained(prepared, recipe, split, summary.documents + summary.passages)
+        yield model, cleaner, prepared, summary
 
 
 def _trained(
-    cuts: Iterable[list[Cut]], recipe: Recipe, split: Tokenizer | None, slots: int
-) -> "DocRNN":
-    from docrnn.model import DocRNN
-
+    prepared: Iterable[list[Prepared]], recipe: Recipe, split: Tokenizer | None, slots: int
+) -> DocRNN:
     split, arguments = split or recipe.tokenizer or tokenize, dict(recipe.training)
     if isinstance(start := arguments.get("pretrained"), DocRNN):
         split = start._encoder(recipe.tokenizer).split
     else:
         arguments.setdefault("vector_size", _WIDE if 4 * _WIDE * slots <= _room() else _NARROW)
+        arguments.setdefault("lm_share", 0)  # an index only infers vectors
 
     def train() -> DocRNN:
-        texts = (
-            t for batch in cuts for each in batch for t in each.cleaned_passages or [each.cleaned]
-        )
+        texts = (part.cleaned for batch in prepared for each in batch for part in each.searched)
         filled = enumerate(filter(str.strip, texts))
-        return DocRNN((_Tagged(split(text), [n]) for n, text in filled), **arguments)
+        model = DocRNN((_Tagged(split(text), [n]) for n, text in filled), **arguments)
+        return model.compact(half_precision=True)
 
     try:
         return train()
@@ -229,12 +235,13 @@ def _room() -> float:
     return _MOST_WIDE_BYTES
 
 
-def _summary(cuts: Iterable[Cut]) -> Summary:
-    count = long = passages = whole = kept = 0
-    for each in cuts:
+def _summary(prepared: Iterable[Prepared]) -> Summary:
+    count = long = passages = aside = kept = 0
+    for each in prepared:
         count, long, passages = count + 1, long + bool(each.passages), passages + len(each.passages)
-        whole, kept = whole + len(each.readable.strip()), kept + len(each.cleaned.strip())
-    return Summary(count, long, passages, max(0.0, 1 - kept / whole) if whole else 0.0)
+        kept += sum(len(part.cleaned) for part in each.searched)
+        aside += sum(len(part.set_aside) for part in each.searched)
+    return Summary(count, long, passages, aside / (kept + aside or 1))
 
 
 def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None:
@@ -252,7 +259,7 @@ def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None
 def _as_before(store: Store, sql: sqlite3.Connection, given: Mapping[str, Any]) -> dict[str, Any]:
     """Add the arguments that the index was trained with; or those that its given model shows."""
     if (before := settings.get(sql, "training")) is None:
-        state = store.space(sql).encoder.state
+        state = store.embedder(sql).encoder.state
         before = {name: getattr(state.config, name) for name in ("min_count", "ngrams", "seed")}
         before |= {"pretrained": None} if state.teacher else {}
     if before.get("pretrained", "") is None and "pretrained" not in given:
@@ -268,15 +275,10 @@ def _is_taken(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
-def _check_place(path: Path) -> None:
-    database.check_sqlite()
-    check_writable(path)
-
-
 @contextlib.contextmanager
 def _staged(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
     """Yield an empty index, which on success takes the place of whatever is at `path`."""
-    with database.explaining(path), contextlib.closing(database.unnamed(path.parent)) as sql:
+    with explaining(path), contextlib.closing(database.unnamed(path.parent)) as sql:
         sql.execute("BEGIN")
         migrations.create(sql)
         yield sql
@@ -286,5 +288,5 @@ def _staged(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
             with contextlib.closing(Database(path, None)) as old:
                 old.take(sql)  # renaming a file is unsafe beside its readers
         else:
-            check_new(path)
+            check_free(path)
             database.publish(sql, path)

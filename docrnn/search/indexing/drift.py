@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from docrnn.readers.markup import readable
-from docrnn.search.storage.embedding import Space
+from docrnn.search.storage.embedding import Embedder
 
 _MOST_READ, _OPENING = 5000, 5000  # documents, and characters of each
 # A word seen once in training is unknown, and so is one seen never: texts of the same kind as the
@@ -21,13 +21,13 @@ class Drift:
         self._unknown = Counter[str]()
         self._coverage = 1.0
 
-    def see(self, space: Space, text: str) -> None:
+    def see(self, embedder: Embedder, text: str) -> None:
         self._documents += 1
         if self._documents <= _MOST_READ:
-            space.check_tokenizer()
-            state, own = space.encoder.state, space.boilerplate.strip(readable(text)[:_OPENING])
+            embedder.check_tokenizer()
+            state, own = embedder.encoder.state, embedder.cleaner.strip(readable(text)[:_OPENING])
             # Every day brings new order numbers, and no model is the better for knowing them.
-            words = [w for w in space.encoder.tokens(own) if not any(map(str.isdigit, w))]
+            words = [w for w in embedder.encoder.tokens(own) if not any(map(str.isdigit, w))]
             self._words += len(words)
             self._unknown.update(word for word in words if word not in state.vocabulary.index)
             self._coverage = state.coverage or _UNSTATED_COVERAGE

@@ -35,3 +35,9 @@ def stored(index: "Index", typed: str) -> list[Id]:
         found = [id for id in held(sql, typed) if str(id) == typed] or held(sql, typed)[:1]
         # Where rows were numbered, row 7 is not ticket "7".
         return found[:1] if settings.get(sql, "reading", {}).get("has_numbers") else found
+
+
+def required(index: "Index", typed: str) -> Id:
+    if not (found := stored(index, typed)):
+        raise ValueError(f"The index has no document with the id {typed!r}.")
+    return found[0]

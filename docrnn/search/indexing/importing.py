@@ -7,7 +7,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.fields import as_tags, positions, usual_id
@@ -19,6 +19,9 @@ from docrnn.search.storage import settings
 from docrnn.utils.files import Folder
 from docrnn.utils.replay import Replay
 
+if TYPE_CHECKING:
+    from docrnn.search.index import Index
+
 logger = logging.getLogger(__name__)
 
 _MOST_FIELDS = 1000  # of metadata, whose names are remembered
@@ -26,7 +29,7 @@ _MOST_FIELDS = 1000  # of metadata, whose names are remembered
 
 @dataclass
 class Reading:
-    """How a corpus was read. An index that Python made has none; one of format 1 only `options`.
+    """How a corpus was read. An index that Python made has none.
 
     Attributes:
         options: Those that the command was given.
@@ -54,6 +57,16 @@ class Reading:
         settings.put(sql, "reading", dataclasses.asdict(self))
 
     @property
+    def field_options(self) -> dict[str, list[str]]:
+        """The options that name the same fields in another file."""
+        fields = {"text": self.text, "tag": [] if self.id_field is None else [self.id_field]}
+        return {option: list(map(str, names)) for option, names in fields.items() if names}
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if name not in ("text", "tag")}
+
+    @property
     def source_of_ids(self) -> str:
         paths = "the messages" if self.format == "mbox" else "the files' names"
         sources = {"paths": paths, "numbers": "row numbers", None: "an unknown field"}
@@ -64,6 +77,11 @@ class Reading:
         return f"{text}ids from {self.source_of_ids}"
 
 
+def reading_of(index: "Index") -> Reading:
+    with index._store.reading() as (sql, _):
+        return Reading.of(sql) or Reading()
+
+
 class Rows:
     """A corpus, read once, with its ids settled: the tags, else a column of ids, else numbers.
 
@@ -71,14 +89,14 @@ class Rows:
         names: Those of all the first row's fields.
     """
 
-    def __init__(self, shelf: Replay[list[Document]], options: dict[str, Any]) -> None:
-        self._shelf, self.reading = shelf, Reading(options)
+    def __init__(self, stored: Replay[list[Document]], options: dict[str, Any]) -> None:
+        self._stored, self.reading = stored, Reading(options)
         self.names: Sequence[str] = ()
         self._column: str | None = None
 
     def __iter__(self) -> Iterator[Document]:
         first: dict[Id, Id] = {}  # how each number was first spelled
-        for id, text, fields in (document for batch in self._shelf for document in batch):
+        for id, text, fields in (document for batch in self._stored for document in batch):
             if self._column:
                 id = _as_id(fields.pop(self._column))
             id = spellings(id)[0]
@@ -111,7 +129,7 @@ class Rows:
                     metadata.update(dict.fromkeys(fields))
                 yield Document(id, text, fields)
 
-        self._shelf.extend(documents.in_lists(noted()))
+        self._stored.extend(documents.in_lists(noted()))
         if not count:
             raise ValueError("The corpus holds no documents, so nothing was written.")
         if reading.ids != "numbers" and len(tags) < count:
@@ -134,8 +152,8 @@ def rows(
     corpus: FileCorpus, options: dict[str, Any], temp_dir: Folder, likely: Sequence[Field] = ()
 ) -> Iterator[Rows]:
     """`likely` names fields that may hold the ids, besides those with a usual name."""
-    with Replay[list[Document]](temp_dir) as shelf:
-        found = Rows(shelf, options)
+    with Replay[list[Document]](temp_dir) as stored:
+        found = Rows(stored, options)
         found.read(corpus, likely)
         yield found
 

@@ -29,26 +29,6 @@ class Changes(NamedTuple):
     unchanged: int
 
 
-def remembered(store: Store) -> Reading:
-    """How the index was read, as far as that is known."""
-    with store.reading() as (sql, _):
-        old = Reading.of(sql)
-        if old is None or old.ids:
-            return old or Reading()
-        # Format 1 kept the options alone.
-        old.text, old.id_field = old.options.get("text", []), [*old.options.get("tag", []), None][0]
-        first = next(documents.read(sql, documents.slots(sql)[:1]), None)
-        if first and old.id_field in first.metadata:  # then it only tagged the model's training
-            old.id_field = None
-        if old.id_field:
-            old.ids = "field"
-        elif first and isinstance(first.id, int) and usual_id(first.metadata):
-            old.ids, old.has_numbers = "numbers", True  # else that field would have given the ids
-        elif first and first.id == 0:
-            old.ids = "numbers"  # or ids from 0: only the user knows
-        return old
-
-
 def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Changes:
     new, counts, drift = rows.reading, Counter[str](), Drift()
     _check_alike(old, rows)
@@ -61,7 +41,7 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
 
     def changed() -> Iterator[Document]:
         with store.reading() as (sql, _):
-            space = store.space(sql)
+            embedder = store.embedder(sql)
             numbered = _numbered_rows(sql, new) if old.has_numbers else {}
             for id, text, fields in rows:
                 fields = {renamed.get(name, name): value for name, value in fields.items()}
@@ -85,7 +65,7 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
                 if document.id not in seen:
                     counts["replaced" if held or len(row) == 1 else "added"] += 1
                 seen.add(document.id)
-                drift.see(space, text)
+                drift.see(embedder, text)
                 yield document
         _check_folder(old, new, counts, bool(paths))
         if 2 * counts["strangers"] > counts["replaced"] + counts["unchanged"]:
@@ -141,7 +121,7 @@ def _check_alike(old: Reading, rows: Rows) -> None:
         if before and is_there and not same:
             raise ValueError(
                 f"The index has its {old}, and an update must be read the same way. Leave out "
-                f"{option}, or make the index again without --update."
+                f"{option}, or make the index again."
             )
 
 

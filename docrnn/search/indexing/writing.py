@@ -1,58 +1,64 @@
-"""Add, remove and embed again: every change to an index's documents."""
+"""Write documents into an index's tables, and delete them."""
 
 import itertools
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.cleaning import Cleaner
+from docrnn.readers.markup import readable
 from docrnn.search import documents, theming
-from docrnn.search.documents import Document, Id
+from docrnn.search.documents import Document
 from docrnn.search.fields import cell_table
-from docrnn.search.indexing.preparing import Cut, cut
-from docrnn.search.keywords import fulltext
-from docrnn.search.storage import embedding, vector_blocks
+from docrnn.search.indexing.preparing import Prepared, prepare, texts_to_embed
+from docrnn.search.keywords import lexicon
+from docrnn.search.storage import blocks, settings
+from docrnn.search.storage.blocks import SET_ASIDE, UNUSED, ZONE_BITS, ZONES
 from docrnn.search.storage.database import Change
-from docrnn.search.storage.embedding import Space, Tokenizer
+from docrnn.search.storage.embedding import Embedder
 from docrnn.search.storage.store import Store
-from docrnn.search.storage.vector_blocks import UNUSED
+from docrnn.utils.matrices import sample
 from docrnn.utils.replay import Replay
 from docrnn.utils.sql import storable
 
-if TYPE_CHECKING:
-    from docrnn.model import DocRNN
-
-Embedded = tuple[list[Cut], np.ndarray]  # a batch, and its rows from `Space.embed`
+_LANGUAGE_SAMPLE = 100  # documents
 
 
-def embedded(batch: Iterable[Document], by: Space) -> Embedded:
-    cuts = [cut(document, by.boilerplate) for document in batch]
-    return cuts, by.embed(cuts)
+class Embedded(NamedTuple):
+    """`vectors` has a row for each document, followed by the rows of its passages."""
+
+    batch: list[Prepared]
+    vectors: np.ndarray
 
 
-def add(store: Store, incoming: Iterable[Document], then: Change | None = None) -> int:
-    """Return how many documents were replaced. `then` joins the same transaction."""
+def embedded(incoming: Iterable[Document], by: Embedder) -> Embedded:
+    batch = [prepare(document, by.cleaner) for document in incoming]
+    return Embedded(batch, by.embed(texts_to_embed(batch)))
+
+
+def add(store: Store, incoming: Iterable[Document], then: Change | None = None) -> None:
+    """`then` joins the same transaction."""
     with store.changing(), Replay[Embedded](store.database.path.parent) as ready:
         with store.reading() as (sql, _):
-            used = store.space(sql)
+            used = store.embedder(sql)
         # The slow part, during which others may write.
         ready.extend(embedded(batch, used) for batch in documents.batches(incoming))
         with store.writing() as (sql, _):
-            current, replaced = store.space(sql), 0
-            for cuts, vectors in ready:
-                if current.name != used.name:  # another process has rebuilt the index
-                    cuts, vectors = embedded((each.document for each in cuts), current)
-                replaced += write(sql, cuts, vectors, current)
+            current = store.embedder(sql)
+            for batch, vectors in ready:
+                if current.name != used.name:  # another process has changed the model
+                    batch, vectors = embedded((each.document for each in batch), current)
+                write(sql, batch, vectors, current)
             if then:
                 then(sql)
-    return replaced
 
 
-def write(sql: sqlite3.Connection, batch: list[Cut], vectors: np.ndarray, by: Space) -> int:
-    """Add or replace documents, and return how many were replaced. Those keep their slots."""
+def write(
+    sql: sqlite3.Connection, batch: list[Prepared], vectors: np.ndarray, by: Embedder
+) -> None:
+    """Add or replace documents. Those that are replaced keep their slots."""
     known = [documents.slot_of(sql, each.document.id) for each in batch]
     replaced = [slot for slot in known if slot is not None]
     _delete_passages(sql, replaced)
@@ -65,18 +71,8 @@ def write(sql: sqlite3.Connection, batch: list[Cut], vectors: np.ndarray, by: Sp
     ]
     sql.executemany("INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?)", rows)
     cell_table.write(sql, slots, [each.document.metadata for each in batch])
-    _write_passages(sql, slots, batch, vectors)
-    return len(replaced)
-
-
-def remove(store: Store, ids: Iterable[Id]) -> int:
-    with store.changing():
-        wanted = set(map(documents.checked_id, ids))
-        with store.writing() as (sql, _):
-            slots = [slot for id in wanted if (slot := documents.slot_of(sql, id)) is not None]
-            delete(sql, slots)
-        store.database.erase_stale_bytes()
-    return len(slots)
+    write_passages(sql, slots, batch, vectors)
+    lexicon.follow_language(sql, len(batch), lambda: language_sample(sql))
 
 
 def delete(sql: sqlite3.Connection, slots: list[int]) -> None:
@@ -88,52 +84,76 @@ def delete(sql: sqlite3.Connection, slots: list[int]) -> None:
     theming.forget(sql, slots)
 
 
-def rebuild(
-    sql: sqlite3.Connection, model: "DocRNN", boilerplate: Cleaner, tokenizer: Tokenizer | None
-) -> None:
-    """Cut and embed every document again. Each keeps its slot."""
-    slots = documents.slots(sql)
-    new = embedding.write(sql, model, boilerplate, tokenizer)
-    vector_blocks.new_revision(sql)
-    for batch in documents.batches(documents.read(sql, slots)):
-        own, slots = np.split(slots, [len(batch)])
-        _delete_passages(sql, own.tolist())
-        _write_passages(sql, own.tolist(), *embedded(batch, new))
-    theming.follow_rebuild(sql, new.encoder)
+def embed_again(sql: sqlite3.Connection, by: Embedder) -> None:
+    """Clean, cut and embed every document again. Each keeps its slot."""
+    sql.execute("DELETE FROM blocks")
+    sql.execute("INSERT INTO free_slots SELECT slot FROM passages")
+    sql.execute("DELETE FROM passages")
     sql.execute("UPDATE state SET stale = 1")
+    lexicon.clear_counts(sql)
+    blocks.new_revision(sql)
+    for slots, batch in stored_batches(sql):
+        write_passages(sql, slots, *embedded(batch, by))
+    settings.put(sql, "awaits_tokenizer", False)
+    theming.follow_rebuild(sql, by.encoder)
 
 
-def _write_passages(
-    sql: sqlite3.Connection, slots: list[int], batch: list[Cut], vectors: np.ndarray
+def stored_batches(sql: sqlite3.Connection) -> Iterator[tuple[list[int], list[Document]]]:
+    """Every document, some at a time, with their slots."""
+    slots = documents.slots(sql)
+    for batch in documents.in_lists(documents.read(sql, slots)):
+        own, slots = np.split(slots, [len(batch)])
+        yield own.tolist(), batch
+
+
+def language_sample(sql: sqlite3.Connection) -> list[str]:
+    chosen = sample(documents.slots(sql), _LANGUAGE_SAMPLE)
+    return [readable(document.text) for document in documents.read(sql, chosen)]
+
+
+def write_passages(
+    sql: sqlite3.Connection, slots: list[int], batch: list[Prepared], vectors: np.ndarray
 ) -> None:
+    """Write the words and vectors of documents that have none."""
+    zones = [[part.zones() for part in each.searched] for each in batch]
+    numbers = lexicon.add(sql, [itertools.chain(*part) for parts in zones for part in parts])
     unused = _take_slots(sql, len(vectors) - len(batch))
-    owners: dict[int, int] = {}  # in the order of `vectors`
-    texts: dict[int, str] = {}
-    for slot, each in zip(slots, batch, strict=True):
-        owners[slot] = slot
-        if not each.passages:
-            texts[slot] = each.readable
-        for (span, text, _), own in zip(each.passages, unused, strict=False):
-            owners[own], texts[own] = slot, text
-            sql.execute("INSERT INTO passages VALUES (?, ?, ?, ?)", (own, slot, *span))
-    counted = dict(zip(texts, fulltext.insert(sql, [*texts], [*texts.values()]), strict=True))
-    lengths = [counted.get(slot, UNUSED) for slot in owners]
-    vector_blocks.write(sql, [*owners], lengths, [*owners.values()], vectors)
+    rows = []  # slot, length, owner and words, in the order of `vectors`
+    for slot, each, parts in zip(slots, batch, zones, strict=True):
+        words = [_numbered(part, numbers) for part in parts]
+        own = [slot]
+        if each.passages:  # to be compared whole, it holds their words too
+            joined = np.concatenate(words)
+            rows.append((slot, UNUSED, slot, joined[joined & ZONES != SET_ASIDE]))
+            own = list(itertools.islice(unused, len(parts)))
+            places = [(at, slot, *p.span) for at, p in zip(own, each.passages, strict=True)]
+            sql.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", places)
+        lengths = [len(title) + len(body) for title, body, _ in parts]
+        rows += zip(own, lengths, itertools.repeat(slot), words, strict=False)
+    blocks.write(sql, *zip(*rows, strict=True), vectors)  # type: ignore[call-arg]
 
 
 def _delete_passages(sql: sqlite3.Connection, slots: list[int]) -> None:
     if slots:
         passages = {slot: documents.passages_of(sql, slot) for slot in slots}
-        fulltext.delete(sql, [each for slot in slots for each in passages[slot] or [slot]])
+        searched = [each for slot in slots for each in passages[slot] or [slot]]
+        lexicon.subtract(sql, blocks.words_of(sql, searched))
         sql.executemany("DELETE FROM passages WHERE document = ?", zip(slots))
         _free(sql, list(itertools.chain.from_iterable(passages.values())))
         sql.execute("UPDATE state SET stale = 1")
 
 
+def _numbered(zones: list[list[str]], numbers: Mapping[str, int]) -> np.ndarray:
+    found = [
+        numbers[word] << ZONE_BITS | zone for zone, words in enumerate(zones) for word in words
+    ]
+    return np.array(found, np.uint32)
+
+
 def _free(sql: sqlite3.Connection, slots: list[int]) -> None:
     if slots:
         sql.executemany("INSERT INTO free_slots VALUES (?)", zip(slots))
-        vector_blocks.clear(sql, slots)
+        blocks.clear(sql, slots)
 
 
 def _take_slots(sql: sqlite3.Connection, count: int) -> Iterator[int]:

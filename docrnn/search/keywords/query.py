@@ -6,15 +6,15 @@ import sqlite3
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.search.keywords import fulltext
-from docrnn.search.keywords.fulltext import Term
+from docrnn.search.keywords import lexicon
+from docrnn.search.keywords.lexicon import Term
+from docrnn.search.keywords.postings import Postings
 from docrnn.search.keywords.terms import RUN, parts_of, piece_of
-from docrnn.text import languages
 from docrnn.text.languages import unaccented
 
 _MINOR_WEIGHT = 0.5  # of a stop word, and of a part of a word that is found whole
@@ -37,26 +37,32 @@ class Query(NamedTuple):
         text: With its typos repaired, for the model.
         weights: The weight of each term that the index holds.
         leading: Those terms in order, without stop words unless it has nothing else.
+        missing: How many of its words, other than stop words, the index lacks.
+        known: About the share of its words that the model knows. Those decide its whole vector,
+            so its cosines count for only this much.
         stop_words: The index's.
     """
 
     text: str
     weights: dict[Term, float]
     leading: list[Term]
+    missing: int
+    known: float
     stop_words: frozenset[str]
 
     @property
-    def words(self) -> frozenset[str]:
+    def words(self) -> tuple[str, ...]:
         """The index's words that it matches, for a snippet to show."""
-        return frozenset(word for term in self.leading for word in term.words)
+        return tuple(dict.fromkeys(word for term in self.leading for word in term.words))
 
 
 def parse(sql: sqlite3.Connection, text: str, is_word: Callable[[str], bool]) -> Query:
     """Read a query. `is_word` says whether the model knows a token: then it is no typo."""
-    pieces, stop_words = list(map(piece_of, text.split())), fulltext.stop_words(sql)
+    pieces, stop_words = list(map(piece_of, text.split())), lexicon.stop_words(sql)
     tokens = [token for piece in pieces for token in piece.tokens]
     wholes = [whole for piece in pieces for whole in (*piece.literals, *piece.hyphenated)]
-    terms = _terms(sql, [*tokens, *wholes])
+    humps = [hump for piece in pieces for hump in piece.humps if hump not in stop_words]
+    terms = lexicon.terms(sql, [*tokens, *wholes, *humps])
     # A hyphenated word that nobody joins is only its parts, however they are written.
     wholes = [w for w in wholes if any("." in f or "-" not in f for f in terms[w].words)]
     meaningful = [token for token in tokens if token not in stop_words]
@@ -65,28 +71,28 @@ def parse(sql: sqlite3.Connection, text: str, is_word: Callable[[str], bool]) ->
     frequency = {token: terms[token].frequency for token in meaningful}
     stand_ins = {token: parts_of(token) for token in frequency if not frequency[token]}
     parts = {part for whole in wholes for part in piece_of(whole).tokens}
-    suspects = _repairs(sql, frequency, lambda word: word in parts or is_word(word))
+    names = {token for piece in pieces if piece.humps for token in piece.tokens}
+    suspects = _repairs(
+        sql, frequency, lambda word: word in parts or word in names or is_word(word)
+    )
     for typo, repair in suspects.items():
         stand_ins[typo] = [repair]
         if not frequency[typo]:
             text = re.sub(rf"\b{re.escape(typo)}\b", repair, text, flags=re.IGNORECASE)
-    terms |= _terms(sql, itertools.chain(*stand_ins.values()))
-    weights = {terms[token]: _MINOR_WEIGHT for token in tokens}
+    terms |= lexicon.terms(sql, itertools.chain(*stand_ins.values()))
+    weights = {terms[word]: _MINOR_WEIGHT for word in (*tokens, *humps)}
     counts = Counter(terms[word] for word in (*meaningful, *wholes) if word not in parts)
     weights |= {term: count**0.5 for term, count in counts.items()}
     for token, others in stand_ins.items():
         for other in others:
             weights.setdefault(terms[other], _MINOR_WEIGHT if frequency[token] else 1.0)
     in_order = (each for token in meaningful for each in (token, *stand_ins.get(token, [])))
-    leading = [terms[word] for word in (*in_order, *wholes) if terms[word].words]
-    return Query(text, {t: weight for t, weight in weights.items() if t.words}, leading, stop_words)
-
-
-def _terms(sql: sqlite3.Connection, words: Iterable[str]) -> dict[str, Term]:
-    language = fulltext.language(sql)
-    terms = fulltext.terms(sql, {word: languages.query_stems(word, language) for word in words})
-    others = {w: languages.other_stems(w, language) for w, term in terms.items() if not term.words}
-    return terms | fulltext.terms(sql, {word: stems for word, stems in others.items() if stems})
+    leading = [terms[word] for word in (*in_order, *wholes, *humps) if terms[word].words]
+    missing = [t for t in frequency if not any(terms[w].words for w in (t, *stand_ins.get(t, [])))]
+    meant = (token if frequency[token] else suspects.get(token, token) for token in frequency)
+    known = (1 + sum(map(is_word, meant))) / (1 + len(frequency))
+    weights = {term: weight for term, weight in weights.items() if term.words}
+    return Query(text, weights, leading, len(missing), known, stop_words)
 
 
 def _repairs(
@@ -110,7 +116,7 @@ def _repair(
     sql: sqlite3.Connection, token: str, least: int, is_word: Callable[[str], bool]
 ) -> str | None:
     """The commonest word one slip away, if at least `least` documents hold it."""
-    terms = _terms(sql, dict.fromkeys(_slips(unaccented(token))))
+    terms = lexicon.terms(sql, dict.fromkeys(_slips(unaccented(token))))
     # Many slips that are no word have the stem of one.
     real = (
         word
@@ -135,19 +141,21 @@ def _slips(word: str) -> Iterator[str]:
                 yield from (before + letter + after[1:] for letter in ("", *letters))
 
 
-def rare_codes(sql: sqlite3.Connection, text: str, documents: int) -> Iterator[np.ndarray]:
+def rare_codes(
+    sql: sqlite3.Connection, postings: Postings, text: str, documents: int
+) -> Iterator[np.ndarray]:
     """For each code in the text that few documents hold, yield their slots.
 
-    A code with signs in it that is the whole query counts however many hold it.
+    As the whole query, a code with signs in it or in camel case counts however many hold it.
     """
     most = max(_RARE_DOCUMENTS, int(_RARE_SHARE * documents))
     text = unicodedata.normalize("NFKC", text)
     compounds = _COMPOUND.findall(text)
     is_alone, shouting = len(text.split()) == 1, text.isupper() and len(compounds) > 1
     for code in list(dict.fromkeys(compounds))[:_MOST_CODES]:
-        tokens, literals, _ = piece_of(code)
-        is_code = _is_code(code, shouting)
-        is_typed = is_alone and bool(literals or (is_code and not code.isalnum()))
+        tokens, literals, _, humps = piece_of(code)
+        is_code = _is_code(code, shouting) or len(humps) > 2
+        is_typed = is_alone and bool(literals or humps or (is_code and not code.isalnum()))
         if not is_typed and not is_code:
             continue
         # As it is written, or failing that with other separators, or none, or some put in.
@@ -157,8 +165,10 @@ def rare_codes(sql: sqlite3.Connection, text: str, documents: int) -> Iterator[n
             phrases = [[whole[1:] if re.fullmatch(r"v[\d.]+", whole) else whole], tokens]
         limit = documents if is_typed else most
         for phrase in phrases:
-            slots = fulltext.holding(sql, phrase, limit + 1)
-            if len(slots):
+            numbers = lexicon.numbers(sql, phrase)
+            if {*phrase} - {*numbers}:
+                continue
+            if len(slots := postings.holding([numbers[word] for word in phrase])):
                 if len(slots) <= limit:
                     yield slots
                 break

@@ -11,15 +11,16 @@ from typing import NamedTuple
 
 from docrnn.tokenizer import tokenize
 
-SIGNS = "-_./:@+#"  # that a word may hold
-
-_LONGEST_WORD, _LONGEST_CACHED = 200, 40
+_LONGEST_WORD, _LONGEST_NAME, _LONGEST_CACHED = 200, 80, 80
 # Letters and digits, but for the scripts from Thai on, which run straight into an address.
 RUN = r"(?:[^\W_\u0e00-\U0010ffff]|[\u0300-\u036f])++"
 _COMPOUND = re.compile(rf"(?:(?<![\w.])\.)?{RUN}(?:[-_./:@+]{RUN})*")
 _DOTTED = re.compile(rf"^\.{RUN}|{RUN}(?:\.{RUN})*")
 _VERSION = re.compile(r"\d+(?:\.\d+)*")
 _LANGUAGE = re.compile(r"(?<![a-z0-9])([a-z](?:\+\+|#))(?![a-z])")
+_UNDERSCORED = re.compile(rf"(?<![^\W_]){RUN}(?:_{RUN})+")
+_NAME = re.compile(r"[A-Za-z0-9]+")
+_HUMP = re.compile(r"[A-Z]+\d*[A-Z]*s?(?![a-z])|[A-Z]?[a-z]+\d*")
 _NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # full-width signs, and hyphens
 _NARROW |= dict.fromkeys([0x2010, 0x2011, 0x2013], ord("-"))
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
@@ -31,23 +32,26 @@ class Piece(NamedTuple):
 
     Attributes:
         tokens: As `tokenize` gives them, except that C++ and C# keep their signs.
-        literals: Its versions, addresses and file names.
+        literals: Its versions, addresses, file names and names such as max_retries.
         hyphenated: Its words such as wi-fi, which are also written without the hyphen.
+        humps: The words inside its names such as NullPointerException.
     """
 
     tokens: list[str]
     literals: list[str]
     hyphenated: list[str]
+    humps: list[str]
 
 
 def piece_of(text: str) -> Piece:
     """Read a text that has no space in it.
 
-    >>> piece_of("C++/Wi-Fi"), piece_of("(v4.4.7)").literals
-    (Piece(tokens=['c++', 'wi', 'fi'], literals=[], hyphenated=['wi-fi']), ['v4.4.7', '4.4.7'])
+    >>> piece_of("C++/Wi-Fi").tokens, piece_of("(v4.4.7)").literals, piece_of("TestS3AInput").humps
+    (['c++', 'wi', 'fi'], ['v4.4.7', '4.4.7'], ['test', 's3a', 'input'])
     """
+    humps = [] if text[1:].islower() else _humps(text)
     if text.lstrip("\"'(").rstrip("\"'),.;:!?").isalnum():  # as most are
-        return Piece([token[:_LONGEST_WORD] for token in tokenize(text)], [], [])
+        return Piece([token[:_LONGEST_WORD] for token in tokenize(text)], [], [], humps)
     text = text.translate(_NARROW).lower()
     tokens = [
         token[:_LONGEST_WORD]
@@ -61,11 +65,18 @@ def piece_of(text: str) -> Piece:
         compound = unicodedata.normalize("NFC", compound)
         inner = [compound, *_DOTTED.findall(compound), *_VERSION.findall(compound)]
         literals += [each for each in inner if "." in each or "@" in each]
+        literals += _UNDERSCORED.findall(compound)
         for run in re.split(r"[_./:@+]", compound):
             parts = run.split("-")
             joined = ["-".join(pair) for pair in itertools.pairwise(parts)] + [run]
             hyphenated += [each for each in joined if "-" in each and not re.search(r"\d-\d", each)]
-    return Piece(tokens, list(dict.fromkeys(literals)), list(dict.fromkeys(hyphenated)))
+    return Piece(tokens, list(dict.fromkeys(literals)), list(dict.fromkeys(hyphenated)), humps)
+
+
+def _humps(text: str) -> list[str]:
+    names = (name for name in _NAME.findall(text) if len(name) <= _LONGEST_NAME)
+    parted = (_HUMP.findall(name) for name in names if not name.isupper())
+    return [part.lower() for parts in parted if parts[1:] for part in parts if part[1:]]
 
 
 def parts_of(token: str) -> list[str]:
@@ -88,9 +99,9 @@ def words_of(text: str) -> str:
 
 
 def _joined(text: str) -> str:
-    tokens, literals, hyphenated = piece_of(text)
+    tokens, literals, hyphenated, humps = piece_of(text)
     with_parts = (each for token in tokens for each in (token, *parts_of(token)))
-    return " ".join([*with_parts, *literals, *hyphenated])
+    return " ".join([*with_parts, *literals, *hyphenated, *humps])
 
 
 _cached = functools.lru_cache(maxsize=2**16)(_joined)

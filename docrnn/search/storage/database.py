@@ -9,7 +9,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from docrnn.search.storage import locks
 from docrnn.search.storage.faults import (
@@ -21,30 +21,33 @@ from docrnn.search.storage.faults import (
     is_from_damage,
 )
 from docrnn.utils.files import is_compressed, local_path, replacing
-from docrnn.utils.sql import storable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"DRNN")
 OLDEST_SQLITE = (3, 27, 0)
 WAIT_SECONDS = 60  # for another process's write to end
 
 _PATIENCE_MS = 2000  # for searches to finish, so that the log can be emptied
-_vacuuming = threading.Lock()  # SQLite has one folder for temporary files in a process
 
 Change = Callable[[sqlite3.Connection], None]
+
+
+class Upgrade(Protocol):
+    def is_needed(self, sql: sqlite3.Connection) -> bool: ...
+    def run(self, sql: sqlite3.Connection) -> None: ...
 
 
 def check_sqlite() -> None:
     """Fail before any long work if Python's SQLite cannot hold an index."""
     try:
         with contextlib.closing(sqlite3.connect(":memory:")) as sql:
-            sql.executescript("CREATE VIRTUAL TABLE t USING fts5 (a); SELECT json('1')")
+            sql.execute("SELECT json('1')")
         if sqlite3.sqlite_version_info >= OLDEST_SQLITE:
             return
     except sqlite3.OperationalError:
         pass
     raise RuntimeError(
-        f"An index needs SQLite {'.'.join(map(str, OLDEST_SQLITE[:2]))} or later, with FTS5 and "
+        f"An index needs SQLite {'.'.join(map(str, OLDEST_SQLITE[:2]))} or later, with "
         f"JSON, and this Python has {sqlite3.sqlite_version}. Use a newer Python, such as one "
         "from conda-forge or uv."
     )
@@ -101,12 +104,12 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 class Database:
     """Whatever index lies at `path` now, with a connection for each thread that is at work.
 
-    `migrate` brings an older format up to date: in the file, or if that cannot be written, in a
+    `upgrade` brings an older format up to date: in the file, or if that cannot be written, in a
     private copy. With None, an older format is left as it is.
     """
 
-    def __init__(self, path: Path, migrate: Change | None) -> None:
-        self.path, self._migrate = path, migrate
+    def __init__(self, path: Path, upgrade: Upgrade | None) -> None:
+        self.path, self._upgrade = path, upgrade
         self._process = os.getpid()
         self._pool = threading.Condition()
         self._idle: list[sqlite3.Connection] = []
@@ -130,21 +133,12 @@ class Database:
     def erase_stale_bytes(self) -> None:
         """Rewrite the file if `state.stale` says that deleted data may linger in it.
 
-        `secure_delete` is not enough: FTS5 keeps deleted terms until it merges its segments, and
-        SQLite leaves copies of the rows that it moves between pages.
+        `secure_delete` is not enough: SQLite leaves copies of the rows that it moves between pages.
         """
         with self._writer() as sql:
             if not sql.execute("SELECT stale FROM state").fetchone()[0]:
                 return
-            sql.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
-            with _vacuuming:  # its copy goes beside the index, not to a small or shared /tmp
-                folder = storable(str(self.path.parent).replace("'", "''"))
-                if isinstance(folder, str):
-                    sql.execute(f"PRAGMA temp_store_directory = '{folder}'")
-                try:
-                    sql.execute("VACUUM")
-                finally:
-                    sql.execute("PRAGMA temp_store_directory = ''")
+            sql.execute("VACUUM")
             if self._empty_log(sql):
                 sql.execute("UPDATE state SET stale = 0")
 
@@ -239,8 +233,9 @@ class Database:
             self._mode = "immutable=1"  # a full disk has no room for the files that readers share
             sql = self._connect()
         try:
-            if self._version(sql) < FORMAT_VERSION and self._migrate:
-                sql = self._migrated(sql, self._migrate)
+            self._check_version(sql)
+            if self._upgrade and self._upgrade.is_needed(sql):
+                sql = self._migrated(sql, self._upgrade.run)
         except BaseException:
             sql.close()
             raise
@@ -286,7 +281,7 @@ class Database:
         self._idle, self._opening, self._stamp = [], None, None
         self._pool.notify_all()
 
-    def _version(self, sql: sqlite3.Connection) -> int:
+    def _check_version(self, sql: sqlite3.Connection) -> None:
         if sql.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
             raise foreign(self.path)
         (version,) = sql.execute("PRAGMA user_version").fetchone()
@@ -295,7 +290,6 @@ class Database:
                 f"{self.path} has index format {version}, from a newer docrnn; this one reads up "
                 f"to format {FORMAT_VERSION}. Upgrade docrnn."
             )
-        return version
 
 
 @contextlib.contextmanager

@@ -1,10 +1,10 @@
-"""What decides a text's vector in an index: its model, its tokeniser and its boilerplate."""
+"""What decides a text's vector in an index: its model, its tokeniser and its cleaner."""
 
 import io
 import secrets
 import sqlite3
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -13,13 +13,19 @@ from docrnn.cleaning import Cleaner
 from docrnn.errors import ModelFileError
 from docrnn.inference.encoder import Encoder
 from docrnn.persistence import models
-from docrnn.search.indexing.preparing import Cut
 from docrnn.search.storage import settings
 from docrnn.search.storage.faults import Damage
 from docrnn.tokenizer import tokenize
 
 if TYPE_CHECKING:
     from docrnn.model import DocRNN
+
+# `space` names the embedder. `stale` says that deleted data may linger in the file.
+SCHEMA = """
+    CREATE TABLE state (space TEXT, revision INTEGER, vector_size INTEGER, fingerprint TEXT, stale);
+    CREATE TABLE model (part INTEGER PRIMARY KEY, bytes BLOB);
+    INSERT INTO state VALUES ('', 0, 0, '', 0)
+"""
 
 Tokenizer = Callable[[str], Sequence[str]]
 
@@ -28,22 +34,26 @@ _MODEL_PART_BYTES = 1 << 24  # SQLite limits a value to a gigabyte
 _TOKENIZERS: dict[str, Any] = {"docrnn.tokenize": tokenize, "str.split": str.split, "list": list}
 
 
-class Space(NamedTuple):
-    """`name` changes with each rebuild. `lacks` names a tokeniser that was not given again."""
+class Embedder(NamedTuple):
+    """`name` changes with the model. `lacks` names a tokeniser that was not given again."""
 
     name: str
     encoder: Encoder
-    boilerplate: Cleaner
+    cleaner: Cleaner
+    tokenizer: Tokenizer | None
     lacks: str | None
 
-    def embed(self, batch: list[Cut]) -> np.ndarray:
-        """Return a row for each document, each followed by the rows of its passages."""
+    def embed(self, cleaned: Iterable[str], warn: bool = True) -> np.ndarray:
+        """Return (texts, vector_size). Removals may have left the model with no word at all."""
         self.check_tokenizer()
-        texts = [text for cut in batch for text in (cut.cleaned, *cut.cleaned_passages)]
-        vectors = self.encoder.encode(texts, warn=False)
-        filled = np.array([bool(text.strip()) for text in texts])
+        texts, state = list(cleaned), self.encoder.state
+        if state.vocabulary.words:
+            vectors = self.encoder.encode(texts, warn=False)
+        else:
+            vectors = np.zeros((len(texts), state.config.vector_size), np.float32)
+        filled = np.array([bool(text.strip()) for text in texts], bool)
         # A few such texts are normal, and keywords find them.
-        if (lost := np.count_nonzero(filled & ~vectors.any(axis=1))) > filled.sum() / 5:
+        if warn and (lost := np.count_nonzero(filled & ~vectors.any(axis=1))) > filled.sum() / 5:
             warnings.warn(
                 f"{lost:,} of {filled.sum():,} texts have no word that the model knows, and so a "
                 "zero vector: only keywords will find them. Check that they are tokenised as in "
@@ -54,70 +64,55 @@ class Space(NamedTuple):
 
     def check_tokenizer(self) -> None:
         if self.lacks:
-            raise lacking(self.lacks)
-
-
-def lacking(tokenizer: str) -> ValueError:
-    return ValueError(
-        f"The index's vectors were made with your own tokeniser, {tokenizer}, which a file cannot "
-        "hold. Open it in Python with Index.open(path, tokenizer=...)."
-    )
-
-
-def check_model(model: Any) -> None:
-    from docrnn.model import DocRNN
-
-    if not isinstance(model, DocRNN):
-        raise TypeError(f"Expected a trained DocRNN, received {type(model).__name__}.")
+            raise ValueError(
+                f"The index's vectors were made with your own tokeniser, {self.lacks}, which a "
+                "file cannot hold. Open it in Python with Index.open(path, tokenizer=...)."
+            )
 
 
 def write(
-    sql: sqlite3.Connection, model: "DocRNN", boilerplate: Cleaner, tokenizer: Tokenizer | None
-) -> Space:
-    """Store a new space, and drop every vector: they belong to the old one."""
-    check_model(model)
-    name = secrets.token_hex(8)
+    sql: sqlite3.Connection, model: "DocRNN", cleaner: Cleaner, tokenizer: Tokenizer | None
+) -> Embedder:
+    """Store a new embedder. The caller then embeds every document with it."""
     tokenizer = tokenizer or (str.split if model._read_with.get("pretokenized") else None)
-    sql.execute(
-        "UPDATE state SET space = ?, vector_size = ?, fingerprint = ?",
-        (name, model.vector_size, model.fingerprint),
-    )
+    write_model(sql, model.compact())
+    write_cleaner(sql, cleaner)
+    settings.put(sql, "tokenizer", tokenizer and _name_of(tokenizer))
+    return read(sql, tokenizer)
+
+
+def write_model(sql: sqlite3.Connection, model: "DocRNN") -> None:
+    row = secrets.token_hex(8), model.vector_size, model._holdings.state.fingerprint
+    sql.execute("UPDATE state SET space = ?, vector_size = ?, fingerprint = ?", row)
     sql.execute("DELETE FROM model")
-    sql.execute("DELETE FROM blocks")
-    saved = io.BytesIO()
-    model._without_documents().save(saved)
+    model.save(saved := io.BytesIO())
     saved.seek(0)
     parts = iter(lambda: saved.read(_MODEL_PART_BYTES), b"")
     sql.executemany("INSERT INTO model VALUES (?, ?)", enumerate(parts))
-    settings.put(sql, "boilerplate", boilerplate.to_json())
-    settings.put(sql, "tokenizer", tokenizer and _name_of(tokenizer))
-    return Space(name, model._encoder(tokenizer), boilerplate, None)
 
 
-def read(sql: sqlite3.Connection, tokenizer: Tokenizer | None) -> Space:
+def write_cleaner(sql: sqlite3.Connection, cleaner: Cleaner) -> None:
+    sql.execute("UPDATE state SET space = ?", (secrets.token_hex(8),))
+    settings.put(sql, "boilerplate", cleaner.to_json())
+
+
+def read(sql: sqlite3.Connection, given: Tokenizer | None) -> Embedder:
     (name,) = sql.execute("SELECT space FROM state").fetchone()
-    tokenizer, lacks = tokenizer_of(sql, tokenizer)
-    saved = read_model(sql, lambda file: models.load(file, None, False))
-    encoder = Encoder(saved.contents.state, tokenizer, saved.config.workers)
-    return Space(name, encoder, read_boilerplate(sql), lacks)
-
-
-def tokenizer_of(
-    sql: sqlite3.Connection, given: Tokenizer | None
-) -> tuple[Tokenizer | None, str | None]:
-    """The tokeniser to use; and the name of the one that is needed, if it is not at hand."""
     stored = settings.get(sql, "tokenizer")
     known = _TOKENIZERS.get(stored)
     if given and known and given is not known:
         message = f"The index's vectors were made with {stored}. Other tokens may not match them."
         warnings.warn(message, stacklevel=2)
     tokenizer = given or known
-    return tokenizer, None if tokenizer else stored
+    saved = read_model(sql, lambda file: models.load(file, None, False))
+    encoder = Encoder(saved.contents.state, tokenizer, saved.config.workers)
+    return Embedder(name, encoder, read_cleaner(sql), tokenizer, None if tokenizer else stored)
 
 
-def read_boilerplate(sql: sqlite3.Connection) -> Cleaner:
-    saved = settings.get(sql, "boilerplate")
-    return Cleaner.from_json(saved) if saved else Cleaner.none()
+def read_cleaner(sql: sqlite3.Connection) -> Cleaner:
+    if not isinstance(saved := settings.get(sql, "boilerplate"), str):
+        raise Damage
+    return Cleaner.from_json(saved)
 
 
 def read_model(sql: sqlite3.Connection, load: Callable[[io.BytesIO], Any]) -> Any:

@@ -48,9 +48,7 @@ def explaining(path: Path) -> Iterator[None]:
 def is_from_damage(error: Exception, sql: sqlite3.Connection) -> bool:
     """A damaged page may read as rows of NULLs or wild numbers, on which any code trips."""
     is_odd = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_ERROR
-    if not (
-        is_odd or isinstance(error, AttributeError | IndexError) or "NoneType' o" in str(error)
-    ):
+    if not (is_odd or isinstance(error, AttributeError | IndexError) or "NoneType" in str(error)):
         return False
     return sql.execute("PRAGMA quick_check(1)").fetchone() != ("ok",)
 

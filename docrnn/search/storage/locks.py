@@ -76,7 +76,7 @@ def turn_to_write(path: Path, seconds: float) -> Iterator[None]:
     import fcntl
 
     deadline = time.monotonic() + seconds
-    with _log(path).open("rb") as log:
+    with _log(path).open("r+b") as log:  # NFS grants an exclusive lock only to a writer
         while True:
             with contextlib.suppress(BlockingIOError):
                 fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)

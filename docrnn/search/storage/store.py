@@ -8,11 +8,11 @@ from pathlib import Path
 
 from docrnn.search import documents
 from docrnn.search.documents import Document
-from docrnn.search.storage import embedding, migrations
-from docrnn.search.storage.database import Database, check_sqlite
-from docrnn.search.storage.embedding import Space, Tokenizer
+from docrnn.search.storage import embedding
+from docrnn.search.storage.cache import Cache
+from docrnn.search.storage.database import Database, Upgrade, check_sqlite
+from docrnn.search.storage.embedding import Embedder, Tokenizer
 from docrnn.search.storage.faults import Damage
-from docrnn.search.storage.vector_blocks import Cache
 from docrnn.utils.matrices import blocks
 from docrnn.utils.threads import Guard
 
@@ -29,14 +29,14 @@ class _Thread(threading.local):
 class Store:
     """Threads read side by side, from one cache. It is updated while none of them is reading."""
 
-    def __init__(self, path: Path, tokenizer: Tokenizer | None) -> None:
+    def __init__(self, path: Path, tokenizer: Tokenizer | None, upgrade: Upgrade) -> None:
         check_sqlite()
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError("tokenizer must be a function from a str to a list, like str.split.")
-        self.database, self.tokenizer = Database(path, migrations.migrate), tokenizer
+        self.database, self.tokenizer = Database(path, upgrade), tokenizer
         self._guard, self._thread = Guard(), _Thread()
         self._cache, self._revision = Cache(0), None
-        self._space: Space | None = None
+        self._embedder: Embedder | None = None
         self._loading = threading.Lock()
 
     @contextlib.contextmanager
@@ -81,12 +81,12 @@ class Store:
         ):
             yield moment
 
-    def space(self, sql: sqlite3.Connection) -> Space:
+    def embedder(self, sql: sqlite3.Connection) -> Embedder:
         (name,) = sql.execute("SELECT space FROM state").fetchone()
         with self._loading:
-            if self._space is None or self._space.name != name:
-                self._space = embedding.read(sql, self.tokenizer)
-            return self._space
+            if self._embedder is None or self._embedder.name != name:
+                self._embedder = embedding.read(sql, self.tokenizer)
+            return self._embedder
 
     def documents(self) -> Iterator[Document]:
         """Yield the documents that there are now, a page at a time, so that they may be changed."""
@@ -100,7 +100,7 @@ class Store:
     def close(self) -> None:
         self.database.close()
         with self._guard.lock:
-            self._cache, self._revision, self._space = Cache(0), None, None
+            self._cache, self._revision, self._embedder = Cache(0), None, None
 
     @contextlib.contextmanager
     def _at(self, sql: sqlite3.Connection, cache: Cache) -> Iterator[Moment]:

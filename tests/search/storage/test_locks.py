@@ -1,6 +1,7 @@
 """An index beside other threads, other accounts, and a file that takes its name."""
 
 import contextlib
+import fcntl
 import os
 import shutil
 import sqlite3
@@ -103,12 +104,20 @@ def test_threads_search_side_by_side_and_beside_a_write(index):
         assert list(threads.map(work, [False, False, True])) == [index.search("t0w1")] * 3
 
 
-def test_erasing_copies_the_index_beside_itself(index, path, tmp_path):
-    with index._store.database._connection() as sql:
-        sql.set_trace_callback((statements := []).append)
-    index._store.database._open = lambda: None  # keep that connection
-    index.remove([1])
-    assert f"'{tmp_path}'" in statements[statements.index("VACUUM") - 1]
+def test_erasing_leaves_the_host_programs_sqlite_settings_alone(index, tmp_path):
+    with contextlib.closing(sqlite3.connect(":memory:")) as host:
+        host.execute(f"PRAGMA temp_store_directory = '{tmp_path}'")
+        try:
+            index.remove([1])
+            assert host.execute("PRAGMA temp_store_directory").fetchone() == (str(tmp_path),)
+        finally:
+            host.execute("PRAGMA temp_store_directory = ''")
+
+
+def test_a_writer_takes_the_kind_of_lock_that_nfs_grants(index, monkeypatch):
+    monkeypatch.setattr(fcntl, "flock", fcntl.lockf)  # which needs a file that is open to write
+    index.add(["new"], ["t0w1"])
+    assert "new" in index
 
 
 def test_an_old_sqlite_is_named_before_any_text_is_read(tmp_path, monkeypatch):

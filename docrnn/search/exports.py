@@ -1,0 +1,57 @@
+"""Likely duplicates as the rows of a table."""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from docrnn.readers import FileCorpus
+from docrnn.readers.markup import readable
+from docrnn.search.documents import Hit
+from docrnn.search.fields.filters import Where
+from docrnn.search.index import Index
+from docrnn.search.sweeping import Pair
+from docrnn.writers.tables import Annotated, annotate
+
+logger = logging.getLogger(__name__)
+
+PAIR_COLUMNS = ("id", "match_id", "score", "opening", "match_opening", "words")
+
+_BATCH, _OPENING = 128, 160  # texts; characters
+
+
+def matched_rows(
+    index: Index, corpus: FileCorpus, topn: int = 3, where: Where | None = None
+) -> Iterator[Annotated]:
+    """Each row with `match_1_id`, `match_1_score`, `match_1_opening`, `match_1_words` and so on."""
+
+    def answers(texts: Iterator[str]) -> Iterator[dict[str, list[Hit]]]:
+        while batch := list(itertools.islice(texts, _BATCH)):
+            yield from ({"hits": hits} for hits in index.match(batch, topn + 1, where))
+
+    chance, weak = index.chance(), 0
+    for row in annotate(corpus, answers):
+        itself = str(row.record.id), row.record.text  # an export may overlap with the index
+        hits = [hit for hit in row.added["hits"] if (str(hit.id), hit.text) != itself][:topn]
+        weak += not hits or hits[0].score <= chance
+        added = {}
+        for place, hit in itertools.zip_longest(range(1, topn + 1), hits):
+            cells = (hit.id, round(hit.score, 4), opening(hit.text), hit.words) if hit else ()
+            for name, cell in itertools.zip_longest(("id", "score", "opening", "words"), cells):
+                added[f"match_{place}_{name}"] = cell
+        yield row._replace(added=added)
+    if weak:
+        message = "Rows with no match better than chance, which scores %.3f here: %d."
+        logger.warning(message, chance, weak)
+
+
+def pair_row(pair: Pair) -> dict[str, Any]:
+    a, b, score, words = pair
+    cells = a.id, b.id, round(score, 4), opening(a.text), opening(b.text), ", ".join(words)
+    return dict(zip(PAIR_COLUMNS, cells, strict=True))
+
+
+def opening(text: str) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(readable(text)[: 4 * _OPENING].split())
+    return line if len(line) <= _OPENING else line[: _OPENING - 1] + "…"
