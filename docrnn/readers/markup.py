@@ -13,10 +13,10 @@ _LINES = (
     "address|article|aside|caption|center|dd|details|div|dt|fieldset|figcaption|footer|form"
     "|header|legend|li|main|nav|option|section|summary|tr"
 )
-_UNSEEN = "datalist|noscript|rp|rt|script|style|svg|template|title|xml"
+_UNSEEN = "datalist|iframe|noscript|rp|rt|script|style|svg|template|title|xml"
 _OTHERS = (
     "a|abbr|area|audio|b|base|bdi|bdo|big|body|br|button|cite|code|col|colgroup|del|dfn|em|font|head"
-    "|html|i|iframe|img|input|ins|kbd|label|link|map|mark|meta|nobr|path|picture|q|s|samp|select"
+    "|html|i|img|input|ins|kbd|label|link|map|mark|meta|nobr|path|picture|q|s|samp|select"
     "|small|source|span|strike|strong|sub|sup|tbody|td|textarea|tfoot|th|thead|time|tt|u|var"
     "|dialog|ruby|video|wbr"
 )
@@ -26,7 +26,7 @@ _NEVER_CLOSED = re.compile(
     r"""<(?:br\s*/?>|hr\s*/>|img\s+[\w-]+=["']|!doctype html)|\A\s*<(?:p|html)>""", re.IGNORECASE
 )
 # Left open, each of these would swallow the rest of a text that merely mentions it.
-_SWALLOWING = {*_UNSEEN.split("|"), "iframe", "textarea"}
+_SWALLOWING = {*_UNSEEN.split("|"), "textarea"}
 _BRACKET = re.compile(r"<(/?([\w:-]+)(?:[\s/][^<>]*)?>|!--|[!?][^<>]*>)?")
 _IS_ELEMENT = re.compile(rf"{_ELEMENT}|[a-z]\w*[:-][\w-]+").fullmatch
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][\dA-Fa-f]{1,6});")
@@ -167,7 +167,8 @@ class _Page:
         names = {f".{name}" for name in attributes.get("class", "").split()}
         names.add(f"#{attributes.get('id')}")
         by_sheet = names & self._hidden and not names & self._shown and "display:" not in css
-        return tag not in _EMPTY and bool("hidden" in attributes or _HIDING.search(css) or by_sheet)
+        is_marked = attributes.get("hidden", "until-found") != "until-found"
+        return tag not in _EMPTY and bool(is_marked or _HIDING.search(css) or by_sheet)
 
     def _read_sheet(self) -> None:
         """Only a rule for a lone class or id hides, and none that depends on the medium."""

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime, time
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -76,8 +77,10 @@ def _as_lines(sheet: Any) -> Iterator[str]:
 
 
 def _as_shown(cell: Any) -> str:
-    """The cell's value; but an id that is shown as 00007 keeps its zeros."""
+    """The cell's value; but an id shown as 00007 keeps its zeros, and a day gets no time."""
     value = cell.value
+    if isinstance(value, datetime) and value.time() == time() and ":" not in cell.number_format:
+        return value.date().isoformat()
     shape = cell.number_format if type(value) is int and value >= 0 else ""
     if shape.count("0") > 1 and _PADDED.fullmatch(shape):
         first, *others = re.sub(r'["\\]', "", shape).split("0")

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import os
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
+from safetensors import safe_open
 from safetensors.numpy import load_file
 from scipy import special
 from tokenizers import Tokenizer
@@ -17,8 +18,6 @@ from tokenizers import Tokenizer
 from docrnn.teachers import description
 from docrnn.teachers.description import NO_EMBEDDINGS, SAFETENSORS
 from docrnn.utils.matrices import unit
-
-logger = logging.getLogger(__name__)
 
 _PIECES_A_BATCH = 1024
 _GIT_LFS_POINTER = 200  # bytes, at most
@@ -52,6 +51,22 @@ def _supported(table: dict[str, Any], name: str, kind: str) -> Any:
     return table[name]
 
 
+def _check_export(graph: Path, saved: Path) -> None:
+    """An export renames and transposes matrices, but keeps each one's size and largest value."""
+    largest = defaultdict(set)
+    with safe_open(saved, "numpy") as file:
+        for key in list(file.keys()):
+            if (
+                file.get_slice(key).get_dtype() == "F32"
+                and (array := file.get_tensor(key)).ndim == 2
+            ):
+                largest[array.size].add(array.max())
+    for array in map(onnx.numpy_helper.to_array, onnx.load(graph).graph.initializer):
+        rivals = largest[array.size] if array.ndim == 2 and array.dtype == np.float32 else None
+        if rivals and array.max() not in rivals:
+            raise ValueError(f"it was trained after {graph.name} was made. Export it again")
+
+
 class Runner:
     """A transformer, its pooling, and the layers after that."""
 
@@ -63,14 +78,13 @@ class Runner:
         }
         self._weights = description.checked_weights(folder, files, name)
         saved = SAFETENSORS in files and files[SAFETENSORS].stat().st_size > _GIT_LFS_POINTER
-        if own and saved and "modules.json" in files:
-            # sentence-transformers saves to safetensors, and leaves an earlier export as it was.
-            if description.is_bert(config):
-                self._weights = SAFETENSORS
-            else:
-                message = "The teacher %s runs from %s. If you have trained its %s since, export it"
-                logger.warning(f"{message} again.", name, self._weights, SAFETENSORS)
+        # sentence-transformers saves to safetensors, and leaves an earlier export as it was.
+        may_be_trained = own and saved and "modules.json" in files
+        if may_be_trained and description.is_bert(config):
+            self._weights = SAFETENSORS
         try:
+            if may_be_trained and self._weights != SAFETENSORS:
+                _check_export(files[self._weights], files[SAFETENSORS])
             self._prompt = description.prompt_of(folder, name)
             self._read_tokenizer(config)
             self._read_modules()

@@ -61,6 +61,7 @@ def test_a_page_has_a_title_apart_from_its_text():
         '<span style="color: red; DISPLAY : none !important">no<br></span>',
         '<span style="visibility:hidden">no</span>',
         "<dialog>no</dialog>",
+        "<iframe>no</iframe>",
         '<style>/* a */ p, .off {display: none}</style><span class="big off">no</span>',
         '<style>@media print {p {top: 0}} #off {display: none}</style><i id="off">no</i>',
         '<embed hidden="true">',
@@ -80,6 +81,10 @@ def test_what_a_page_hides_is_not_read(hidden):
 )
 def test_a_rule_that_may_not_apply_hides_nothing(sheet):
     assert read_page(f'<style>{sheet}</style><p class="tab active">shown</p>')[0] == "shown"
+
+
+def test_a_collapsed_section_that_a_browser_can_find_is_read():
+    assert read_page('<div hidden="until-found">shown</div>')[0] == "shown"
 
 
 def test_very_deep_pages_lose_no_text():

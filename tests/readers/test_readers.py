@@ -354,7 +354,7 @@ def test_a_missing_extra_is_named(read, monkeypatch, name, module, extra):
     [
         ("csv", "4", "2024-05-01"),
         ("parquet", 4, "2024-05-01"),
-        ("excel", "4", "2024-05-01 00:00:00"),
+        ("excel", "4", "2024-05-01"),
     ],
 )
 def test_records_hold_the_raw_text_and_the_other_fields(tmp_path, kind, stars, day):

@@ -132,7 +132,7 @@ def test_a_dense_module_adds_its_residual(folder, activation, width, expected):
     np.testing.assert_allclose(load_teacher(folder).encode(["red"]), [expected], atol=1e-5)
 
 
-def test_weights_saved_over_a_folder_outrank_its_export(folder, caplog):
+def test_weights_saved_over_a_folder_outrank_its_export(folder):
     """A BERT of no layers, which gives every piece the same state: the norm's bias."""
     arrays = {f"{t}_embeddings.weight": np.eye(6) for t in ("word", "position", "token_type")}
     arrays |= {"LayerNorm.weight": np.zeros(6), "LayerNorm.bias": np.arange(6.0)}
@@ -140,8 +140,15 @@ def test_weights_saved_over_a_folder_outrank_its_export(folder, caplog):
     config = {"num_hidden_layers": 0, "num_attention_heads": 1, "max_position_embeddings": 6}
     write(folder, {"modules.json": [], "config.json": config | {"model_type": "bert"}})
     np.testing.assert_allclose(load_teacher(folder).encode(["red"]), [range(6)], atol=1e-5)
-    load_teacher(write(folder, {"config.json": {"model_type": "mpnet"}}))
-    assert "runs from model.onnx. If you have trained" in caplog.text
+
+
+def test_an_export_of_earlier_weights_is_refused(folder):
+    write(folder, {"modules.json": [], "config.json": {"model_type": "mpnet"}})
+    save_file({"words": np.eye(6, dtype="f4")}, folder / "model.safetensors")
+    assert load_teacher(folder).width == 6
+    save_file({"words": np.eye(6, dtype="f4") * 1.01}, folder / "model.safetensors")
+    with pytest.raises(ValueError, match="trained after model.onnx was made"):
+        load_teacher(folder)
 
 
 def test_words_with_vowel_signs_are_whole_words():
