@@ -4,32 +4,28 @@ import re
 from collections.abc import Iterator
 
 from docrnn.cleaning.marks import Span
-from docrnn.cleaning.phrases import FORWARDED, FROM, ORIGINAL, SENT_TO, SUBJECT, WROTE
+from docrnn.cleaning.phrases import FORWARDED, FROM, ORIGINAL, SENT, SUBJECT, TO, WROTE
 
-STAMP = r"\d:\d\d|\w@\w|\d[./-]\d\d?[./-]\d|\d ?[年년]"  # a time, an address or a date
+# A time, an address or a date, but no version number.
+STAMP = r"\d:\d\d|\w@\w|\d/\d\d?/\d|\d{4}[.-]\d\d?[.-]\d|\d[.-]\d\d?[.-]\d{4}|\d ?[年년]"
 SUBJECT_FIELD = re.compile(rf"(?:{SUBJECT})[ \xa0*]*[:：](.*)")
 
-_NEAR, _SHORT_MESSAGE = 300, 2000  # characters
-_MARGIN = r"(?:[^>\n]{1,60}?  )?[ \t*]*+"  # Lotus Notes may put the sender in a column of its own
-_FIELDS = re.compile(
-    rf"^{_MARGIN}(?:{FROM}|To)[ \xa0*]*[:：].*\n(?:[ \t]*+\S.*\n|\s*+(?=[\w*]+ ?:)){{0,60}}?"
-    rf"{_MARGIN}{SUBJECT_FIELD.pattern}(?:\n[ \t*]*+(?:{SENT_TO}|Date|Reply-To|Importance):.*)*",
-    re.MULTILINE,
+_NEAR, _SHORT_MESSAGE, _LONGEST_FIELD = 300, 2000, 10_000  # characters
+_LABEL = re.compile(
+    rf"(?<!\S)\*?(?:(?P<from>{FROM}|Author)|(?P<sent>{SENT})|(?P<to>{TO})|(?P<cc>[Cc][Cc])"
+    rf"|(?P<date>Dat[aeo]|Datum|Fecha|Дата|日期)|(?P<subject>{SUBJECT}))[ \xa0*]{{0,3}}[:：]"
 )
-_NOTES_SENDER = re.compile(
-    r"^(?:.{1,60}\n(?:.*Sent by:.*\n)?[ \t]*|.{1,100} on |[ \t]*From:.*)"
-    r"\d+/\d+/\d+ +\d+:\d\d.{0,12}\s*+(?:(?:Please respond to|Sent by:).*+\s*+)?\Z",
-    re.MULTILINE,
+_BODY = re.compile(r"\n\s*\n\s*+[^*]")
+_NOTES_SENDER = re.compile(  # Lotus Notes gives a name and a date no labels
+    r"(?m)^(?:.{1,60}\n(?:.*Sent by:.*\n)?[ \t]*|.{0,120}\s)\d+/\d+/\d+\s+\d+:\d\d.{0,12}?"
+    r"\s*+(?:(?:Please respond|Sent by:).*+\s*+){0,2}\Z"
 )
-_ADDRESSED = re.compile(rf"\b(?:{SENT_TO})[ \xa0*]*[:：]")
-_DATED = re.compile(r"\d:\d\d|\d{4}|\d/\d|\scc:")
-# A text's own header stands under other fields, and a digest prints whole messages.
-_FIELD_ABOVE = re.compile(r"(?m)^[\w-]+: .*\n\Z")
-_PRINTED = re.compile(r"(?im)^(?:Message-ID|Received|Content-Type):")
+# A text's own header stands under a title or other fields, and a digest prints whole messages.
+_OWN_HEADER = re.compile(r"(?m)(?:^[\w-]+: .*\n|\A\S.*\w\s+)\Z")
 _DIVIDER = re.compile(
     rf"--(?<!---)-*+ ?(?i:[\w' ]{{0,20}}?(?:{ORIGINAL}|{FORWARDED}))"
     r"(?:[\w ]{0,20}|(?: by| message from) .{1,120}?\s{0,3}.{0,40}?)--+"
-    r"|Begin forwarded message:|>>> .{1,100} \d\d:\d\d.{0,8}>>>"
+    r"|(?<!_)_++ ?Reply Separator ?_+|Begin forwarded message:|>>> .{1,100} \d\d:\d\d.{0,8}>>>"
 )
 _WROTE = re.compile(rf"(?:{WROTE})[^\n:：]{{0,80}}[:：]([ \t\r]*$)?", re.MULTILINE)
 _ON_A_DAY = re.compile(r"\bOn (?=.{0,30}\d)(?:.{0,200}@.*\n|.{0,120}<\r?\n)?.{0,120}\Z")
@@ -37,25 +33,42 @@ _ON_A_DAY = re.compile(r"\bOn (?=.{0,30}\d)(?:.{0,200}@.*\n|.{0,120}<\r?\n)?.{0,
 
 def headers(text: str) -> list[Span]:
     """Where each stands, in order. A divider and the fields under it are one header."""
-    found = [each.span() for each in _DIVIDER.finditer(text)] if "--" in text or ":" in text else []
+    if not re.search("[:：]|--", text) or "\f" in text:  # a document of pages is no reply
+        return []
+    found = [*(each.span() for each in _DIVIDER.finditer(text)), *_attributions(text)]
     joined: list[Span] = []
-    for start, end in sorted([*found, *_fields(text), *_attributions(text)]):
-        if joined and not text[joined[-1][1] : start].strip():
+    for start, end in sorted([*found, *_fields(text)]):
+        if joined and not text[joined[-1][1] : start].strip("\r\n\t *"):
             start, end = joined[-1][0], max(end, joined.pop()[1])
         joined.append((start, end))
     return joined
 
 
 def _fields(text: str) -> Iterator[Span]:
-    for block in _FIELDS.finditer(text) if SUBJECT_FIELD.search(text) else ():
-        start, end = block.span()
-        near = max(0, start - _NEAR)
-        if sender := _NOTES_SENDER.search(text, near, start):
-            yield sender.start(), end
-        elif text[near:start].rstrip().endswith("--") or (
-            _ADDRESSED.search(block[0])
-            and _DATED.search(block[0])
-            and not (_FIELD_ABOVE.search(text, near, start) or _PRINTED.search(block[0]))
+    """A subject and two other fields, however their lines are wrapped or indented."""
+    blocks: list[dict[str | None, int]] = []
+    end = -_LONGEST_FIELD
+    for label in _LABEL.finditer(text) if SUBJECT_FIELD.search(text) else ():
+        is_near = label.start() - end < _LONGEST_FIELD and label.lastgroup not in blocks[-1]
+        if not is_near or _BODY.search(text, end, label.start()):
+            blocks.append({})
+        blocks[-1][label.lastgroup], end = label.span()
+    for block in (block for block in blocks if "subject" in block and len(block) > 2):
+        start, last = min(block.values()), max(block.values())
+        end = last + len(text[last : last + _LONGEST_FIELD].partition("\n")[0])
+        above, fields = text[max(0, start - _NEAR) : start], text[start:end]
+        if "from" not in block and (sender := _NOTES_SENDER.search(above)):
+            yield start - len(sender[0]), end
+        elif (
+            "sent" in block
+            or re.match(r"From:.{,99}\d/\d+/\d+ +\d+:\d\d", fields)
+            or above.rstrip("\r\n\t *").endswith(("--", "__", "message:"))
+            or "to" in block
+            and re.search(r"\d:\d\d|\d{4}|\d/\d|\scc:", fields)
+            and not (
+                _OWN_HEADER.search(text, start - len(above), start)
+                or "Message-I" in text[start : end + _NEAR]
+            )
         ):
             yield start, end
 
@@ -66,6 +79,8 @@ def _attributions(text: str) -> Iterator[Span]:
         near, end = max(0, verb.start() - _NEAR), verb.end()
         line = text.rfind("\n", near, end) + 1 or near
         is_stamped = re.search(STAMP, text[line:end])
+        if re.match(r"\s*\S{0,8}[>|]", text[line:end]):  # it is quoted itself
+            continue
         if opening := _ON_A_DAY.search(text, near, end):
             if is_stamped or len(text) - end < _SHORT_MESSAGE:
                 yield opening.start(), end

@@ -1,15 +1,15 @@
 """What mail programs and writers put around a message, as alternatives for regular expressions."""
 
 WROTE = (
-    "wrote|schrieb|a[ \xa0]écrit|escribió|escreveu|ha scritto|schreef|skrev|kirjoitti|napisał"
-    "|napsal|pisze|írta|a scris|yazdı|menulis|đã viết|έγραψε|написал|написав|пишет|كتب|כתב|लिखा"
-    "|เขียนว่า|写道|寫道|書きました|のメール|작성"
+    "wrote|writes|schrieb|a[ \xa0]écrit|escribió|escreveu|ha scritto|schreef|skrev|kirjoitti"
+    "|napisał|napsal|pisze|írta|a scris|yazdı|menulis|đã viết|έγραψε|написал|написав|пишет|كتب"
+    "|כתב|लिखा|เขียนว่า|写道|寫道|書きました|のメール|작성"
 )
 FROM = "From|Von|De|Da|Van|Från|Fra|Od|Lähettäjä|Kimden|От|发件人|寄件者|差出人|보낸 사람"
-SENT_TO = (
-    "Sent|To|[CcB]c+|Gesendet|An|Envoyé|À|Enviad[oa](?: e[lm])?|Para|Inviato|A|Verzonden|Aan"
-    "|Skickat|Till?|Sendt|Do|Komu|Vastaanottaja|Kime|Кому|收件人|收件者|宛先|받는 사람"
+SENT = (
+    "Sent|Gesendet|Envoyé|Enviad[oa](?: e[lm])?|Inviato|Verzonden|Skickat|Sendt|Отправлено|发送时间"
 )
+TO = "To|An|À|Para|A|Aan|Till?|Do|Komu|Vastaanottaja|Kime|Кому|收件人|收件者|宛先|받는 사람"
 SUBJECT = (
     "Subject|Betreff|Objet|Asunto|Assunto|Oggetto|Onderwerp|Ämne|Emne|Temat|Předmět|Aihe|Konu"
     "|Тема|主题|主旨|件名|제목"
@@ -34,9 +34,8 @@ POINTS = (
 # A note of nothing else says nothing of its own.
 _FOLLOW_UP = """
     1 a about above again am an any anyone anything below bump following for forwarding fw fwd fyi
-    have help here i is
-    issue it just me message more my news on once original please previous problem re reply
-    resending same see sending still thank thanks that the there this too up update updates waiting
+    have help here i is issue it just me message more my news on once original please previous re
+    problem reply resending same see sending still that the there this too up update updates waiting
     we yet you
 """
 FOLLOW_UP = frozenset(_FOLLOW_UP.split())
@@ -64,19 +63,22 @@ SENT_FROM = (
 )
 # How the notice of a mailing list, a free mail service or a virus scanner starts.
 NOTICE = (
-    r"to (?:unsubscribe|subscribe|post to this|remove yourself|be removed from|leave this)"
-    r"|unsubscribe(?: info)?:|for (?:additional commands|more options, visit)"
-    r"|you (?:are )?receiv\w+"
-    r" this (?:\w+ )?because|you are (?:currently )?subscribed"
-    r"|[\w.@-]+ mailing list\s*(?:$|--|\S+@)"
-    r"|view this message in context|sent from the .{1,80} mailing list"
-    r"|this .{0,12}mail is sponsored"
+    r"to (?:unsubscribe|post to this|remove yourself|be removed from|leave this|visit your group)"
+    r"|(?:to|for) .{0,60}(?:unsubscri|list options|additional commands|more options, visit)"
+    r"|(?:un)?subscribe(?: info)?:|you (?:are )?receiv\w+ this (?:\w+ )?because|<\*> "
+    r"|you are (?:currently )?subscribed|[\w.@-]+ mailing list\s*(?:$|-|[(<]?\S+@)|\S+/listinfo/"
+    r"|view this message in context|sent from the .{1,80} mailing list|this .{0,12}mail is sponsor"
     r"|do you yahoo|yahoo! groups|your use of yahoo|get your (?:free|private)|no virus found"
-    r"|this (?:message|e-?mail) has been (?:scanned|checked)|please consider the environment"
-    r"|please do read the posting guide|\[+(?:non-text portions|alternative html)"
+    r"|this (?:message|e-?mail) (?:has been|was) (?:scanned|checked|sent using)|outgoing mail is"
+    r"|please consider the environment|please do read the posting guide|- next part -"
+    r"|\[(?:non-text portions|alternative html)|-begin pgp signature"
 )
-THIS_MAIL = r"th(?:is|ese) (?:\w+ )?(?:e-?mail|message|communication|transmission)|diese e-?mail"
+THIS_MAIL = (
+    r"\bth(?:is|ese) (?:\w+ ){0,2}(?:e-?mail|message|communication|transmi)|diese e-?mail"
+    r"|ce (?:message|courriel)|este (?:mensaje|correo)|questo messaggio|esta mensagem|dit bericht"
+)
 LEGAL = (
-    r"confidential|privileged|intended|addressee|prohibited|in error|by mistake|the sender|solely"
-    r"|delete|liabil|unauthori|attachments|vertraulich|irrtümlich|absender"
+    r"confiden[tcz]i[ae]l|privileged|intended|addressee|recipient|prohibited|in error|by mistake"
+    r"|the sender|solely|delete|liabil|unauthori|attachments|disclaimer|vertraulich|irrtümlich"
+    r"|absender|destina|par erreur|por error|interdit|prohibid|exclusiv|vertrouwelijk|bestemd"
 )

@@ -17,6 +17,7 @@ _MARKUP = re.compile(
     r"\{(?:code|noformat|quote|color|panel)(?::[^}\n]{0,100})?\}|```[\w+#-]*(?=\s|\Z)"
     rf"|![^!\n|]{{1,100}}{_FILE}(?:\|[^!\n]{{0,100}})?!|!\[[^\]\n]{{0,100}}\]\([^)\s]{{0,300}}\)"
     r"|\[(?:[~^]|cid:|image: )[^\]\n]{1,100}\]|<!--(?s:.{0,1000}?)-->"
+    r"|-----BEGIN PGP SIGNED MESSAGE-----(?:\s+Hash:.*)?"
     rf"|<<[^>\n]{{1,100}}{_FILE} ?>>|(?:https?://|www\.)[\w.:@-]++"
     rf"|\n[ \t]*+(?:(?:h\d\.|#+|\*+) ?\**(?i:{_HEADINGS})[*: \r]*+(?=\n)|h\d\. )"
     rf"|\n(?i:{_HEADINGS}):[ \r]*+(?=\n)|\n - [^\n]{{1,80}}{_FILE}(?=\s*\n|\Z)"
@@ -27,9 +28,10 @@ _FRAME = (
     r'|File ".*", line \d+.*(?:\n    .*)*|#\d+ +(?:0x|\S+\().*|\.\.\. \d+ (?:more|common.*))'
 )
 _TRACE = re.compile(rf"(?m)^(?P<frame>{_FRAME})(?: ~?\[.*\])?[ \t\r\xa0]*+(?:\n|\Z|(?=\{{))")
+# A time alone makes no log line: the turns of a chat start with one too.
 _LOG_LINE = re.compile(
-    r"(?m)^(?:[^\n>]{0,24}?\d:\d\d:\d\d[ .,\]Z:].*"
-    r"|\W?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b.*)\n?"
+    r"(?m)^(?:\W?|[^\n>]{0,24}?\d:\d\d:\d\d.{0,40}?)"
+    r"\b(?:(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|\w+\[\d+\]:).*\n?"
 )
 _TROUBLE = re.compile(r"ERROR|FATAL|WARN|Exception|Error|[Ff]ail")
 _PASTED = re.compile(r"\n\s*\n|:\s*\n|```|\{code|\{noformat")
@@ -82,4 +84,4 @@ def _log_lines(text: str) -> list[Mark]:
 
 def without_log_lines(text: str) -> str:
     """What a log repeats is its subject, so no boilerplate is learned from it."""
-    return _LOG_LINE.sub("", text)
+    return _LOG_LINE.sub("", re.sub(r"(?m)^.{0,24}\d:\d\d:\d\d.*", "", text))

@@ -1,39 +1,40 @@
 """Mark a message's greeting, sign-off, signature and footers."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from docrnn.cleaning import phrases
-from docrnn.cleaning.marks import Mark, Reason, Span
+from docrnn.cleaning.marks import Mark, Reason
 
-_REACH, _LAST_WORDS = 6000, 150  # characters from the end
-_LONGEST_SIGNATURE, _LONGEST_DELIMITED = 12, 25  # lines
-_NAME = r"[A-ZÀ-ÞА-Я][\w.'’-]*+"
-_GREETING = re.compile(
-    rf"\s*+(?i:{phrases.HELLO})(?:(?i: (?:{phrases.EVERYONE})\b)++[,.!:]?|[,.!:，！]"
-    rf"|(?: {_NAME}){{0,3}}[,!:]?(?=[ \r]*\n)| \w+[,!](?=[ \r]*\n))[,.!]*\s*"
+_REACH, _LAST_WORDS = 5000, 150  # characters from the end
+_LONGEST_SIGNATURE, _LONGEST_DELIMITED, _HIGHEST_RULE = 12, 24, 36  # lines
+_LONGEST_ADVERT, _LONGEST_MOTTO = 100, 25  # words
+_NAME = r"[A-ZÀ-ÞА-Я](?:[^\W\d_]|[.'’-])*+"
+_GREETING = re.compile(  # it may follow a subject line
+    rf"(?:.{{1,200}}\n[ \r]*\n)??\s*+((?i:{phrases.HELLO})(?:(?i: (?:{phrases.EVERYONE})\b)++"
+    rf"|[,.!:，！]|(?: {_NAME}){{0,3}}(?=[,!:]?[ \r]*\n)| \w+(?=[,!][ \r]*\n))[,.!:]*\s*)"
 )
-_SIGN_OFF = rf"(?i:{phrases.THANKS})(?:[,.!]++(?: ++-?{_NAME}){{0,3}})?"
-_SIGN_OFF_LINE = re.compile(rf"\W{{0,3}}{_SIGN_OFF}\W*")
+_SIGN_OFF = re.compile(rf"\W{{0,3}}(?i:{phrases.THANKS})(?:[,.!]++(?: ++-?{_NAME}){{0,3}})?\W*\Z")
 _LAST_COURTESY = re.compile(
-    rf"(?:(?<=[.!?])\s++|(?<=[a-z\d]) ++(?=[A-Z])|\n\s*+)(?!Best|Truly|Wishes)"
-    rf"(?:{_SIGN_OFF}|{phrases.SENT_FROM})\W*\Z"
+    r"(?:(?<=[.!?])\s++|(?<=[a-z\d]) ++(?=[A-Z]))(?=\w)(?!Best\W*\Z|Truly|Wishes)"
+    rf"(?:{_SIGN_OFF.pattern}|(?:{phrases.SENT_FROM})\W*\Z)"
 )
-_NOTICE = re.compile(rf"\W{{0,3}}(?:(?i:{phrases.NOTICE})|(?:{phrases.SENT_FROM})\W*$)")
+_NOTICE = re.compile(rf"\W*?(?:(?i:{phrases.NOTICE})|(?:{phrases.SENT_FROM})\W*$)")
 _THIS_MAIL, _LEGAL = re.compile(phrases.THIS_MAIL), re.compile(phrases.LEGAL)
-_ATTACHED = re.compile(
-    r"-----BEGIN PGP SIGNED MESSAGE-----(?:\s+Hash:.*)?|-{14} next part -{14}(?:\r?\n.*\S.*)*"
-    r"|-----BEGIN PGP SIGNATURE-----[^-]*+(?:-[^-]++)*+-----END PGP SIGNATURE-----"
-)
-_DELIMITER = re.compile(r"(?:- )?--(?:=20)?")
-_RULE = re.compile(r"[-_=*~+#.<>/\\| ]{8,}|---+")
+_RULE = re.compile(r"[-_=*~+#.<>/\\|^@ ]{8,}|-+ ?|==+")
 _CONTACT = re.compile(
     r"\w@[\w-]+\.\w|https?://|www\.|\d{3}\)?[ ./-]\d{3,4}[ .-]?\d{4}\b|\+\d[\d ()./-]{8}"
-    r"|\b[A-Z]{2},? +\d{5}\b"
-    r"|\b(?:(?i:tel|phone|fax|mobile)\b\W*\d|Inc|Ltd|LLC|LLP|GmbH|Corp|Universit)"
+    r"|\b(?:[A-Z]{2},? +\d{5}\b|(?i:tel|phone|fax|mobile)\b\W*\d"
+    r"|Inc\b|Ltd|LL[CP]|GmbH|Corp|Universit)"
 )
-_PERSON = re.compile(rf"[-–—~*|_ ]*+{_NAME}(?: {_NAME}){{0,3}}(?:\s*+$|,| [-|<(]|\s\s|\t| \S+@)")
-_EVIDENCE = re.compile(r"Error|Exception|ERROR|WARN|[{};]$|\d:\d\d:\d\d|^P\.?S\b")
+_PERSON = re.compile(
+    rf"[-–—~*|/_ ]*+{_NAME}(?: {_NAME}| of| &){{0,4}}(?:$|\n|,| [-|<(]|\s\s|\t| \S+@)"
+)
+_EVIDENCE = re.compile(
+    r"(?m)Error|Exception|ERROR|WARN|[{};]$|\d:\d\d:\d\d|^(?:P\.?S\b|(?:Message|Detail)s?:)"
+)
+_PERSONAL = re.compile(r"\b(?:I|[Mm]y|me|[Ii]ch|[Mm]eine?|[Jj]e|mon)\b(?![./@-]\w)")
 _PLAIN_WORD = re.compile(r"(?<!\S)(?!(?:of|and|for|the|at|de)\b)[a-zß-ÿа-я']{2,}[,.?!]?(?!\S)")
 _UNSPACED_SENTENCE = re.compile(r"[。？，]|[\u0590-\u1dff\u3040-\ud7af].{12}")
 
@@ -43,111 +44,102 @@ class _Line(NamedTuple):
     end: int
     text: str
     opens: bool  # a paragraph
+    is_notice: bool
 
 
-def courtesies(text: str, own: list[Span]) -> list[Mark]:
-    """
-    Args:
-        own: The stretches between quotations. A signature may stand above the last quotation.
-    """
-    marks: list[Mark] = [(*each.span(), Reason.FOOTER) for each in _ATTACHED.finditer(text)]
-    for start, end, _ in marks[:4]:
-        text = text[:start] + "\n" * (end - start) + text[end:]
-    own = [span for span in own if not text[slice(*span)].isspace()]
-    for start, end in own[:2]:
-        if greeting := _GREETING.match(text, start, end):
-            marks.append((*greeting.span(), Reason.GREETING))
-    for start, end in reversed(own):
-        lines = _lines(text, max(start, end - _REACH), end)
-        marks += _ending(lines, least=int(start == 0))
-        if lines:
-            start, end = max(start, lines[-1].end - _LAST_WORDS), lines[-1].end
-            while found := _LAST_COURTESY.search(text, start, end):
-                marks.append((found.start(), end, Reason.SIGNATURE))
-                end = found.start()
-            break
-    return marks
-
-
-def _lines(text: str, start: int, end: int) -> list[_Line]:
-    lines, opens = [], True
-    for line in text[start:end].splitlines(keepends=True):
-        if stripped := line.strip():
-            lines.append(_Line(start, start + len(line), stripped, opens))
-        start, opens = start + len(line), not stripped
-    return lines
-
-
-def _ending(lines: list[_Line], least: int) -> list[Mark]:
-    """Take footers and signatures out of `lines`, but for the first `least`."""
-    marks = []
-
-    def take(first: int, last: int, reason: Reason) -> None:
-        marks.append((lines[first].start, lines[last - 1].end, reason))
-        del lines[first:last]
-
-    last = len(lines)
-    for first in reversed(range(least, last)):
-        if lines[first].opens or first == least or _RULE.fullmatch(lines[first - 1].text):
-            if (notice := _notice(lines, first, last)) is not None:
-                take(notice, last, Reason.FOOTER)
-            last = first
-    while len(lines) > least and (found := _last_block(lines, least)):
-        take(found[0], len(lines), found[1])
-    for first in reversed(range(max(least, len(lines) - 2 * _LONGEST_SIGNATURE), len(lines))):
-        if len(lines[first].text) < 60 and _SIGN_OFF_LINE.fullmatch(lines[first].text):
-            take(first, _end_of_signature(lines, first + 1), Reason.SIGNATURE)
-    return marks
-
-
-def _notice(lines: list[_Line], first: int, last: int) -> int | None:
-    """The line at which a list's notice or a legal one starts in a paragraph."""
-    paragraph = " ".join(line.text for line in lines[first:last]).lower()
-    is_legal = _THIS_MAIL.search(paragraph) and len(set(_LEGAL.findall(paragraph))) > 1
-    for n in range(first, last):
-        if is_legal and (_LEGAL.search(low := lines[n].text.lower()) or _THIS_MAIL.search(low)):
-            return n if re.search("confidential|privileged|recipient|vertraul", paragraph) else None
-        if _NOTICE.match(lines[n].text) and (n == first or not lines[n].text[0].islower()):
-            return n
-    return None
-
-
-def _last_block(lines: list[_Line], least: int) -> tuple[int, Reason] | None:
-    """Where the last lines start that a delimiter, a rule or contact details set apart."""
+def courtesies(text: str, start: int, end: int, is_mail: bool) -> Iterator[Mark]:
+    """Mark them in a stretch between quotations, working up from its last line."""
+    if greeting := _GREETING.match(text, start, end):
+        yield *greeting.span(1), Reason.GREETING
+        start, is_mail = greeting.end(), True
+    lines = list(_lines(text, max(start, end - _REACH), end))
     count = len(lines)
-    if _RULE.fullmatch(lines[-1].text):
-        return count - 1, Reason.FOOTER
-    for n in reversed(range(max(least, count - _LONGEST_DELIMITED), count)):
-        if _EVIDENCE.search(lines[n].text):
-            break
-        if _DELIMITER.fullmatch(lines[n].text):
-            return n, Reason.SIGNATURE
-    found, has_contact, is_terse = None, False, True
-    for n in reversed(range(max(least, count - _LONGEST_SIGNATURE), count)):
-        line, is_announced = lines[n].text, n > 0 and lines[n - 1].text.endswith(":")
-        if _EVIDENCE.search(line) or is_announced:
-            break
-        if _RULE.fullmatch(line):
-            is_underline = not lines[n].opens and abs(len(lines[n - 1].text) - len(line)) < 3
-            return (n, Reason.FOOTER) if has_contact and not is_underline else found
-        has_contact = has_contact or bool(_CONTACT.search(line))
-        is_terse = is_terse and not _is_prose(line)
-        if has_contact and is_terse and _PERSON.match(line):
-            found = n, Reason.SIGNATURE
-        is_terse = is_terse and not (found and lines[n].opens)
-    return found
+    for first in reversed(range(int(start == 0), count)):
+        if (line := lines[first]).is_notice:
+            taken, reason = 1, Reason.FOOTER
+        elif _RULE.fullmatch(line.text):
+            taken = _under_rule(lines, first, is_mail) if count - first < _HIGHEST_RULE else 0
+            reason = Reason.SIGNATURE if line.text.strip() == "--" else Reason.FOOTER
+        else:
+            taken, reason = _signature(lines, first, is_mail), Reason.SIGNATURE
+        if taken:
+            yield line.start, lines[first + taken - 1].end, reason
+            del lines[first : first + taken]
+            is_mail = is_mail or not _RULE.fullmatch(line.text)
+    if lines:
+        end = lines[-1].end
+        while found := _LAST_COURTESY.search(text, max(start, lines[-1].end - _LAST_WORDS), end):
+            yield found.start(), end, Reason.SIGNATURE
+            end = found.start()
 
 
-def _end_of_signature(lines: list[_Line], first: int) -> int:
-    """Under a sign-off stand a name and its details. A postscript or a pasted log is neither."""
-    for n in range(first, min(first + _LONGEST_SIGNATURE, len(lines))):
-        line = lines[n]
-        if _is_prose(line.text) or _EVIDENCE.search(line.text) or (line.opens and n > first):
+def _lines(text: str, start: int, end: int) -> Iterator[_Line]:
+    """A notice runs from its first line to the end of its paragraph."""
+    for paragraph in re.finditer(r"(?:[^\S\n]*+\S.*\n?)+|\s+", text[start:end]):
+        low, at = " ".join(paragraph[0].lower().split()), start + paragraph.start()
+        is_legal = _THIS_MAIL.search(low) and len(set(_LEGAL.findall(low))) > 2
+        is_notice = "-end pgp sig" in low and "-begin" not in low
+        for n, line in enumerate(paragraph[0].splitlines(keepends=True)):
+            said = "-- " if line.rstrip("\r\n") in ("-- ", "- -- ", "--=20") else line.strip()
+            is_notice = (
+                is_notice
+                or bool(
+                    (_NOTICE.match(said) and not (n and said[:3] == "to "))
+                    or (
+                        is_legal
+                        and (_LEGAL.search(said.lower()) or _THIS_MAIL.search(said.lower()))
+                    )
+                )
+                and not re.search(r"\bI\b", said)
+            )
+            if said:
+                yield _Line(at, at + len(line), said, n == 0, is_notice)
+            at += len(line)
+
+
+def _under_rule(lines: list[_Line], first: int, is_mail: bool) -> int:
+    """How many lines go with a rule or with "--": all that are left, or none."""
+    rule, *below = lines[first:]
+    if not below or rule.text == "-- ":
+        return 1 + len(below) if len(below) < _LONGEST_DELIMITED else 0
+    above, block = lines[first - 1].text if first else "", "\n".join(line.text for line in below)
+    is_underline = not rule.opens and abs(len(above) - len(rule.text)) < 5
+    # Under a title, a rule may open what a form or a report has to say.
+    is_body = not is_mail and len(block) > rule.start and any(_is_prose(n.text) for n in below)
+    if is_underline or is_body or above.endswith(":") or _EVIDENCE.search(block):
+        return 0
+    words, is_signed = len(block.split()), bool(_PERSON.match(block))
+    has_contact = _CONTACT.search(block) and (is_signed or not _PERSONAL.search(block))
+    is_dashed = rule.text == "--" and (is_signed or words < _LONGEST_MOTTO or "@" in block)
+    is_short = len(below) <= _LONGEST_SIGNATURE and words < _LONGEST_ADVERT
+    return 1 + len(below) if is_short and (has_contact or is_dashed) else 0
+
+
+def _signature(lines: list[_Line], first: int, is_mail: bool) -> int:
+    """How many lines go with a sign-off or a name. A postscript or a log is none of them."""
+    (line, *below), above = lines[first:], lines[first - 1].text if first else ":"
+    if len(line.text) < 60 and _SIGN_OFF.match(line.text):
+        return 1 + _terse(below)
+    if above[-1] == ":" or not (line.opens or above[-1] in ".?!") or not _PERSON.match(line.text):
+        return 0
+    block = lines[first : first + _terse(lines[first:])]
+    rest, details = lines[first + len(block) :], "\n".join(each.text for each in block)
+    if len(rest) < 3 and _CONTACT.search(details if is_mail else details.replace("://", "")):
+        is_motto = not any(each.opens or _EVIDENCE.search(each.text) for each in rest)
+        return len(block) + len(rest) * is_motto
+    is_name = not below and above[-1] in ".?!)" and re.fullmatch(r"[^\d,]{2,24}[^\d.?!]", details)
+    return bool(is_name and (is_mail or re.match(r"--|-\w", details)))
+
+
+def _terse(lines: list[_Line]) -> int:
+    """How many of the first lines are like a name and its details."""
+    for n, line in enumerate(lines[:_LONGEST_SIGNATURE]):
+        if _is_prose(line.text) or (n and line.opens and not _PERSON.match(line.text)):
             return n
-    return min(first + _LONGEST_SIGNATURE, len(lines))
+    return len(lines[:_LONGEST_SIGNATURE])
 
 
 def _is_prose(line: str) -> bool:
     plain = len(_PLAIN_WORD.findall(line))
-    is_sentence = plain > 3 or plain > 1 and not _CONTACT.search(line)
-    return is_sentence or len(line) > 120 or bool(_UNSPACED_SENTENCE.search(line))
+    is_sentence = plain > 3 or plain > 1 and not _CONTACT.search(line) or len(line) > 120
+    return is_sentence or bool(_UNSPACED_SENTENCE.search(line) or _EVIDENCE.search(line))

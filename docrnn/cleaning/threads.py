@@ -10,12 +10,13 @@ from docrnn.cleaning.marks import Mark, Reason, Span, between, in_order, shifted
 from docrnn.cleaning.quotes import OTHER_MARK, QUOTED, quotations
 from docrnn.cleaning.signatures import courtesies
 
-_SHORT_NOTE = 35  # words
+_SHORT_NOTE = 30  # words
 _DEEPEST_QUOTE = 3
 _NEAR = 300  # characters
 _SUBJECT_LINE = re.compile(rf"(?i)\s*+(?:(?P<forward>{phrases.FW})|{phrases.RE}) ?[:：].*+\n(?=\s)")
 _FORWARDED = re.compile(phrases.FORWARDED, re.IGNORECASE)
 _POINTS = re.compile(phrases.POINTS, re.IGNORECASE)
+_INDENTED = re.compile(r"\s*\n(?:\t|  ).*\S(?s:.*?)\n\w")  # and answered at the margin
 _ONE_LEVEL = re.compile(r"(?m)^([ \t]*+)[>＞]")
 _CODE_OR_PATCH = re.compile(
     r"(?s:```.*?(?:```|\Z)|\{(code|noformat)\b.*?(?:\{\1\}|\Z))"
@@ -36,8 +37,10 @@ def read(text: str, repeated: Callable[[str], list[Mark]], depth: int = 0) -> li
     for end, following in [*(each for each in openers if each[0] >= start), (len(text),) * 2]:
         message, header = text[start:end], text[end:following]
         quotes = quotations(message)
-        found = in_order(quotes + courtesies(message, between(quotes, len(message))))
-        for a, b in between(found, len(message)):
+        found = list(quotes)
+        for a, b in between(quotes, len(message)):
+            found += courtesies(message, a, b, is_mail=bool(quotes or header or start))
+        for a, b in between(in_order(found), len(message)):
             found += shifted(repeated(message[a:b]), a)
         is_forward = is_forward or bool(_FORWARDED.search(header))
         note = without(message, found) if quotes or header else None
@@ -60,12 +63,13 @@ def read(text: str, repeated: Callable[[str], list[Mark]], depth: int = 0) -> li
 def _openers(text: str) -> tuple[list[Span], list[Mark]]:
     """The headers under which all is an earlier message; and those of a marked quotation."""
     openers, marks = [], []
-    for start, end in () if "\f" in text else headers(text):  # a document of pages is no reply
+    for start, end in headers(text):
         above, below = text[max(0, start - _NEAR) : start], text[end : end + _NEAR]
         if QUOTED.match(above.rpartition("\n")[2]):
             continue
         is_marked = QUOTED.match(below.lstrip()) or OTHER_MARK.match(below.lstrip())
-        if (is_marked or "\n>" in below) and not _FORWARDED.search(text, start, end):
+        is_marked = is_marked or text[end - 1] == ":" and _INDENTED.match(text, end, end + 5000)
+        if (is_marked or re.search(r"\n[|<]?>", below)) and not _FORWARDED.search(text, start, end):
             marks.append((start, end, Reason.HEADER))
         else:
             openers.append((start, end))
