@@ -8,23 +8,23 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from docrnn.cleaning import Cleaner, Reason
-from docrnn.cleaning.clauses import LETTER, UNSPACED
 from docrnn.cleaning.marks import without
+from docrnn.cleaning.patterns import LETTER
 from docrnn.cleaning.phrases import THANKS
 
-STRICT = 0.95  # from this threshold up, one content word tells two texts apart
+STRICT = 0.95  # from this threshold up, one word tells two texts apart
 
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|nothing|nobody|nowhere|nor|neither|without|cannot|nicht|kein\w*|nie"
     r"|(?:ca|do|does|did|is|are|was|were|wo|would|could|should|has|have|had)nt|ohne|ne|pas|jamais"
     r"|sans|non|nunca|sin|não|sem|niet|geen|inte|ikke|не|нет|ни|[不没沒未无非别안못])\b"
 )
+# Every sign counts as a word, but for the punctuation of prose. So ":)" is not ":(".
 _WORD = re.compile(
-    r"(?:(?<!\S)|(?=[:;]-?[()]))[:;]'?-?[()dp/|]++(?!\w)"  # a smiley
-    rf"|(?:(?<![\w.])-?\.?)?\d+(?:[.,:/-]\d+)*{LETTER}*|{LETTER}+(?:\+\+?|#)?|!="
-    rf"|(?:(?<!\w)-)?[$¢£¥₠-₿]|[{UNSPACED}%<>=+±×÷\u2190-\u22ff\u2600-\u27bf⭐]"
+    rf"(?:(?<![\w.])\.)?\d+(?:[.,:/-]\d+)*{LETTER}*|{LETTER}+(?:'{LETTER}+)*|(?<!\S)-(?=[\w$€£.])"
+    r"|!=|(?<=\d) ?[-*] ?(?=\d)|[^\s.,;:!?'\"`_*\u2010-\u201f«»¿¡、。،؛؟।-]"
 )
-_UNSEEN = re.compile("(?m)(?<=\\w)['’`](?=\\w)|[\xad\u200b-\u200d\u2060\ufeff]|^[ \t]*+>[> ]*")
+_UNSEEN = re.compile("(?m)[\xad\u200b-\u200d\u2060\ufe0f\ufeff]|^[ \t]*+>[> ]*")
 _POLITE = re.compile(r"^(?:(?:re|fwd?|hi|hello|hey) )+| (?:thanks|thanks in advance|please help)$")
 _ANNOUNCED = re.compile(rf"(?i)\W*(?:{THANKS}|sent |get )|\s*--")
 _SAID = (Reason.MARKUP, Reason.FRAMES, Reason.LOG)  # another link or frame makes another text
@@ -46,11 +46,12 @@ class Reading(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     """
-    >>> words_of("Can't pay $10.50 for the café's C++ book, at -5% :(")
-    ['cant', 'pay', '$', '10.50', 'for', 'the', 'cafés', 'c++', 'book', 'at', '-5', '%', ':(']
+    >>> words_of("Can't pay $10.50 for it, at -5% :(")
+    ['cant', 'pay', '$', '10.50', 'for', 'it', 'at', '-', '5', '%', '(']
     """
-    text = unicodedata.normalize("NFKC", _UNSEEN.sub("", text))
-    return _WORD.findall(text.lower().replace("\u2212", "-"))
+    text = re.sub("[¹²³⁰-⁹]+", r"^\g<0>", _UNSEEN.sub("", text))  # else 10² would become 102
+    text = unicodedata.normalize("NFKC", text).lower().replace("\u2212", "-").replace("’", "'")
+    return _WORD.findall(text.replace("n't", "nt"))
 
 
 def read(text: str, cleaner: Cleaner) -> Reading:
@@ -81,12 +82,11 @@ def _details(piece: str, reason: Reason) -> Iterator[tuple[str, str]]:
 
 def are_copies(a: str, b: str, threshold: float) -> bool:
     """Whether two wordings differ in few words, and in none that matters at this threshold."""
+    if threshold >= STRICT:
+        return a == b
     words_a, words_b = a.split(), b.split()
     edits = Levenshtein.editops(words_a, words_b, score_hint=32)
     differing = [words_a[edit.src_pos] for edit in edits if edit.tag != "insert"]
     differing += [words_b[edit.dest_pos] for edit in edits if edit.tag != "delete"]
-    if len(edits) > (1 - threshold) * max(len(words_a), len(words_b)) + 1e-9:
-        return False
-    if threshold >= STRICT:
-        return not differing
-    return not any(_NEGATION.search(word) or re.search(r"\d", word) for word in differing)
+    is_few = len(edits) <= (1 - threshold) * max(len(words_a), len(words_b)) + 1e-9
+    return is_few and not any(_NEGATION.search(w) or re.search(r"\d", w) for w in differing)

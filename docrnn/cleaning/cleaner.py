@@ -1,20 +1,21 @@
 """Leave out of a text what rules know to be no subject matter, then what a collection repeats."""
 
+import functools
 import hashlib
 import heapq
+import itertools
 import json
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import astuple, dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from docrnn.cleaning import reports, threads
-from docrnn.cleaning.clauses import WORD, Clause, Pattern, clauses, patterns, runs
 from docrnn.cleaning.marks import Mark, Reason, Span, between, in_order, without
+from docrnn.cleaning.patterns import WORD, Pattern, patterns, runs
 
 _MOST_TEXTS, _MOST_CHARACTERS = 2000, 600_000  # in the sample that is learned from
 _SAMPLED, _LEARNED_FROM = 10_000, 1000  # characters from each end of a text, and of its own words
-_LONGEST_SIGNATURE = 12  # clauses
 _LISTED = 5  # texts
 
 
@@ -29,7 +30,6 @@ class Cleaner:
     """
 
     digests: frozenset[str] = frozenset()
-    run_digests: frozenset[str] = frozenset()
     cleans: bool = True
 
     @classmethod
@@ -43,8 +43,7 @@ class Cleaner:
             repeats.append(count)
             if (characters := characters + len(sample[-1])) > _MOST_CHARACTERS:
                 break
-        whole, long = (frozenset(map(_digest, keys)) for keys in find(sample, repeats))
-        return cls(whole, long)
+        return cls(frozenset(map(_digest, find(sample, repeats))))
 
     @classmethod
     def none(cls) -> "Cleaner":
@@ -56,7 +55,7 @@ class Cleaner:
 
     def __or__(self, other: "Cleaner") -> "Cleaner":
         """What either leaves out."""
-        return Cleaner(*(a | b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Cleaner(self.digests | other.digests, self.cleans or other.cleans)
 
     def set_aside(self, text: str) -> list[Mark]:
         """(start, end, reason) for each stretch that is left out, in order. Some word is left."""
@@ -85,43 +84,33 @@ class Cleaner:
 
     def limited_to(self, texts: Iterable[str]) -> "Cleaner":
         """Forget what none of these texts holds. They are cleaned as before."""
-        unseen = set(self.digests | self.run_digests)
-        for text in texts if unseen else ():
+        unseen = set(self.digests)
+        for text in itertools.takewhile(lambda _: unseen, texts):
             threads.read(text, lambda own: self._repeated(own, unseen))
-            if not unseen:
-                break
-        return Cleaner(self.digests - unseen, self.run_digests - unseen, self.cleans)
+        return Cleaner(self.digests - unseen, self.cleans)
 
     def to_json(self) -> str:
-        return json.dumps(vars(self), default=sorted)
+        return json.dumps({"digests": sorted(self.digests), "cleans": self.cleans})
 
     @classmethod
     def from_json(cls, saved: str) -> "Cleaner":
+        """Read what `to_json` gives, or gave when runs had a list of their own."""
         fields = json.loads(saved)
-        digests = frozenset(fields["digests"]), frozenset(fields["run_digests"])
-        return cls(*digests, fields.get("cleans", fields.get("cuts_history")))
+        digests = [*fields["digests"], *("~" + each for each in fields.get("run_digests", ()))]
+        return cls(frozenset(digests), fields.get("cleans", fields.get("cuts_history")))
+
+    @functools.cached_property
+    def _finders(self) -> set[Callable[[str], Iterable[Pattern]]]:
+        return {runs if digest[0] == "~" else patterns for digest in self.digests}
 
     def _repeated(self, text: str, unseen: set[str] | None = None) -> list[Mark]:
         """Mark the learned patterns, and take their digests out of `unseen`."""
-        marks: list[Mark] = []
-        parts, signature = clauses(text) if self.digests or self.run_digests else [], 0
-        for at, clause in enumerate(parts):
-            known = list(self._known(parts, at))
-            if unseen:
-                unseen.difference_update(_digest(each.key) for each in known)
-            if any(each.key.endswith("\n*") for each in known):
-                signature = _LONGEST_SIGNATURE
-            elif not (known or clause.may_be_name):
-                signature = 0
-            spans = [(0, len(clause.words))] if signature > 0 else [each[1:3] for each in known]
-            marks += [(*clause.span(*span), Reason.REPEATED) for span in spans]
-            signature -= 1
-        return marks
-
-    def _known(self, parts: list[Clause], at: int) -> Iterator[Pattern]:
-        yield from (each for each in patterns(parts, at) if _digest(each.key) in self.digests)
-        if self.run_digests:
-            yield from (each for each in runs(parts[at]) if _digest(each.key) in self.run_digests)
+        found = [
+            each for of in self._finders for each in of(text) if _digest(each.key) in self.digests
+        ]
+        if unseen:
+            unseen.difference_update(_digest(each.key) for each in found)
+        return [(each.start, each.end, Reason.REPEATED) for each in found]
 
 
 def _sample(texts: Iterable[str]) -> list[tuple[str, int]]:
@@ -142,4 +131,6 @@ def _ends(text: str, length: int) -> str:
 
 
 def _digest(key: str) -> str:
-    return hashlib.blake2b(key.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+    """A run's digest keeps its "~", so that texts are cut into runs only if one is known."""
+    data = key.lstrip("~").encode(errors="surrogatepass")
+    return "~" * (key[0] == "~") + hashlib.blake2b(data, digest_size=8).hexdigest()

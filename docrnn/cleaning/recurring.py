@@ -8,99 +8,113 @@ fails one test or the other.
 import itertools
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Container, Iterable
 
 import numpy as np
 from scipy import sparse
 
-from docrnn.cleaning.clauses import UNSPACED, Clause, Pattern, clauses, patterns, runs
+from docrnn.cleaning.marks import Mark, Reason, between, in_order
+from docrnn.cleaning.patterns import UNSPACED, Pattern, clauses, patterns, runs
 from docrnn.tokenizer import tokenize
 
 _FEWEST_TEXTS, _FEWEST_CHOICES = 5, 4
 _LEAST_SHARES = (0.005, 0.015, 0.045, 0.135)  # of the texts: the first that leaves most a body
 _PART_RARITY = 3  # part of a clause must be so much commoner, since no punctuation vouches for it
 _LEAST_BODY, _LEAST_SENTENCE = 3, 4  # words
-_BESIDE = 0.7  # how often boilerplate stands before or after all of the body
-_MORE_ALONE, _FIXED = 0.1, 0.7
+_INSIDE, _MORE_ALONE, _FIXED, _NAMES_IN_BODIES = 0.3, 0.1, 0.7, 0.3  # shares of a pattern's uses
 _ALIKE, _NOISE = 0.01, 0.2  # a mean product of bodies; two standard errors of one pair's
-_NAMES_IN_BODIES = 0.3
-_DRESSED = 0.03  # the share of the words below which only whole sentences count
+_DRESSED = 0.03  # the share of the text below which only whole sentences count
 _REAL_WORD = re.compile(rf"[{UNSPACED}] [{UNSPACED}]|[^\W\d]{{2}}\S*")  # notes and acids are none
 
-
-class _Use(NamedTuple):
-    text: int
-    clause: int
-    pattern: Pattern
+_Uses = dict[str, dict[int, Pattern]]  # by key, then by the number of the text
 
 
-_Uses = dict[str, list[_Use]]
-
-
-def find(texts: list[str], repeats: list[int]) -> tuple[set[str], set[str]]:
-    """Return the keys of the boilerplate: those that `patterns` gives, and those of `runs`.
-
-    Args:
-        repeats: How often each text occurs in the collection.
-    """
-    parts = list(map(clauses, texts))
-    every_whole, every_run = _uses(parts, patterns), _fixed_runs(parts)
-    for share in _LEAST_SHARES if every_whole or every_run else ():
-        least = share * len(parts)
-        whole = {
-            key: uses
-            for key, uses in every_whole.items()
-            if len(uses) >= least * (_PART_RARITY if key[0] == "…" else 1)
-            and 2 * len(uses) >= len(every_whole.get(key.strip("*\n"), ()))
+def find(texts: list[str], repeats: list[int]) -> set[str]:
+    """Return the keys of the boilerplate. `repeats` is how often the collection has each text."""
+    fitting = [[*patterns(text), *runs(text)] for text in texts]
+    every = _recurring(fitting)
+    for share in _LEAST_SHARES if every else ():
+        least = share * len(texts)
+        common = {
+            k: v for k, v in every.items() if len(v) >= least * _PART_RARITY ** (k[0] in "…~")
         }
-        long = {"~" + k: v for k, v in every_run.items() if len(v) >= least * _PART_RARITY}
-        bodies = _Bodies(parts, repeats, whole, long)
-        if bodies.present.mean() >= 0.5:  # else they are logs, or few things said many times
-            found = bodies.idle(whole | long)
-            return found - long.keys(), {key[1:] for key in found & long.keys()}
-    return set(), set()
+        if (bodies := _Bodies(texts, _marks(fitting, common))).present.mean() >= 0.5:
+            break
+    else:
+        return set()  # they are logs, or few things said many times
+    keys = common.keys() - _subjects(common, bodies.present, np.array(repeats)) - _choices(common)
+    found = {key for key in keys if not bodies.tells(key, common[key])}
+    covered = sum(end - start for each in _marks(fitting, found) for start, end, _ in each)
+    if covered >= _DRESSED * sum(map(len, texts)):
+        return found
+    # Where little recurs, a short phrase such as "Highly recommended" is part of the prose.
+    return {k for k in found if k[0] != "~" and len(_REAL_WORD.findall(k)) >= _LEAST_SENTENCE}
 
 
-def _uses(parts: list[list[Clause]], of: Callable[[list[Clause], int], Iterable[Pattern]]) -> _Uses:
-    """The patterns that recur, each with its last use in every text that holds it."""
-    uses: dict[str, dict[int, _Use]] = defaultdict(dict)
-    for text, each in enumerate(parts):
-        for at in range(len(each)):
-            for pattern in of(each, at):
-                uses[pattern.key][text] = _Use(text, at, pattern)
-    common = {k: list(v.values()) for k, v in uses.items() if len(v) >= _FEWEST_TEXTS}
-    # A "*" stands for one of many names. A few words in its place are a choice, and mean much.
+def _recurring(fitting: list[list[Pattern]]) -> _Uses:
+    uses: _Uses = defaultdict(dict)
+    for number, of_text in enumerate(fitting):
+        for pattern in of_text:
+            uses[pattern.key][number] = pattern
+    uses = {k: v for k, v in uses.items() if len(v) >= _FEWEST_TEXTS and _REAL_WORD.search(k)}
+    # A run that is much rarer than its neighbour has reached into the sender's own words.
+    overlaps = {k: (k.partition(" ")[2], k[1:].rpartition(" ")[0]) for k in uses if k[0] == "~"}
+    most = {
+        w: len(uses[k]) for k in sorted(overlaps, key=lambda k: len(uses[k])) for w in overlaps[k]
+    }
     return {
         key: each
-        for key, each in common.items()
-        if _REAL_WORD.search(key)
-        and ("*" not in key or len({tuple(use.pattern.name) for use in each}) >= _FEWEST_TEXTS)
+        for key, each in uses.items()
+        if all(len(each) >= _FIXED * most[words] for words in overlaps.get(key, ()))
+        # A "*" stands for one of many names. A few words in its place are a choice, and mean much.
+        and ("*" not in key or len({use.name for use in each.values()}) >= _FEWEST_TEXTS)
+        and 2 * len(each) >= len(uses.get(key.strip("*\n"), ()))
     }
 
 
-def _fixed_runs(parts: list[list[Clause]]) -> _Uses:
-    """A run that is much rarer than its neighbour has reached into the sender's own words."""
-    common, most = _uses(parts, lambda each, at: runs(each[at])), Counter[str]()
-    overlaps = {key: (key.partition(" ")[2], key.rpartition(" ")[0]) for key in common}
-    for key, uses in common.items():
-        for words in overlaps[key]:
-            most[words] = max(most[words], len(uses))
-    return {
-        k: v
-        for k, v in common.items()
-        if len(v) >= _FIXED * max(map(most.__getitem__, overlaps[k]))
-    }
+def _marks(fitting: list[list[Pattern]], keys: Container[str]) -> list[list[Mark]]:
+    return [
+        in_order((p.start, p.end, Reason.REPEATED) for p in each if p.key in keys)
+        for each in fitting
+    ]
+
+
+def _subjects(common: _Uses, has_body: np.ndarray, repeats: np.ndarray) -> set[str]:
+    """Those whose texts lack a body more often than the others do: they are the body."""
+    left, lacks = {key: list(uses) for key, uses in common.items()}, repeats * ~has_body
+    while left:
+        alone, held = (np.array([of[n].sum() for n in left.values()]) for of in (lacks, repeats))
+        others = repeats.sum() - held
+        more = alone / held - np.where(others, (lacks.sum() - alone) / others.clip(1), 1)
+        if more.max() < _MORE_ALONE:
+            break
+        # A complaint's texts then no longer speak for the greetings that they hold.
+        for key in itertools.compress(list(left), more >= max(_MORE_ALONE, more.max() / 2)):
+            lacks[left.pop(key)] *= key[0] == "…"
+    return common.keys() - left.keys()
+
+
+def _choices(keys: Iterable[str]) -> set[str]:
+    """Those of several that differ in one word: "Your lamp has shipped", and your chair."""
+    by_frame = defaultdict(list)
+    for key in keys:
+        if ": " in key:
+            by_frame[key.partition(": ")[0]].append(key)
+        elif len(words := key.split(" ")) >= _LEAST_BODY and not ("*" in key or key[0] == "~"):
+            for n in range(len(words)):
+                by_frame[" ".join([*words[:n], "*", *words[n + 1 :]])].append(key)
+    return {key for keys in by_frame.values() if len(keys) >= _FEWEST_CHOICES for key in keys}
 
 
 class _Bodies:
-    def __init__(
-        self, parts: list[list[Clause]], repeats: list[int], whole: _Uses, long: _Uses
-    ) -> None:
-        self.parts, self.repeats = parts, np.array(repeats)
-        self.bodies = [self._body(each, whole, long) for each in parts]
-        self.present = np.array([bool(body) for body in self.bodies])
-        held = [set(_tokens(word for _, word in body)) for body in self.bodies]
+    def __init__(self, texts: list[str], recurring: list[list[Mark]]) -> None:
+        self.texts, self.starts, held = texts, [], []
+        for text, marks in zip(texts, recurring, strict=True):
+            left = ((a, each) for a, b in between(marks, len(text)) for each in clauses(text[a:b]))
+            body = {a + c.start: c for a, c in left if c.size >= _LEAST_BODY and not c.may_be_name}
+            self.starts.append(list(body))
+            held.append(set(_tokens(word for each in body.values() for word in each.words)))
+        self.present = np.array(list(map(bool, self.starts)))
         self.holding = Counter(itertools.chain.from_iterable(held))
         column = {word: n for n, word in enumerate(self.holding)}
         columns = np.array([column[word] for words in held for word in words], int)
@@ -110,101 +124,35 @@ class _Bodies:
         self.rows = sparse.csr_array((weights, (rows, columns)), (len(held), len(column)))
         self.mean = self.rows.sum(axis=0) / max(1, self.present.sum())
 
-    @staticmethod
-    def _body(parts: list[Clause], whole: _Uses, long: _Uses) -> list[tuple[tuple[int, int], str]]:
-        """Its words, each with its place: the clause, and the position in it."""
-        body = []
-        for at, clause in enumerate(parts):
-            known = [each for each in patterns(parts, at) if each.key in whole]
-            known += [each for each in runs(clause) if "~" + each.key in long] if long else []
-            left = set(range(len(clause.words))).difference(*(range(*e[1:3]) for e in known))
-            if (
-                len(left) * clause.size >= _LEAST_BODY * len(clause.words)
-                and not clause.may_be_name
-            ):
-                body += [((at, n), clause.words[n]) for n in sorted(left)]
-        return body
-
-    def idle(self, common: _Uses) -> set[str]:
-        left = {
-            key: common[key] for key in common.keys() - self._subjects(common) - _choices(common)
-        }
-        found = {k for k, v in left.items() if self._is_beside(v) and not self._tells(k, v)}
-        covered = {
-            (u.text, u.clause, n) for k in found for u in left[k] for n in range(*u.pattern[1:3])
-        }
-        if len(covered) >= _DRESSED * sum(len(c.words) for each in self.parts for c in each):
-            return found
-        # Where little recurs, a short phrase such as "Highly recommended" is part of the prose.
-        return {k for k in found if k[0] != "~" and len(_REAL_WORD.findall(k)) >= _LEAST_SENTENCE}
-
-    def _subjects(self, common: _Uses) -> set[str]:
-        """Those whose texts lack a body more often than the others do: they are the body."""
-        left = {key: [use.text for use in uses] for key, uses in common.items()}
-        lacks = self.repeats * ~self.present
-        while left:
-            more, lacking, count = {}, lacks.sum(), self.repeats.sum()
-            for key, texts in left.items():
-                alone, held = lacks[texts].sum(), self.repeats[texts].sum()
-                more[key] = alone / held - (
-                    (lacking - alone) / (count - held) if held < count else 1
-                )
-            if (most := max(more.values())) < _MORE_ALONE:
-                break
-            # A complaint's texts then no longer speak for the greetings that they hold.
-            for key in [key for key in left if more[key] >= max(_MORE_ALONE, most / 2)]:
-                lacks[left.pop(key)] *= key[0] == "…"
-        return common.keys() - left.keys()
-
-    def _is_beside(self, uses: list[_Use]) -> bool:
-        inside = [
-            body[0][0] < (use.clause, use.pattern.first) < body[-1][0]
-            for use in uses
-            if (body := self.bodies[use.text])
-        ]
-        return sum(inside) <= (1 - _BESIDE) * len(inside)
-
-    def _tells(self, key: str, uses: list[_Use]) -> bool:
-        """Whether bodies use its words or names freely, or it goes with bodies that are alike."""
+    def tells(self, key: str, uses: dict[int, Pattern]) -> bool:
+        """Whether it stands inside bodies, shares their words, or goes with ones that are alike."""
+        beside = {n: use for n, use in uses.items() if self.present[n]}
+        inside = sum(
+            self.starts[n][0] < use.start < self.starts[n][-1] for n, use in beside.items()
+        )
         words = _tokens(word for word in key.strip("~…").split() if word not in "0*")
-        if min((self.holding[word] for word in words), default=0) >= len(uses):
-            return True
-        names = Counter(word for use in uses for word in _tokens(use.pattern.name))
-        if sum(n for word, n in names.items() if self.holding[word] >= n) > (
-            _NAMES_IN_BODIES * names.total()
-        ):
-            return True
+        names = Counter(word for use in uses.values() for word in _tokens(use.name))
+        known_names = sum(count for word, count in names.items() if self.holding[word] >= count)
         by_value = defaultdict(list)  # "Trouble with Outlook", "Error 404"
-        for text, at, pattern in uses:
-            by_value[tuple(self.parts[text][at].words[slice(*pattern[1:3])])].append(text)
-        return self._alike([[use.text for use in uses]]) or self._alike(by_value.values())
+        for n, use in beside.items():
+            by_value[self.texts[n][use.start : use.end].strip()].append(n)
+        return (
+            inside > _INSIDE * len(beside)
+            or min((self.holding[word] for word in words), default=0) >= len(uses)
+            or known_names > _NAMES_IN_BODIES * names.total()
+            or self._alike([list(beside)])
+            or self._alike(list(by_value.values()))
+        )
 
-    def _alike(self, groups: Iterable[list[int]]) -> bool:
+    def _alike(self, groups: list[list[int]]) -> bool:
         """Whether the mean product of two centred bodies of one group is above chance."""
-        held = [[text for text in group if self.present[text]] for group in groups]
-        counts = np.array(list(map(len, held)))
+        counts = np.array(list(map(len, groups)), int)
         if not (pairs := counts @ (counts - 1)):
             return False
-        texts, starts = list(itertools.chain.from_iterable(held)), np.append(0, counts.cumsum())
-        members = sparse.csr_array(
-            (np.ones(len(texts)), texts, starts), (len(held), len(self.parts))
-        )
-        sums = members @ self.rows
-        products = np.sum(sums.data**2) - len(texts) - 2 * (counts - 1) @ (sums @ self.mean)
+        members = np.ones(counts.sum()), np.concatenate(groups), np.append(0, counts.cumsum())
+        sums = sparse.csr_array(members, (len(groups), len(self.texts))) @ self.rows
+        products = np.sum(sums.data**2) - counts.sum() - 2 * (counts - 1) @ (sums @ self.mean)
         return products / pairs + self.mean @ self.mean > _ALIKE + _NOISE / pairs**0.5
-
-
-def _choices(common: _Uses) -> set[str]:
-    """Those of several that differ in one word: "Your lamp has shipped", and your chair."""
-    by_frame = defaultdict(list)
-    for key in common:
-        words = key.split(" ")
-        if ": " in key:
-            by_frame[key.partition(": ")[0]].append(key)
-        elif len(words) >= _LEAST_BODY and not ("*" in key or key[0] == "~"):
-            for n in range(len(words)):
-                by_frame[" ".join([*words[:n], "*", *words[n + 1 :]])].append(key)
-    return {key for keys in by_frame.values() if len(keys) >= _FEWEST_CHOICES for key in keys}
 
 
 def _tokens(words: Iterable[str]) -> list[str]:

@@ -19,7 +19,7 @@ _MARKUP = re.compile(
     r"|\[(?:[~^]|cid:|image: )[^\]\n]{1,100}\]|<!--(?s:.{0,1000}?)-->"
     r"|-----BEGIN PGP SIGNED MESSAGE-----(?:\s+Hash:.*)?"
     rf"|<<[^>\n]{{1,100}}{_FILE} ?>>|(?:https?://|www\.)[\w.:@-]++"
-    rf"|\n[ \t]*+(?:(?:h\d\.|#+|\*+) ?\**(?i:{_HEADINGS})[*: \r]*+(?=\n)|h\d\. )"
+    rf"|\n[ \t]*+(?:(?:h\d\.|#++|\*++) ?\**+(?i:{_HEADINGS})[*: \r]*+(?=\n)|h\d\. )"
     rf"|\n(?i:{_HEADINGS}):[ \r]*+(?=\n)|\n - [^\n]{{1,80}}{_FILE}(?=\s*\n|\Z)"
 )
 _FRAME = (

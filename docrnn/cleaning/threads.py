@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 from docrnn.cleaning import phrases
-from docrnn.cleaning.clauses import WORD
 from docrnn.cleaning.headers import SUBJECT_FIELD, headers
 from docrnn.cleaning.marks import Mark, Reason, Span, between, in_order, shifted, without
+from docrnn.cleaning.patterns import WORD
 from docrnn.cleaning.quotes import OTHER_MARK, QUOTED, quotations
 from docrnn.cleaning.signatures import courtesies
 

@@ -70,6 +70,12 @@ def test_a_copy_joins_its_original_and_nothing_else(copy):
         ("form", "from"),
         ("Dovuxeth", "Dovuxath"),
         ("C++", "C#"),
+        ("10²", "102"),
+        ("(500)", "500"),
+        ("5 * 3", "5 - 3"),
+        ("we're", "were"),
+        ("👍", "👎"),
+        ("^_^", "-_-"),
         ("", "second"),
         ("退款", "贷款"),
     ],
@@ -163,7 +169,7 @@ def test_notices_from_one_template_cost_a_few_comparisons_each(monkeypatch, alph
         f"Your parcel {code} has left our depot and is on its way to the address that you gave us"
         for code in codes
     ]
-    assert groups([*notices, notices[7] + " please"], 0.95) == [[7, 600]]
+    assert groups([*notices, notices[7] + " please"]) == [[7, 600]]
     assert len(calls) <= 4 * len(notices)
 
 

@@ -138,7 +138,7 @@ def test_pieces_are_listed_as_written_with_their_counts(letters):
 
 def test_what_is_saved_holds_no_text(letters):
     saved = json.loads(letters.to_json())
-    assert all(len(bytes.fromhex(each)) == 8 for each in saved["digests"] + saved["run_digests"])
+    assert all(len(bytes.fromhex(each.lstrip("~"))) == 8 for each in saved["digests"])
     assert {type(value) for key, value in saved.items() if "digests" not in key} == {bool}
     assert Cleaner.from_json(letters.to_json()) == letters
 
@@ -173,3 +173,10 @@ def test_what_no_text_holds_any_more_is_forgotten(letters):
 def test_stripping_loads_no_numerical_library():
     code = "import sys, docrnn.cleaning.cleaner; print({'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("piece", ["*", " ", "\n", "1", "-", "> a\nb\n", "To: Subject: ", "a@"])
+def test_a_long_run_of_one_piece_is_read_to_its_end(letters, piece):
+    """A pattern that backtracks would not finish."""
+    text = f"Lift\n\n{piece * (110_000 // len(piece))} stuck\n\nThanks,\nAnn"
+    assert letters.strip(text).endswith("stuck")
