@@ -19,8 +19,8 @@ class Tokens(list[str]):
     tokenizer = "docrnn-1"
 
 
-_ASCII = "".join(c.lower() if c.isalnum() else " " for c in map(chr, range(128)))
-_UTF8 = _ASCII.encode() + bytes(range(128, 256))  # the same, leaving other characters alone
+# For UTF-8: lowers ASCII letters, and turns all else in ASCII but digits into spaces.
+WORD_BYTES = bytes(c if c > 127 or chr(c).isalnum() else ord(" ") for c in range(256)).lower()
 _LONGEST_CACHED = 32
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # in logs; its digits would join the next word
 _LONG_RUN = 64  # of combining marks
@@ -76,12 +76,13 @@ def tokenize(text: str) -> Tokens:
         raise TypeError(f"Expected a str to tokenise, received {type(text).__name__}.")
     if "\x1b" in text:
         text = _COLOUR_CODE.sub("", text)
+    spaced = text.encode(errors="surrogatepass").translate(WORD_BYTES)
+    pieces = spaced.decode(errors="surrogatepass").split()
     if text.isascii():
-        return Tokens(text.translate(_ASCII).split())
+        return Tokens(pieces)
     # The full rule is slow, so it sees only the pieces that need it, and most of those once.
-    encoded = text.encode(errors="surrogatepass").translate(_UTF8)
     tokens = Tokens()
-    for piece in encoded.decode(errors="surrogatepass").split():
+    for piece in pieces:
         if piece.isascii():
             tokens.append(piece)
         else:

@@ -1,6 +1,5 @@
 """Stage two: from texts to their vectors. It changes no weight."""
 
-import itertools
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -15,12 +14,16 @@ from docrnn.inference.order import Reader
 from docrnn.inference.splitting import splitter_of, warning_for
 from docrnn.inference.topic import Pooler
 from docrnn.state import State
-from docrnn.text.checking import Splitter, words_of
+from docrnn.text.checking import Splitter, check_tokens, words_of
+from docrnn.text.lookup import Packed, joined, parted
 from docrnn.text.vocabulary import SLICE_TOKENS
 from docrnn.tokenizer import tokenize
 from docrnn.utils.threads import in_parallel
 
+Source = str | Sequence[str]  # a string for `tokenize`, or tokens
+
 _BLOCK_DOCUMENTS = 512
+_TOKEN_CHARACTERS = 6  # in prose, with the space
 
 
 class Features(NamedTuple):
@@ -66,7 +69,11 @@ class Encoder:
 
     def blocks(self, texts: Iterable[Any]) -> Iterator[Inferred]:
         """Yield the vectors some at a time, in bounded memory."""
-        return infer_stream(self.state, map(self.tokens, texts, itertools.count()), self._workers)
+        sources = (
+            text if isinstance(text, str) and self.split is tokenize else self.tokens(text, n)
+            for n, text in enumerate(texts)
+        )
+        return infer_stream(self.state, sources, self._workers)
 
     def encode(self, texts: Iterable[Any], warn: bool = True) -> np.ndarray:
         """Return (texts, vector_size). `warn` tells of texts with few known words, or none."""
@@ -86,22 +93,26 @@ class Encoder:
 
 def infer_one(state: State, words: Sequence[str], position: int = 0) -> Inferred:
     """`position` is for error messages."""
-    return _inferred(state, _features(state, words, np.array([0, len(words)]), position))
+    return _inferred(state, _features(state, [words], position))
 
 
-def infer_stream(state: State, texts: Iterable[Sequence[str]], workers: int) -> Iterator[Inferred]:
+def infer_stream(state: State, texts: Iterable[Source], workers: int) -> Iterator[Inferred]:
     return in_parallel(lambda b: _inferred(state, _features(state, *b)), _in_blocks(texts), workers)
 
 
-def feature_stream(
-    state: State, texts: Iterable[Sequence[str]], workers: int
-) -> Iterator[Features]:
+def feature_stream(state: State, texts: Iterable[Source], workers: int) -> Iterator[Features]:
     return in_parallel(lambda block: _features(state, *block), _in_blocks(texts), workers)
 
 
-def _features(state: State, words: Sequence[str], starts: np.ndarray, position: int) -> Features:
+def _features(state: State, texts: list[Any], position: int) -> Features:
     pooler = state.derived(Pooler)
-    reading = pooler.read(words, starts, position)
+    if len(texts) == 1:
+        reading = pooler.read_one(_tokens(texts[0]), position)
+    elif set(map(type, texts)) == {str}:
+        reading = pooler.read(Packed.of_strings(texts))
+    else:
+        texts = [text if isinstance(text, bytes) else joined(tokenize(text)) for text in texts]
+        reading = pooler.read(Packed.of_joined(texts))
     blocks = [pooler.pool(reading.weights)]
     if state.config.recipe == 1:
         blocks = [state.derived(JointEncoder).encode(reading, *blocks)]
@@ -116,15 +127,26 @@ def _inferred(state: State, found: Features) -> Inferred:
     )
 
 
-def _in_blocks(texts: Iterable[Sequence[str]]) -> Iterator[tuple[Sequence[str], np.ndarray, int]]:
-    """Yield some texts' words, where each starts, and the first's position; a long text alone."""
-    joined, starts, first = list[str](), [0], 0
-    for words in texts:
-        full = len(joined) + len(words) > SLICE_TOKENS or len(starts) > _BLOCK_DOCUMENTS
-        if full and len(starts) > 1:
-            yield joined, np.array(starts), first
-            joined, starts, first = [], [0], first + len(starts) - 1
-        joined += words  # a copy, since a stream may reuse its list
-        starts.append(len(joined))
-    if len(starts) > 1:
-        yield joined, np.array(starts), first
+def _tokens(text: Source | bytes) -> Sequence[str]:
+    if isinstance(text, bytes):
+        return parted(text)
+    return tokenize(text) if isinstance(text, str) else text
+
+
+def _in_blocks(texts: Iterable[Source]) -> Iterator[tuple[list[Any], int]]:
+    """Yield some texts, and the position of the first. A long text comes alone."""
+    block, room, first = list[Any](), SLICE_TOKENS, 0
+    for text in texts:
+        size = len(text) // _TOKEN_CHARACTERS if isinstance(text, str) else len(text)
+        if block and (size > room or len(block) == _BLOCK_DOCUMENTS):
+            yield block, first
+            block, room, first = [], SLICE_TOKENS, first + len(block)
+        # Tokens are copied, since a stream may reuse its list. As bytes, threads share no object.
+        try:
+            block.append(text[:] if isinstance(text, str) or size > room else joined(text))
+        except TypeError:
+            check_tokens(text, first + len(block))
+            raise
+        room -= size
+    if block:
+        yield block, first

@@ -1,6 +1,5 @@
 """The topic block: a document's rows of the word table, pooled by tf-idf."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,11 +8,10 @@ from scipy.sparse import csr_array
 
 from docrnn.inference.spelling import Guesses, speller_of
 from docrnn.state import State
-from docrnn.text.checking import check_tokens
+from docrnn.text.lookup import Packed
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
 
 _DENSE_FEATURES = 4096
-_MANY_TOKENS = 2000
 _SPELLED_WORDS = 20  # spelling fades out between this many distinct known words and twice as many
 _UNFAMILIAR = 3  # times as much weight in unknown words as in known ones
 
@@ -36,24 +34,15 @@ class Pooler:
         self._G, self._idf = np.asarray(state.weights["G"]), state.constants["idf"]
         self._unknown_weight = float(self._idf.max()) / _UNFAMILIAR
 
-    def read(self, words: Sequence[str], starts: np.ndarray, position: int = 0) -> Reading:
-        """Document n has the `words[starts[n]:starts[n + 1]]`. `position` is the first's."""
-        if len(starts) == 2:
-            return self._read_one(words, starts, position)
-        try:
-            many = len(words) > _MANY_TOKENS
-            ids = self._vocabulary.many_ids(words) if many else self._vocabulary.ids(words)
-        except TypeError:
-            for number, (start, stop) in enumerate(itertools.pairwise(starts), position):
-                check_tokens(words[start:stop], number)
-            raise
+    def read(self, tokens: Packed) -> Reading:
+        ids, starts = self._vocabulary.find(tokens), tokens.starts
         bags = self._vocabulary.bags(ids, starts)
         sizes, weights = np.diff(bags.starts), bags.matrix(self._idf)
         places = (ids == UNKNOWN).nonzero()[0]
         owners = starts.searchsorted(places, side="right") - 1
         spelled = sizes[owners] < 2 * _SPELLED_WORDS
         if self._spelling and spelled.any():
-            unknown = list(map(words.__getitem__, places[spelled].tolist()))
+            unknown = tokens.words(places[spelled])
             weights += self._spelled(unknown, owners[spelled].tolist(), sizes).matrix(
                 *weights.shape
             )
@@ -61,7 +50,7 @@ class Pooler:
         missed = np.bincount(owners, minlength=len(sizes)) * self._unknown_weight
         return Reading(ids, starts, sizes, weights, int(np.sum((known > 0) & (known < missed))))
 
-    def _read_one(self, words: Sequence[str], starts: np.ndarray, position: int) -> Reading:
+    def read_one(self, words: Sequence[str], position: int) -> Reading:
         """As `read`, without the sparse matrices that would take most of one text's time."""
         ids = self._vocabulary.text(words, position)
         bag, head = self._vocabulary.bag(ids), ids[:SLICE_TOKENS]
@@ -73,7 +62,7 @@ class Pooler:
             features = np.concatenate([features, guessed.features])
             weights = np.concatenate([weights, guessed.weights])
         unfamiliar = int(0 < weights.sum() < missing * self._unknown_weight)
-        return Reading(ids, starts, sizes, (features, weights), unfamiliar)
+        return Reading(ids, np.array([0, len(ids)]), sizes, (features, weights), unfamiliar)
 
     def pool(self, weights: csr_array | tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         """Return (documents, vector_size), zero where there is nothing to go on."""

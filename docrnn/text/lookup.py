@@ -1,59 +1,119 @@
-"""Find many words' ids at once, in NumPy: a dictionary takes twice as long, and holds the GIL."""
+"""Look up thousands of tokens at once, in NumPy, with no Python object for any of them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-_WIDTH = 16  # bytes; a word must be shorter to be found here
-_MASKS = (np.tri(_WIDTH + 1, _WIDTH, -1, np.uint8) * np.uint8(255)).view(np.uint64)  # by length
-_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
-_NO_WORD = "?" * _WIDTH
+from docrnn.tokenizer import WORD_BYTES, tokenize
+from docrnn.utils.hashing import scramble
+from docrnn.utils.matrices import spans
+
+_WIDTH = 8  # bytes in a key
+# By a token's length: fills its key up with 0xFF, which UTF-8 never holds.
+_FILLERS = np.array([(1 << 64) - (1 << 8 * size) for size in range(_WIDTH + 1)], np.uint64)
+_NUL = b"\xfe"  # stands for one within a token; UTF-8 never holds this byte either
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-class QuickLookup:
-    """A hash table with one word in each slot. It says where only a dictionary can tell."""
+class Packed(NamedTuple):
+    """Some texts' tokens, as spans of one run of UTF-8."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self._heads = _heads([_NO_WORD, *(_NO_WORD if "\0" in word else word for word in words)])
-        bits = len(words).bit_length() + 2
+    data: bytes
+    offsets: np.ndarray  # (tokens,), in `data`
+    sizes: np.ndarray  # (tokens,), in bytes
+    starts: np.ndarray  # (texts + 1,), each text's first token
+
+    @classmethod
+    def of_strings(cls, texts: Sequence[str]) -> "Packed":
+        """The tokens that `tokenize` finds. In plain ASCII, its table of bytes is all its rule."""
+        parts = [
+            (text if text.isascii() and "\x1b" not in text else " ".join(tokenize(text))).encode()
+            for text in texts
+        ]
+        data = b" ".join([b"", *parts, b" " * _WIDTH]).translate(WORD_BYTES)
+        inside = np.frombuffer(data, np.uint8) != ord(" ")
+        edges = (inside[1:] != inside[:-1]).nonzero()[0]
+        offsets = edges[::2] + 1
+        firsts = np.cumsum(np.array([0, *map(len, parts)]) + 1)
+        return cls(data, offsets, edges[1::2] - edges[::2], offsets.searchsorted(firsts))
+
+    @classmethod
+    def of_joined(cls, texts: Sequence[bytes]) -> "Packed":
+        """Each text is what `joined` made of its tokens."""
+        data = b"".join([b"\0", *texts, b" " * _WIDTH])
+        gaps = (np.frombuffer(data, np.uint8) == 0).nonzero()[0]
+        offsets, firsts = gaps[:-1] + 1, np.cumsum([1, *map(len, texts)])
+        return cls(data, offsets, gaps[1:] - offsets, offsets.searchsorted(firsts))
+
+    def words(self, places: np.ndarray) -> list[str]:
+        found = zip(self.offsets[places].tolist(), self.sizes[places].tolist(), strict=True)
+        return [_decoded(self.data[at : at + size]) for at, size in found]
+
+    def keys(self) -> np.ndarray:
+        """(tokens,): each token's first bytes as a number, plus a hash of any further ones."""
+        keys = self._numbers(self.offsets, self.sizes)
+        long = (self.sizes > _WIDTH).nonzero()[0]
+        if len(long):
+            sizes = self.sizes[long]
+            counts = (sizes - 1) // _WIDTH
+            skipped = spans(np.ones_like(counts), counts) * _WIDTH
+            further = self._numbers(
+                self.offsets[long].repeat(counts) + skipped, sizes.repeat(counts) - skipped
+            )
+            further += skipped.astype(np.uint64) * _GOLDEN
+            keys[long] += np.add.reduceat(scramble(further), counts.cumsum() - counts)
+        return keys
+
+    def _numbers(self, offsets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+        windows = np.ndarray(len(self.data) - _WIDTH + 1, "<u8", self.data, strides=(1,))
+        numbers = windows[offsets]
+        numbers |= _FILLERS.take(sizes, mode="clip")
+        return numbers
+
+
+class KeyTable:
+    """A hash table of 64-bit keys, with one in each slot. Binary search finds the others."""
+
+    def __init__(self, keys: np.ndarray, first_id: int) -> None:
+        self._keys = np.append(np.zeros(first_id, np.uint64), keys.view(np.uint64))  # by id
+        ids = np.arange(first_id, len(self._keys), dtype=np.int32)
+        bits = len(keys).bit_length() + 2
         self._shift, self._ids = np.uint64(64 - bits), np.zeros(1 << bits, np.int32)
-        short = (~_is_long(self._heads)).nonzero()[0][::-1]
-        slots = self._slots(self._heads[short])
-        self._ids[slots] = short  # earlier words are commoner, and win
-        self._is_crowded = np.bincount(slots, minlength=len(self._ids)) > 1
+        slots = self._slots(self._keys[ids])
+        self._ids[slots[::-1]] = ids[::-1]  # earlier words are commoner, and win
+        others = np.append(0, ids[self._ids[slots] != ids])
+        self._other_ids = others[np.argsort(self._keys[others])]
+        self._other_keys = self._keys[self._other_ids]
 
-    def find(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Return each word's id, counted from 1 or else 0, and the places of doubtful zeros."""
-        heads = _heads(words)
-        if len(heads) != len(words):  # one holds a NUL
-            return np.zeros(len(words), np.int32), np.arange(len(words))
-        slots = self._slots(heads)
-        ids = self._ids.take(slots)
-        differences = self._heads.take(ids, 0)
-        differences ^= heads
-        ids *= (differences[:, 0] | differences[:, 1]) == 0
-        missed = (ids == 0).nonzero()[0]
-        return ids, missed[self._is_crowded[slots[missed]] | _is_long(heads[missed])]
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """Each key's id, or 0."""
+        keys = keys.view(np.uint64)
+        ids = self._ids.take(self._slots(keys))
+        missed = ((self._keys.take(ids) != keys) & (ids != 0)).nonzero()[0]
+        keys = keys[missed]
+        places = self._other_keys[:-1].searchsorted(keys)
+        ids[missed] = self._other_ids[places] * (self._other_keys[places] == keys)
+        return ids
 
-    def _slots(self, heads: np.ndarray) -> np.ndarray:
-        mixed = heads[:, 0] * _FACTORS[0]
-        mixed += heads[:, 1] * _FACTORS[1]
+    def _slots(self, keys: np.ndarray) -> np.ndarray:
+        mixed = keys * _GOLDEN
         mixed >>= self._shift
         return mixed.view(np.int64)
 
 
-def _is_long(heads: np.ndarray) -> np.ndarray:
-    return heads.view(np.uint8)[:, -1] != 0  # type: ignore[no-any-return]
+def joined(words: Sequence[str]) -> bytes:
+    """The tokens in UTF-8, each followed by a NUL. One that is no string gives a bare TypeError."""
+    data = "\0".join(words).encode(errors="surrogatepass") + b"\0"
+    if data.count(0) == len(words):
+        return data
+    return b"".join(w.encode(errors="surrogatepass").replace(b"\0", _NUL) + b"\0" for w in words)
 
 
-def _heads(words: Sequence[str]) -> np.ndarray:
-    """(words, 2): the first bytes of each word, and then zeros."""
-    data = "\0".join(words).encode("utf-8", "surrogatepass") + bytes(_WIDTH)
-    room = len(data) - _WIDTH + 1
-    ends = (np.frombuffer(data, np.uint8, room) == 0).nonzero()[0]
-    starts = np.append(0, ends[:-1] + 1)
-    heads = (
-        np.ndarray(room, f"V{_WIDTH}", data, strides=(1,))[starts].view(np.uint64).reshape(-1, 2)
-    )
-    heads &= _MASKS.take(ends - starts, 0, mode="clip")
-    return heads
+def parted(data: bytes) -> list[str]:
+    """The tokens that were `joined`."""
+    return list(map(_decoded, data.split(b"\0")[:-1]))
+
+
+def _decoded(token: bytes) -> str:
+    return token.replace(_NUL, b"\0").decode(errors="surrogatepass")

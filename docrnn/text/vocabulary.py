@@ -15,7 +15,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.text.checking import check_tokens
-from docrnn.text.lookup import QuickLookup
+from docrnn.text.lookup import KeyTable, Packed, joined
 from docrnn.utils.hashing import scramble
 
 UNKNOWN = 0
@@ -123,18 +123,16 @@ class Vocabulary:
             return self.ids(words, position)
         return LongText(lambda start, stop: self.ids(words[start:stop], position), len(words))
 
-    def many_ids(self, words: Sequence[str]) -> np.ndarray:
-        """As `ids`, and faster for thousands. A token that is no string gives a bare TypeError."""
-        ids, missed = self._quick.find(words)
-        found = map(
-            self.index.get, map(words.__getitem__, missed.tolist()), itertools.repeat(UNKNOWN)
-        )
-        ids[missed] = np.fromiter(found, np.int32, len(missed))
-        return ids
+    def find(self, tokens: Packed) -> np.ndarray:
+        return self._word_table.find(tokens.keys())
 
     @cached_property
-    def _quick(self) -> QuickLookup:
-        return QuickLookup(self.words)
+    def _word_table(self) -> KeyTable:
+        return KeyTable(Packed.of_joined([joined(self.words)]).keys(), 1)
+
+    @cached_property
+    def _ngram_table(self) -> KeyTable:
+        return KeyTable(self.keys, self.word_rows)
 
     def ids(self, words: Sequence[str], position: int = 0) -> np.ndarray:
         try:
@@ -172,7 +170,7 @@ class Vocabulary:
         parts = [(owners | tokens)[tokens != UNKNOWN]]
         for n, (keys, known) in enumerate(_runs(tokens, self.longest) if len(self.keys) else (), 1):
             within = known & (owners[:-n] == owners[n:])
-            features = self._look_up(keys[within])
+            features = self._ngram_table.find(keys[within])
             parts.append((owners[n:][within] | features)[features != UNKNOWN])
         pairs = np.concatenate([np.full(1, -1), *parts, firsts[-1:]], dtype=kind)  # two sentinels
         pairs.sort()
@@ -187,7 +185,7 @@ class Vocabulary:
         names = {feature: self.words[feature - 1] for feature in set(ids.tolist()) - {UNKNOWN}}
         if len(self.keys):
             for n, (keys, known) in enumerate(_runs(ids, self.longest), 2):
-                features = self._look_up(keys) * known
+                features = self._ngram_table.find(keys) * known
                 for start in features.nonzero()[0].tolist():
                     names[int(features[start])] = " ".join(words[start : start + n])
         return names
@@ -196,17 +194,7 @@ class Vocabulary:
         for start in range(0, len(text), SLICE_TOKENS):
             yield text[start : start + SLICE_TOKENS]
         if len(self.keys):
-            yield from map(self._look_up, ngram_keys(text, self.longest))
-
-    @cached_property
-    def _sorted_keys(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.keys)
-        return self.keys[order], order + self.word_rows
-
-    def _look_up(self, keys: np.ndarray) -> np.ndarray:
-        known, features = self._sorted_keys
-        places = known[:-1].searchsorted(keys)
-        return features[places] * (known[places] == keys)
+            yield from map(self._ngram_table.find, ngram_keys(text, self.longest))
 
     def document_shares(self) -> tuple[np.ndarray, float]:
         """Return the document frequencies and the number of documents, estimated if need be."""
