@@ -9,13 +9,12 @@ from benchmarks.machine import afresh, timed
 from benchmarks.markdown import amount, table
 from benchmarks.options import Figures, Jobs, Options, Results, Unavailable
 
-CORPORA = ("stackoverflow", "20ng")
+CORPORA = ("stackoverflow",)
 _TEACHERS_TEXTS = 300  # MiniLM would take minutes over all of them
 TITLES = {
     "docrnn-glove": "DocRNN with GloVe",
     "docrnn-minilm": "DocRNN with MiniLM",
     "minilm": "MiniLM itself",
-    "model2vec": "model2vec",
 }
 
 
@@ -43,12 +42,12 @@ def _time(method: str, name: str, options: Options) -> Figures:
             sources.locate(sources.GLOVE, options.data) if "glove" in method else teacher.MINILM
         )
         model, train_s = timed(methods.train_docrnn, corpus.train, options, pretrained=source)
-        seconds = timed(model.encode, test.texts, tokenizer=corpora.words)[1]
     else:
-        model = getattr(teacher, method)(options)
-        train = corpus.train.sample(_TEACHERS_TEXTS) if method == "minilm" else corpus.train
+        model = teacher.minilm(options)
+        train = corpus.train.sample(_TEACHERS_TEXTS)
         train_s = timed(model.encode, train.texts)[1] * len(corpus.train) / len(train)
-        seconds = timed(model.encode, test.texts)[1]
+    model.encode(test.texts[:50])  # the first call may fill caches
+    seconds = timed(model.encode, test.texts)[1]
     return {"train_s": train_s, "text_ms": 1000 * seconds / len(test)}
 
 

@@ -1,6 +1,7 @@
 """From a document's blocks of features to the vector that users get."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,18 +24,19 @@ def read_out(
     else:
         vectors = balanced(readout.blocks[0], features[0])
     if len(readout.landmarks):
-        pulls = pull(readout, vectors, config)
+        share: Any = 1
         if half := readout.half_pull.item():  # a pull would blur the exact subject of a short query
-            squares = (sizes * sizes)[:, None]
-            pulls *= squares / (squares + half * half)
-        vectors = unit(vectors + pulls)
+            squares = sizes.item() ** 2 if len(sizes) == 1 else np.float32(sizes[:, None]) ** 2
+            share = squares / (squares + half * half)
+        vectors += pull(readout, vectors, config, share)
+        vectors = unit(vectors)
     vectors *= features[0].any(1, keepdims=True)
     return vectors
 
 
 def side_by_side(blocks: Sequence[Block], features: Sequence[np.ndarray]) -> np.ndarray:
     pairs = zip(blocks, features, strict=True)
-    return np.hstack([block.weight * balanced(block, rows) for block, rows in pairs])
+    return np.concatenate([block.weight * balanced(block, rows) for block, rows in pairs], 1)
 
 
 def balanced(block: Block, rows: np.ndarray) -> np.ndarray:
@@ -42,11 +44,13 @@ def balanced(block: Block, rows: np.ndarray) -> np.ndarray:
 
 
 def whitened(block: Block, rows: np.ndarray) -> np.ndarray:
-    return rows @ block.whitener if len(block.whitener) else rows
+    return rows.dot(block.whitener) if len(block.whitener) else rows
 
 
-def pull(readout: Readout, vectors: np.ndarray, config: Config) -> np.ndarray:
-    """Each vector's step towards the landmarks near it."""
-    attention = np.exp(np.float32(config.landmark_sharpness) * (vectors @ readout.landmarks.T))
-    attention *= np.float32(config.landmark_pull) / attention.sum(1, keepdims=True)
-    return attention @ readout.landmarks
+def pull(readout: Readout, vectors: np.ndarray, config: Config, share: Any = 1) -> np.ndarray:
+    """Each vector's step towards the landmarks near it, or a `share` of that."""
+    attention = vectors.dot(readout.landmarks.T)
+    attention *= config.landmark_sharpness
+    np.exp(attention, attention)
+    attention *= share * config.landmark_pull / np.add.reduce(attention, 1, keepdims=True)
+    return attention.dot(readout.landmarks)

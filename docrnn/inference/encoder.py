@@ -14,7 +14,7 @@ from docrnn.inference.order import Reader
 from docrnn.inference.splitting import splitter_of, warning_for
 from docrnn.inference.topic import Pooler
 from docrnn.state import State
-from docrnn.text.checking import Splitter, check_tokens, words_of
+from docrnn.text.checking import Splitter, words_of
 from docrnn.text.lookup import Packed, joined, parted
 from docrnn.text.vocabulary import SLICE_TOKENS
 from docrnn.tokenizer import tokenize
@@ -23,6 +23,7 @@ from docrnn.utils.threads import in_parallel
 Source = str | Sequence[str]  # a string for `tokenize`, or tokens
 
 _BLOCK_DOCUMENTS = 512
+_BLOCK_TOKENS = 1 << 17
 _TOKEN_CHARACTERS = 6  # in prose, with the space
 
 
@@ -108,12 +109,12 @@ def _features(state: State, texts: list[Any], position: int) -> Features:
     pooler = state.derived(Pooler)
     if len(texts) == 1:
         reading = pooler.read_one(_tokens(texts[0]), position)
-    elif set(map(type, texts)) == {str}:
+    elif bytes not in set(map(type, texts)):
         reading = pooler.read(Packed.of_strings(texts))
     else:
         texts = [text if isinstance(text, bytes) else joined(tokenize(text)) for text in texts]
         reading = pooler.read(Packed.of_joined(texts))
-    blocks = [pooler.pool(reading.weights)]
+    blocks = [reading.pooled]
     if state.config.recipe == 1:
         blocks = [state.derived(JointEncoder).encode(reading, *blocks)]
     elif state.reader:
@@ -135,18 +136,20 @@ def _tokens(text: Source | bytes) -> Sequence[str]:
 
 def _in_blocks(texts: Iterable[Source]) -> Iterator[tuple[list[Any], int]]:
     """Yield some texts, and the position of the first. A long text comes alone."""
-    block, room, first = list[Any](), SLICE_TOKENS, 0
+    block, room, first = list[Any](), _BLOCK_TOKENS, 0
     for text in texts:
-        size = len(text) // _TOKEN_CHARACTERS if isinstance(text, str) else len(text)
+        item: Source | bytes = text
+        size = len(text)
+        if size > SLICE_TOKENS:
+            item, size = text[:], _BLOCK_TOKENS + 1  # a copy, since a stream may reuse its list
+        elif isinstance(text, str):
+            size //= _TOKEN_CHARACTERS
+        else:
+            item = joined(text, first + len(block))
         if block and (size > room or len(block) == _BLOCK_DOCUMENTS):
             yield block, first
-            block, room, first = [], SLICE_TOKENS, first + len(block)
-        # Tokens are copied, since a stream may reuse its list. As bytes, threads share no object.
-        try:
-            block.append(text[:] if isinstance(text, str) or size > room else joined(text))
-        except TypeError:
-            check_tokens(text, first + len(block))
-            raise
+            block, room, first = [], _BLOCK_TOKENS, first + len(block)
+        block.append(item)
         room -= size
     if block:
         yield block, first

@@ -4,16 +4,20 @@ Each of some random directions is cut so that about a sixth of all states pass i
 with d = 0, so that its states carry word order rather than repeat the topic.
 """
 
+import itertools
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array
 
 from docrnn.inference.topic import Reading
-from docrnn.network.language_model import START, states, symbol_table
+from docrnn.network.language_model import START, symbol_table
 from docrnn.state import State
 from docrnn.text.vocabulary import LongText, Text
 from docrnn.utils.matrices import spans
 
-_GROUP_TOKENS = 2048  # so that a group's features stay in the processor's cache
+_PADDING = START - 1
+_SORTED_STEPS = 8  # few segments are alike for longer
+_GROUP_TOKENS = 4096  # so that a group's features stay in the processor's cache
 _SMOOTHING = np.float32(0.1)  # a bare square root would magnify rounding near zero
 
 
@@ -31,23 +35,41 @@ class Reader:
         """(documents, regions), from some evenly spaced segments of each document."""
         inputs, owners, sizes = self._segments(reading.ids, reading.starts)
         total = np.zeros((len(reading.sizes), len(self._cuts)), np.float32)
-        by_size, first = np.argsort(-sizes, kind="stable"), 0
-        while first < len(by_size):
-            steps = sizes[by_size[first]]
-            group = by_size[first : first + max(1, _GROUP_TOKENS // steps)]
-            x = inputs[:steps, group]
-            passed = states(self._L[x], self._H).reshape(x.size, -1) @ self._regions
-            passed -= self._cuts
-            np.maximum(passed, 0, out=passed)
-            counts = ((np.arange(steps)[:, None] < sizes[group]) & (x != START)).ravel()
-            if len(total) == 1:
-                total += counts.astype(np.float32) @ passed
-            else:
-                own, rows = np.unique(owners[group], return_inverse=True)
-                tokens = (counts.astype(np.float32), np.tile(rows, steps), np.arange(x.size + 1))
-                total[own] += csr_array(tokens, (x.size, len(own))).T @ passed
-            first += len(group)
+        inside = np.arange(len(inputs))[:, None] < sizes
+        counted = inside & (inputs != START)
+        if len(total) == 1:
+            h = self._L[inputs]
+            for step, now in enumerate(h):
+                np.tanh(now + h[step - 1].dot(self._H) if step else now, now)
+            total += self._passed(h[counted]).sum(0)
+        else:
+            inputs[~inside] = _PADDING
+            alike = np.lexsort(inputs[:_SORTED_STEPS][::-1])
+            ends = np.flatnonzero(np.diff(sizes[alike].cumsum() // _GROUP_TOKENS)) + 1
+            for group in np.split(alike, ends):
+                h, rows = self._distinct_states(inputs[: sizes[group].max(), group])
+                steps, segments = counted[:, group].nonzero()
+                own, places = np.unique(owners[group], return_inverse=True)
+                entries = np.ones(len(steps), np.float32), (places[segments], rows[steps, segments])
+                total[own] += coo_array(entries, (len(own), len(h))).tocsr() @ self._passed(h)
         return np.sqrt(total + _SMOOTHING**2) - _SMOOTHING
+
+    def _distinct_states(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Neighbours that begin alike share states. Return these, and each input's row of them."""
+        is_new = inputs != _PADDING
+        is_new[:, 1:] &= np.logical_or.accumulate(inputs[:, 1:] != inputs[:, :-1])
+        rows = is_new.cumsum().reshape(inputs.shape) - 1
+        h, earlier = self._L.take(inputs[is_new], 0), np.roll(rows, 1, 0)[is_new]
+        for start, stop in itertools.pairwise([0, *(rows[:, -1] + 1).tolist()]):
+            if start:
+                h[start:stop] += h.take(earlier[start:stop], 0).dot(self._H)
+            np.tanh(h[start:stop], h[start:stop])
+        return h, rows
+
+    def _passed(self, h: np.ndarray) -> np.ndarray:
+        passed = h.dot(self._regions)
+        passed -= self._cuts
+        return np.maximum(passed, 0, out=passed)
 
     def _segments(self, ids: Text, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The inputs, (steps, segments); each segment's document, and its length."""

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from docrnn.inference.spelling import Guesses, speller_of
 from docrnn.state import State
 from docrnn.text.lookup import Packed
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
 
-_DENSE_FEATURES = 4096
+_ROWS_AT_ONCE = 256  # so that their copy stays in the processor's cache
 _SPELLED_WORDS = 20  # spelling fades out between this many distinct known words and twice as many
 _UNFAMILIAR = 3  # times as much weight in unknown words as in known ones
 
@@ -22,7 +22,7 @@ class Reading(NamedTuple):
     ids: Text  # of them all, joined; a long text comes alone
     starts: np.ndarray  # (documents + 1,), in `ids`
     sizes: np.ndarray  # (documents,), the number of distinct known features
-    weights: csr_array | tuple[np.ndarray, np.ndarray]  # of features; for one text, no matrix
+    pooled: np.ndarray  # (documents, vector_size), zero where there is nothing to go on
     unfamiliar: int  # documents whose few known words must stand for many unknown ones
 
 
@@ -36,19 +36,21 @@ class Pooler:
 
     def read(self, tokens: Packed) -> Reading:
         ids, starts = self._vocabulary.find(tokens), tokens.starts
-        bags = self._vocabulary.bags(ids, starts)
-        sizes, weights = np.diff(bags.starts), bags.matrix(self._idf)
+        # By columns, a row of G is fetched once for all the documents that hold its word.
+        weights = self._vocabulary.occurrences(ids, starts)
+        weights.data = (np.log(weights.data) + 1) * self._idf.repeat(np.diff(weights.indptr))
+        count, pooled = len(starts) - 1, self.pool(weights)
+        sizes = np.bincount(weights.indices, minlength=count)
+        known = weights @ np.ones_like(self._idf)
         places = (ids == UNKNOWN).nonzero()[0]
         owners = starts.searchsorted(places, side="right") - 1
         spelled = sizes[owners] < 2 * _SPELLED_WORDS
         if self._spelling and spelled.any():
-            unknown = tokens.words(places[spelled])
-            weights += self._spelled(unknown, owners[spelled].tolist(), sizes).matrix(
-                *weights.shape
-            )
-        known = weights.sum(1)
-        missed = np.bincount(owners, minlength=len(sizes)) * self._unknown_weight
-        return Reading(ids, starts, sizes, weights, int(np.sum((known > 0) & (known < missed))))
+            guessed = self._spelled(tokens.words(places[spelled]), owners[spelled].tolist(), sizes)
+            pooled += self.pool(guessed.matrix(*weights.shape))
+            known += np.bincount(guessed.rows, guessed.weights, count)
+        missed = np.bincount(owners, minlength=count) * self._unknown_weight
+        return Reading(ids, starts, sizes, pooled, int(np.sum((known > 0) & (known < missed))))
 
     def read_one(self, words: Sequence[str], position: int) -> Reading:
         """As `read`, without the sparse matrices that would take most of one text's time."""
@@ -61,21 +63,19 @@ class Pooler:
             guessed = self._spelled(unknown, [0] * missing, sizes)
             features = np.concatenate([features, guessed.features])
             weights = np.concatenate([weights, guessed.weights])
-        unfamiliar = int(0 < weights.sum() < missing * self._unknown_weight)
-        return Reading(ids, np.array([0, len(ids)]), sizes, (features, weights), unfamiliar)
+        pooled = weights[None, :_ROWS_AT_ONCE].dot(self._G.take(features[:_ROWS_AT_ONCE], 0))
+        for first in range(_ROWS_AT_ONCE, len(features), _ROWS_AT_ONCE):
+            some = slice(first, first + _ROWS_AT_ONCE)
+            pooled += weights[some].dot(self._G.take(features[some], 0))
+        unfamiliar = int(missing and 0 < np.add.reduce(weights) < missing * self._unknown_weight)
+        return Reading(ids, np.array([0, len(ids)]), sizes, pooled, unfamiliar)
 
-    def pool(self, weights: csr_array | tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-        """Return (documents, vector_size), zero where there is nothing to go on."""
-        if isinstance(weights, tuple):
-            features, values = weights
-            if len(features) <= _DENSE_FEATURES:
-                return values[None] @ self._G.take(features, 0)
-            weights = csr_array((values, features, [0, len(features)]), (1, len(self._G)))
+    def pool(self, weights: csr_array | csc_array) -> np.ndarray:
+        """Return (documents, vector_size), given the weights of their features."""
         if self._G.dtype == np.float32:
             return weights @ self._G
-        rows, columns = np.unique(weights.indices, return_inverse=True)  # a half-precision map
-        local = csr_array((weights.data, columns, weights.indptr), (weights.shape[0], len(rows)))
-        return local @ self._G[rows].astype(np.float32)
+        used = np.unique(weights.nonzero()[1])  # of a half-precision table, convert only these
+        return weights.tocsc()[:, used] @ self._G[used].astype(np.float32)
 
     def guesses(self, words: Sequence[str]) -> Guesses:
         """The pooling weights that stand in for each unknown word."""

@@ -81,11 +81,14 @@ class EncodedCorpus:
         while first < len(self):
             end = int(starts.searchsorted(starts[first] + _GROUP_TOKENS, side="right")) - 1
             end = min(max(end, first + 1), first + _GROUP_TOKENS)
-            ids = (
-                self.text(first) if end == first + 1 else self._ids.read(starts[first], starts[end])
-            )
-            bag, places = vocabulary.bags(ids, starts[first : end + 1] - starts[first])
-            self._bag_starts[first : end + 1] = len(self._bags) + places
+            if end == first + 1:
+                bag = vocabulary.bag(self.text(first))
+                places = np.array([0, len(bag.features)])
+            else:
+                ids, own = self._ids.read(starts[first], starts[end]), starts[first : end + 1]
+                rows = vocabulary.occurrences(ids, own - own[0]).tocsr()
+                bag, places = Bag(rows.indices, rows.data.astype(np.int32)), rows.indptr
+            self._bag_starts[first : end + 1] = len(self._bags) + places.astype(np.int64)
             self._bags.append(np.stack(bag, axis=1))
             self.counts += np.bincount(*bag, vocabulary.size).astype(np.int64)
             self.frequencies += np.bincount(bag.features, minlength=vocabulary.size)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from docrnn.text.checking import check_tokens
 from docrnn.tokenizer import WORD_BYTES, tokenize
 from docrnn.utils.hashing import scramble
 from docrnn.utils.matrices import spans
@@ -102,9 +103,13 @@ class KeyTable:
         return mixed.view(np.int64)
 
 
-def joined(words: Sequence[str]) -> bytes:
-    """The tokens in UTF-8, each followed by a NUL. One that is no string gives a bare TypeError."""
-    data = "\0".join(words).encode(errors="surrogatepass") + b"\0"
+def joined(words: Sequence[str], position: int = 0) -> bytes:
+    """The tokens in UTF-8, each followed by a NUL. `position` is for error messages."""
+    try:
+        data = "\0".join(words).encode("utf-8", "surrogatepass") + b"\0"
+    except TypeError:
+        check_tokens(words, position)
+        raise
     if data.count(0) == len(words):
         return data
     return b"".join(w.encode(errors="surrogatepass").replace(b"\0", _NUL) + b"\0" for w in words)

@@ -7,12 +7,13 @@ import dataclasses
 import hashlib
 import itertools
 import json
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from docrnn.text.checking import check_tokens
 from docrnn.text.lookup import KeyTable, Packed, joined
@@ -135,14 +136,13 @@ class Vocabulary:
         return KeyTable(self.keys, self.word_rows)
 
     def ids(self, words: Sequence[str], position: int = 0) -> np.ndarray:
+        """For one text, which takes the dictionary less time than `find` needs to get going."""
         try:
-            found = map(self.index.get, words, itertools.repeat(UNKNOWN))
-            ids = np.fromiter(found, np.int32, len(words))
+            "".join(words)  # the quickest check that all are strings
         except TypeError:
             check_tokens(words, position)
-            raise
-        check_tokens(map(words.__getitem__, (ids == UNKNOWN).nonzero()[0].tolist()), position)
-        return ids
+        found = map(self.index.get, words, itertools.repeat(UNKNOWN))
+        return np.frombuffer(struct.pack(f"{len(words)}i", *found), np.int32)  # beats fromiter
 
     def bag(self, text: Text) -> Bag:
         if isinstance(text, LongText):
@@ -157,27 +157,22 @@ class Vocabulary:
         ends = (ordered[1:] != ordered[:-1]).nonzero()[0]
         return Bag(ordered[ends[1:]], ends[1:] - ends[:-1])
 
-    def bags(self, ids: Text, starts: np.ndarray) -> Bags:
-        """The bags of the documents `ids[starts[n]:starts[n + 1]]`. A long one must come alone."""
-        if len(starts) == 2:
-            bag = self.bag(ids)
-            return Bags(bag, np.array([0, len(bag.features)]))
-        # One number for each pair of a document and a feature; 32 bits sort twice as fast.
-        tokens, bits = ids[:], self.size.bit_length()
-        kind: type[np.signedinteger] = np.int32 if len(starts) << bits < 2**31 else np.int64
-        firsts = np.arange(len(starts), dtype=kind) << bits
-        owners = firsts[:-1].repeat(np.diff(starts))
-        parts = [(owners | tokens)[tokens != UNKNOWN]]
-        for n, (keys, known) in enumerate(_runs(tokens, self.longest) if len(self.keys) else (), 1):
-            within = known & (owners[:-n] == owners[n:])
-            features = self._ngram_table.find(keys[within])
-            parts.append((owners[n:][within] | features)[features != UNKNOWN])
-        pairs = np.concatenate([np.full(1, -1), *parts, firsts[-1:]], dtype=kind)  # two sentinels
-        pairs.sort()
-        ends = (pairs[1:] != pairs[:-1]).nonzero()[0]
-        pairs = pairs.take(ends[1:])
-        bag = Bag((pairs & (1 << bits) - 1).astype(np.int32, copy=False), ends[1:] - ends[:-1])
-        return Bags(bag, pairs.searchsorted(firsts))
+    def occurrences(self, ids: np.ndarray, starts: np.ndarray) -> csc_array:
+        """(documents, features): how often each occurs in `ids[starts[n]:starts[n + 1]]`."""
+        width = self.longest if len(self.keys) else 1
+        features = np.zeros((len(ids), width), np.int32)  # those that begin at each token
+        features[:, 0] = ids
+        for n, (keys, known) in enumerate(_runs(ids, width), 1):
+            features[: len(keys), n] = self._ngram_table.find(keys) * known
+            crossing = starts[1:, None] - np.arange(1, n + 1)
+            features[crossing[crossing >= 0], n] = UNKNOWN
+        parts = np.ones(features.size, np.float32), features.ravel(), (starts * width).astype("i4")
+        # Turning rows into columns is a counting sort, and twice as fast as NumPy's sort.
+        counts = csr_array(parts, (len(starts) - 1, self.size)).tocsc()
+        counts.sum_duplicates()
+        first = counts.indptr[1]  # drops the unknown token
+        parts = counts.data[first:], counts.indices[first:], (counts.indptr - first).clip(0)
+        return csc_array(parts, counts.shape)
 
     def names(self, words: Sequence[str]) -> dict[int, str]:
         """Spell out each known feature of a document."""

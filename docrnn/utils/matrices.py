@@ -36,6 +36,8 @@ def lengths(rows: np.ndarray) -> np.ndarray:
 
 def unit(rows: np.ndarray, floor: float = 1e-12) -> np.ndarray:
     """Scale each row to length 1. Rows shorter than `floor` stay short, and zero stays zero."""
+    if rows.size == rows.shape[-1]:  # one row, for which each call of NumPy's counts
+        return rows / max(math.sqrt(np.vdot(rows, rows)), floor)
     return rows / np.maximum(lengths(rows), floor)[..., None]
 
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pytest
 
-from docrnn import DocRNN, Index, TaggedDocument
+from docrnn import DocRNN, Index, TaggedDocument, tokenize
 from docrnn.cli import main
 from docrnn.sklearn import DocRNNTransformer
 
@@ -87,3 +87,19 @@ def test_encode_takes_the_calls_of_sentence_transformers_and_mteb(trained_model)
         trained_model.encode(batches, **mteb),
     ):
         np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.filterwarnings("ignore:.*document")
+def test_a_text_has_one_vector_alone_and_in_any_batch(trained_model):
+    odd = ["", "t0w1 T0W1 t0w11x", "zzz", "t1w2 é t1w3", "\x1b[31mc1", "c1 " * 70_000 + "t0w11x"]
+    alone = np.array([trained_model.infer_vector(tokenize(text)) for text in odd])
+    assert alone[1].any() and not alone[2].any()
+    texts, expected = odd + odd[:5] * 250, np.concatenate([alone, *[alone[:5]] * 250])
+    np.testing.assert_allclose(trained_model.encode(texts), expected, atol=1e-5)
+    found = trained_model.infer_vectors(map(tokenize, texts))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_a_token_that_is_no_string_is_named_with_its_document(trained_model):
+    with pytest.raises(TypeError, match="Document 600: tokens must be strings, received int"):
+        trained_model.infer_vectors([["c1"]] * 600 + [["c1", 2]])

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 from docrnn.config import Config
@@ -107,14 +107,3 @@ def test_an_update_fills_only_the_room_that_the_cap_leaves():
     counts = {"old": 9, "common": 8, "rare": 3}
     assert choose_words(counts, Config(max_final_vocab=3), None, {"old", "older"}) == ["common"]
     assert choose_words(counts, Config(max_final_vocab=1), None, {"old", "older"}) == []
-
-
-WORDS = st.text("ab\0é\ud800", max_size=9) | st.text("ab", min_size=14, max_size=18)
-
-
-@given(st.lists(WORDS, unique=True, max_size=30), st.lists(WORDS, min_size=1, max_size=30))
-@example(["a" * 15, "a" * 16, "a" * 17, "", "?" * 16], ["a" * 18, "a"])
-def test_many_ids_are_the_dictionarys(known, others):
-    vocabulary = Vocabulary.empty(1).with_words(known)
-    for words in (known + others, [word for word in known + others if "\0" not in word] + ["a"]):
-        assert vocabulary.many_ids(words).tolist() == [vocabulary.index.get(w, 0) for w in words]
