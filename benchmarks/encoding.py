@@ -29,7 +29,7 @@ def jobs(options: Options) -> Jobs:
         yield "both", title, partial(afresh, _in_turns, name, settings, options)
 
 
-def _peer() -> Any:
+def peer() -> Any:
     """model2vec as distilled from MiniLM, but with random rows: as fast, and needs no PyTorch."""
     try:
         import model2vec_rs  # noqa: F401  (without it, older releases are far slower)
@@ -47,11 +47,11 @@ def _peer() -> Any:
 
 def _in_turns(name: str, settings: dict[str, Any], options: Options) -> Figures:
     """Each side's microseconds a text, in each round."""
-    peer, corpus = _peer(), corpora.load(name, options)
+    static, corpus = peer(), corpora.load(name, options)
     model, texts = methods.train_docrnn(corpus.train, options, **settings), corpus.test.texts
     # DocRNN reads every word, and model2vec by default only the first 512 pieces.
-    sides = {"docrnn": model.encode, "whole": partial(peer.encode, max_length=None)}
-    sides["cut"] = peer.encode
+    sides = {"docrnn": model.encode, "whole": partial(static.encode, max_length=None)}
+    sides["cut"] = static.encode
     with warnings.catch_warnings(action="ignore"):  # of the few texts with no known word
         rounds = [[timed(side, texts)[1] for side in sides.values()] for _ in range(_ROUNDS + 1)]
     microseconds = 1e6 / len(texts) * np.array(rounds[1:])  # the first round fills caches

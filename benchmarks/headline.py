@@ -37,7 +37,7 @@ def _speed(folder: Path) -> str:
         f"**Speed.** On 20 Newsgroups it trains {ratio('20ng', 'train_s')} as fast as Doc2Vec "
         f"(PV-DBOW, 40 epochs), and infers {ratio('20ng', 'single_ms')} as fast, or "
         f"{ratio('20ng', 'bulk_ms')} in bulk. On short texts, leaving out TensorFlow's import, it "
-        f"trains at {', '.join(short)}. Each is the median of three rounds, taken in turns."
+        f"trains at {', '.join(short)}. Each is the mean of two rounds, taken in turns."
     )
 
 

@@ -21,9 +21,9 @@ from benchmarks.machine import afresh, timed
 from benchmarks.markdown import amount, table
 from benchmarks.options import Figures, Jobs, Options, Results
 
-_ROUNDS = 3
+_ROUNDS = 2
 _SAMPLE = 1000  # texts. On all of them the peer would take as long as in training
-_SHORT = (("banking77", 3000), ("banking77", 10_003), ("stackoverflow", 16_000))
+_SHORT = (("banking77", 3000), ("banking77", 10_003))
 _ROWS = {
     "bare_s": "training, without the import (s)",
     "train_s": "training, with the import (s)",

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from functools import partial
 
-from benchmarks import corpora, methods, sources, teacher
+from benchmarks import corpora, encoding, methods, sources, teacher
 from benchmarks.machine import afresh, timed
 from benchmarks.markdown import amount, table
 from benchmarks.options import Figures, Jobs, Options, Results, Unavailable
 
-CORPORA = ("stackoverflow",)
+CORPORA = ("stackoverflow", "20ng")
 _TEACHERS_TEXTS = 300  # MiniLM would take minutes over all of them
 TITLES = {
     "docrnn-glove": "DocRNN with GloVe",
     "docrnn-minilm": "DocRNN with MiniLM",
     "minilm": "MiniLM itself",
+    "model2vec": "model2vec",
 }
 
 
@@ -43,8 +44,8 @@ def _time(method: str, name: str, options: Options) -> Figures:
         )
         model, train_s = timed(methods.train_docrnn, corpus.train, options, pretrained=source)
     else:
-        model = teacher.minilm(options)
-        train = corpus.train.sample(_TEACHERS_TEXTS)
+        model = teacher.minilm(options) if method == "minilm" else encoding.peer()
+        train = corpus.train.sample(_TEACHERS_TEXTS) if method == "minilm" else corpus.train
         train_s = timed(model.encode, train.texts)[1] * len(corpus.train) / len(train)
     model.encode(test.texts[:50])  # the first call may fill caches
     seconds = timed(model.encode, test.texts)[1]

@@ -7,7 +7,6 @@ import dataclasses
 import hashlib
 import itertools
 import json
-import struct
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -142,7 +141,7 @@ class Vocabulary:
         except TypeError:
             check_tokens(words, position)
         found = map(self.index.get, words, itertools.repeat(UNKNOWN))
-        return np.frombuffer(struct.pack(f"{len(words)}i", *found), np.int32)  # beats fromiter
+        return np.fromiter(found, np.int32, len(words))
 
     def bag(self, text: Text) -> Bag:
         if isinstance(text, LongText):

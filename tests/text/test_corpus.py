@@ -12,7 +12,7 @@ from docrnn.config import Config
 from docrnn.text import segments
 from docrnn.text.counting import choose_words, count_words
 from docrnn.text.spool import Spool
-from docrnn.text.vocabulary import Bag, Bags, Vocabulary
+from docrnn.text.vocabulary import Bag, Bags
 from docrnn.training import preparation
 from docrnn.training.joint.batches import JointBatcher
 from docrnn.training.joint.recipe import JointRecipe
