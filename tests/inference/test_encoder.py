@@ -65,7 +65,7 @@ def test_an_index_splits_as_encode_does(tmp_path):
     with Index.create(tmp_path / "a.db", untrained(list("MKVL"))) as index:
         with pytest.warns(UserWarning, match="into characters"):
             index.add(["a", "b"], ["MKV", "M K V"])
-        assert index.similar("a")[0][:2] == ("b", pytest.approx(1, abs=1e-5))
+        assert index.similar("a", mode="vector")[0][:2] == ("b", pytest.approx(1, abs=1e-5))
 
 
 @pytest.mark.filterwarnings("error")
