@@ -27,7 +27,7 @@ _TASKS_AHEAD_PER_THREAD = 2
 
 
 def infer_vectors(model: DocRNN, bag: Bag) -> da.Array:
-    """Describe the vectors of a bag of token lists or `TaggedDocument`s as a lazy array.
+    """Describe the vectors of a bag of strings, token lists or `TaggedDocument`s as a lazy array.
 
     Returns:
         (documents, vector_size), float32, in the bag's order, with a chunk for each partition.
@@ -37,7 +37,7 @@ def infer_vectors(model: DocRNN, bag: Bag) -> da.Array:
         raise TypeError(f"Expected a DocRNN as `model`, received {type(model).__name__}.")
     if not isinstance(bag, Bag):
         raise TypeError(
-            f"Expected a Dask bag of token lists, received {type(bag).__name__}. "
+            f"Expected a Dask bag of texts, received {type(bag).__name__}. "
             "Make one with dask.bag.from_sequence, or with to_bag() from a column."
         )
     shared = as_task(model)
@@ -94,4 +94,4 @@ def as_task(model: DocRNN) -> Any:
 
 
 def _infer_partition(model: DocRNN, partition: Iterable[Any]) -> np.ndarray:
-    return model.infer_vectors(partition)
+    return model._encoder().encode(partition)

@@ -37,6 +37,12 @@ def test_the_array_is_lazy_and_in_order_with_empty_partitions(trained_model, top
     np.testing.assert_allclose(array.compute(scheduler="sync"), expected, atol=1e-5, strict=True)
 
 
+def test_a_bag_of_strings_is_split_as_encode_does(trained_model):
+    texts = ["T0W1, c1!", "t1w1", "t2w1 t2w2"]
+    found = infer_vectors(trained_model, dask.bag.from_sequence(texts, 2)).compute(scheduler="sync")
+    np.testing.assert_allclose(found, trained_model.encode(texts), atol=1e-5)
+
+
 def test_the_command_equals_a_local_run(client, trained_model, topic_documents, tmp_path, capsys):
     trained_model.save(tmp_path / "model.h5")
     for part in range(8):
