@@ -125,7 +125,7 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         return tags
 
 
-def _texts(X: Any) -> Iterator[str | list[str]]:
+def _texts(X: Any) -> Iterator[Any]:
     if isinstance(X, str | bytes) or not isinstance(X, Iterable):
         raise ValueError(
             f"Expected an iterable of texts, received one {type(X).__name__}. "
@@ -144,14 +144,10 @@ def _texts(X: Any) -> Iterator[str | list[str]]:
     return (_text(text, position) for position, text in enumerate(X))
 
 
-def _text(text: Any, position: int) -> str | list[str]:
-    if isinstance(text, str):
-        return text
+def _text(text: Any, position: int) -> Any:
     text = getattr(text, "words", text)
-    if isinstance(text, np.ndarray):
-        return text.tolist()
-    if isinstance(text, list | tuple):
-        return text if isinstance(text, list) else list(text)
+    if isinstance(text, str | list | tuple | np.ndarray):
+        return text
     raise ValueError(
         f"Text {position}: expected a str or a list of tokens, received "
         f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."

@@ -3,6 +3,7 @@
 import io
 import itertools
 import os
+import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any
@@ -16,6 +17,7 @@ Tag = int | str
 Document = tuple[Sequence[str], list[Tag] | None]  # None for a text that is to be numbered
 Splitter = Callable[[str], Sequence[str]]
 
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _TOKENISE = "Tokenise it first, for example with docrnn.tokenize(text)."
 
 
@@ -119,14 +121,15 @@ def words_of(document: Any, position: int = 0) -> Sequence[str]:
     return words.tolist() if isinstance(words, np.ndarray) else list(words)
 
 
-def check_tokens(words: Iterable[Any], position: int) -> None:
-    """Raise if a token is no string. Callers run this only once they have cause to."""
-    for kind in set(map(type, words)):
-        if not issubclass(kind, str):
-            raise TypeError(
-                f"Document {position}: tokens must be strings, received {kind.__name__}. "
-                "Pass one flat list of str for each document."
-            )
+def check_tokens(words: Sequence[Any], position: int) -> None:
+    try:
+        "".join(words)  # the quickest test that all are strings
+    except TypeError:
+        kind = next(type(word).__name__ for word in words if not isinstance(word, str))
+        raise TypeError(
+            f"Document {position}: tokens must be strings, received {kind}. "
+            "Pass one flat list of str for each document."
+        ) from None
 
 
 def as_tag(tag: Any) -> Tag | None:
@@ -179,27 +182,16 @@ def _lines(path: str) -> Iterator[Document]:
     import smart_open
 
     # As in Doc2Vec, a stray carriage return is whitespace: a line break would shift the tags.
-    options: dict[str, Any] = {
-        "encoding": "utf-8-sig",
-        "errors": "surrogateescape",
-        "newline": "\n",
-    }
-    with smart_open.open(path, "r", **options) as file:
+    with smart_open.open(
+        path, encoding="utf-8-sig", errors="surrogateescape", newline="\n"
+    ) as file:
         first = file.readline()
         # Only in a file without a line feed do carriage returns end the lines.
         start = [first] if first.endswith("\n") else io.StringIO(first, newline="\r")
         for number, line in enumerate(itertools.chain(start, file)):
-            if "\0" in line or not (line.isascii() or _is_utf8(line)):
+            if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
                 raise ValueError(
                     f"{path}, line {number + 1}: corpus_file must be UTF-8 text. For other "
                     "encodings use docrnn.read_corpus(path)."
                 )
             yield line.split(), [number]
-
-
-def _is_utf8(line: str) -> bool:
-    try:
-        line.encode()
-    except UnicodeEncodeError:
-        return False
-    return True

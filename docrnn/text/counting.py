@@ -1,5 +1,6 @@
 """Count words and n-grams in bounded memory, and choose the ones to keep."""
 
+import itertools
 import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
@@ -28,10 +29,9 @@ def count_words(spool: Spool, limit: int) -> dict[str, int]:
     if pruned:  # a word that was dropped and came back has lost part of its count
         logger.info("more than %d distinct words: the rarest were not counted", limit)
         counts = dict.fromkeys(counts, 0)
-        for word_counts in _chunk_counts(spool):
-            for word, count in word_counts:
-                if word in counts:
-                    counts[word] += count
+        for word, count in itertools.chain.from_iterable(_chunk_counts(spool)):
+            if word in counts:
+                counts[word] += count
     return counts
 
 

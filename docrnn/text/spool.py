@@ -2,11 +2,10 @@
 
 import hashlib
 import itertools
-import pickle
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from docrnn.text.tags import numbered
 from docrnn.utils.files import Folder
 from docrnn.utils.hashing import scramble
 from docrnn.utils.progress import progress_bar
-from docrnn.utils.scratch import ScratchArray
+from docrnn.utils.replay import Replay
 
 CHUNK_TOKENS = 1 << 19
 CHUNK_DOCUMENTS = 1 << 14
@@ -48,9 +47,7 @@ class Spool:
         self.documents = self.tokens = self.first_number = 0
         self.tokenizer: str | None = None
         self.untagged = False
-        self._file = ScratchArray(np.uint8, folder=folder)
-        self._chunks: list[tuple[int, int]] = []
-        self._tags: list[tuple[int, int]] = []
+        self._chunks, self._tags = Replay[Chunk](folder), Replay[list[list[Tag] | None]](folder)
         self._sum, self._hash = 0, hashlib.blake2b(digest_size=16)
         self._start_chunk()
         try:
@@ -65,10 +62,11 @@ class Spool:
         self.digest = self._hash.hexdigest()
 
     def close(self) -> None:
-        self._file.close()
+        self._chunks.close()
+        self._tags.close()
 
     def chunks(self) -> Iterator[Chunk]:
-        return map(self._load, self._chunks)
+        return iter(self._chunks)
 
     def texts(self, wanted: np.ndarray | None = None) -> Iterator[list[str]]:
         """Yield the tokens of every document, or of those that the mask `wanted` marks."""
@@ -86,8 +84,7 @@ class Spool:
 
     def tags(self) -> Iterator[list[Tag]]:
         """Yield each document's tags."""
-        given = itertools.chain.from_iterable(map(self._load, self._tags))
-        return numbered(given, self.first_number)
+        return numbered(itertools.chain.from_iterable(self._tags), self.first_number)
 
     def _start_chunk(self) -> None:
         self._index: defaultdict[str, int] = defaultdict(itertools.count().__next__)
@@ -111,14 +108,8 @@ class Spool:
             self._flush(unfinished=False)
 
     def _add_part(self, words: Sequence[str]) -> None:
-        known = len(self._index)
-        try:
-            ids = np.fromiter(map(self._index.__getitem__, words), np.int32, len(words))
-        except TypeError:
-            check_tokens(words, self.documents)
-            raise
-        new_words = itertools.islice(reversed(self._index), len(self._index) - known)
-        check_tokens(new_words, self.documents)
+        check_tokens(words, self.documents)
+        ids = np.fromiter(map(self._index.__getitem__, words), np.int32, len(words))
         self._parts.append(ids)
         self._pending_tokens += len(ids)
 
@@ -128,8 +119,8 @@ class Spool:
         words = [word if type(word) is str else str.__str__(word) for word in self._index]
         lengths = np.array([len(part) for part in self._parts])
         chunk = Chunk(words, np.concatenate(self._parts), lengths, unfinished)
-        self._chunks.append(self._dump(chunk))
-        self._tags.append(self._dump(self._pending_tags))
+        self._chunks.extend([chunk])
+        self._tags.extend([self._pending_tags])
         self._absorb(chunk)
         self._start_chunk()
 
@@ -141,12 +132,3 @@ class Spool:
         self._sum += int(scramble(placed_words).sum())
         self._hash.update(placed_words.tobytes() + chunk.lengths.astype("<i8").tobytes())
         self._hash.update(ascii(self._pending_tags).encode())
-
-    # Pickle is safe here: the file has no name, and only this process writes it.
-    def _dump(self, value: Any) -> tuple[int, int]:
-        start = len(self._file)
-        self._file.append(np.frombuffer(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), np.uint8))
-        return start, len(self._file)
-
-    def _load(self, span: tuple[int, int]) -> Any:
-        return pickle.loads(self._file.read(*span).data)

@@ -136,10 +136,7 @@ class Vocabulary:
 
     def ids(self, words: Sequence[str], position: int = 0) -> np.ndarray:
         """For one text, which takes the dictionary less time than `find` needs to get going."""
-        try:
-            "".join(words)  # the quickest check that all are strings
-        except TypeError:
-            check_tokens(words, position)
+        check_tokens(words, position)
         found = map(self.index.get, words, itertools.repeat(UNKNOWN))
         return np.fromiter(found, np.int32, len(words))
 

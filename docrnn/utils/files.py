@@ -6,7 +6,6 @@ import os
 import secrets
 import shutil
 import stat
-import sys
 import tempfile
 import urllib.parse
 from collections.abc import Iterator
@@ -104,33 +103,30 @@ def replacing(destination: Location, temp_dir: Folder = None) -> Iterator[Path]:
     """
     _check_location(destination, "write")
     target = local_path(destination)
-    if target is None or _is_stream(target):
-        with _staging(temp_dir) as staged:  # an upload, an open file, a pipe or a device
-            yield staged
-            _copy_out(staged, target or destination)
-    elif target.is_file() and not target.stat().st_size:
-        # There is nothing to protect, and the caller may hold it open, as a NamedTemporaryFile.
-        with _staging(temp_dir) as staged:
-            yield staged
-            try:
-                _copy_out(staged, target)
-            except BaseException:
-                os.truncate(target, 0)
-                raise
-    elif is_compressed(target):
-        with _swapping(target) as compressed, _staging(temp_dir) as staged:
-            yield staged
-            _copy_out(staged, compressed)
-    else:
-        with _swapping(target) as staged:
-            yield staged
+    with contextlib.ExitStack() as stack:
+        if target is None or _is_stream(target):  # an upload, an open file, a pipe or a device
+            final = target or destination
+        elif _is_empty(target):
+            final = stack.enter_context(appending(target))
+        else:
+            final = partial = stack.enter_context(_swapping(target))
+            if not is_compressed(target):
+                yield partial
+                return
+        yield (staged := stack.enter_context(_staging(temp_dir)))
+        _copy(staged, final)
+
+
+def _is_empty(target: Path) -> bool:
+    """Then there is nothing to protect, and the caller may hold it open, as a temporary file."""
+    return target.is_file() and not target.stat().st_size
 
 
 @contextlib.contextmanager
 def replacing_set(destination: Any) -> Iterator[Any]:
     """As `replacing`, for a writer that puts more files beside the first, and packs them itself."""
     target = local_path(destination)
-    if target is None or _is_stream(target) or (target.is_file() and not target.stat().st_size):
+    if target is None or _is_stream(target) or _is_empty(target):
         yield destination
         return
     _check_place(target)
@@ -165,8 +161,7 @@ def local_copy(source: Location) -> Iterator[Path]:
         yield path
         return
     with _staging(None) as staged:
-        with _opened(path or source, "rb") as stream, staged.open("wb") as copy:
-            shutil.copyfileobj(stream, copy, _COPY_BYTES)
+        _copy(path or source, staged)
         yield staged
 
 
@@ -189,10 +184,10 @@ def _opened(location: Location, mode: str) -> contextlib.AbstractContextManager[
     return contextlib.nullcontext(location)  # the caller's file stays open
 
 
-def _copy_out(staged: Path, destination: Location) -> None:
+def _copy(source: Location, destination: Location) -> None:
     # Leaving the `with` by an exception aborts an upload; a bare close() would commit half of it.
-    with staged.open("rb") as source, _opened(destination, "wb") as stream:
-        shutil.copyfileobj(source, stream, _COPY_BYTES)
+    with _opened(source, "rb") as reader, _opened(destination, "wb") as writer:
+        shutil.copyfileobj(reader, writer, _COPY_BYTES)
 
 
 @contextlib.contextmanager
@@ -240,9 +235,6 @@ def _replace(source: Path, target: Path) -> None:
     try:
         os.replace(source, target)
     except PermissionError as error:
-        if sys.platform != "win32":
-            raise
-        raise PermissionError(
-            f"Windows cannot replace {str(target)!r} while it is open or mapped. Close it, load "
-            "without mmap, or choose another name. docrnn supports Windows only through WSL2."
-        ) from error
+        if os.name == "nt":
+            error.add_note("Windows cannot replace a file that is open or mapped. Close it first.")
+        raise

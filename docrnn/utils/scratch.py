@@ -1,16 +1,16 @@
 """Unnamed temporary files, which vanish when closed, even if the process is killed."""
 
-import itertools
 import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from docrnn.utils.files import Folder, expanded, explaining_full_disk
+
+_ELSEWHERE = "choose another folder (a model takes temp_dir=)"
 
 
 class ScratchArray:
@@ -50,7 +50,7 @@ class ScratchArray:
 
     def write(self, start: int, rows: np.ndarray) -> None:
         data = np.ascontiguousarray(rows, self.dtype).reshape(-1).view(np.uint8)
-        with self._lock, explaining_full_disk(self._folder, "choose another with temp_dir="):
+        with self._lock, explaining_full_disk(self._folder, _ELSEWHERE):
             self._file.seek(start * self._row_bytes)
             while len(data):
                 data = data[self._file.write(data.data) :]
@@ -65,8 +65,8 @@ class ScratchArray:
         return self.read(*rows.indices(self._rows)[:2])
 
     def take(self, rows: np.ndarray) -> np.ndarray:
-        runs = [self.read(int(rows[a]), int(rows[b - 1]) + 1) for a, b in _runs(rows)]
-        return np.concatenate([self.read(0, 0), *runs])
+        starts, stops = _runs(rows)
+        return self.gather(rows[starts].astype(int), rows[stops - 1].astype(int) + 1)
 
     def gather(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         """The rows of many short spans, joined."""
@@ -80,7 +80,7 @@ class ScratchArray:
         return rows
 
     def put(self, rows: np.ndarray, values: np.ndarray) -> None:
-        for start, stop in _runs(rows):
+        for start, stop in zip(*_runs(rows), strict=True):
             self.write(int(rows[start]), values[start:stop])
 
     def mapped(self) -> np.ndarray:
@@ -89,20 +89,18 @@ class ScratchArray:
 
     def _fill(self, buffer: memoryview, offset: int) -> None:
         while len(buffer):
-            done = self._read_into(buffer, offset)
+            if hasattr(os, "preadv"):  # moves no file position, which a forked child would share
+                done = os.preadv(self._file.fileno(), [buffer], offset)
+            else:
+                with self._lock:
+                    self._file.seek(offset)
+                    done = self._file.readinto(buffer) or 0
             if not done:
                 raise OSError("A temporary file is shorter than what was written to it.")
             buffer, offset = buffer[done:], offset + done
 
-    def _read_into(self, buffer: memoryview, offset: int) -> int:
-        if hasattr(os, "preadv"):  # moves no file position, which a forked child would share
-            return os.preadv(self._file.fileno(), [buffer], offset)
-        with self._lock:
-            self._file.seek(offset)
-            return self._file.readinto(buffer) or 0
 
-
-def _runs(rows: np.ndarray) -> Iterable[tuple[int, int]]:
-    """The (start, stop) positions of each run of consecutive rows."""
-    breaks = (np.flatnonzero(np.diff(rows) != 1) + 1).tolist()
-    return itertools.pairwise([0, *breaks, len(rows)]) if len(rows) else ()
+def _runs(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The positions at which each run of consecutive rows starts, and stops."""
+    bounds = np.flatnonzero(np.diff(rows, prepend=-2, append=-2) != 1)
+    return bounds[:-1], bounds[1:]

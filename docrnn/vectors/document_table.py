@@ -32,12 +32,7 @@ class NextTable:
             self._keys = in_row_order(dv.index_to_key + new)
             self._index = dict(zip(self._keys, itertools.count()))
         self._rows = ScratchArray(np.float32, dv.vector_size, folder)
-
-    def __enter__(self) -> "NextTable":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._rows.close()
+        self.close = self._rows.close
 
     def fill_untrained(self, config: Config) -> None:
         """Keep the old rows, and give each new tag a random one."""
@@ -92,19 +87,14 @@ class NextTable:
             wanted = shares[rows] > 0
             self._rows.put(rows[wanted], block[wanted] * shares[rows[wanted], None].astype("f4"))
 
-    def install(self, dv: Vectors, in_memory: bool) -> None:
-        """Swap the new contents into `dv`, as an array or as a map of the unnamed file."""
+    def install(self, dv: Vectors, path: Path | None, mapped: bool = False) -> None:
+        """Swap the new contents into `dv`: in the file at `path`, `mapped`, or else in memory."""
+        file = VectorFile(path, self._rows) if path and self._keys else None
         # Mapping first lets the old rows go before the new ones are read.
-        dv._reset(self._keys, self._rows.mapped() if self._keys else self._rows[:], self._index)
-        if in_memory:
+        rows = file.vectors if file else self._rows.mapped() if self._keys else self._rows[:]
+        dv._reset(self._keys, rows, self._index, file)
+        if not (file or mapped):
             dv.vectors = self._rows[:]
-
-    def install_at(self, dv: Vectors, path: Path | None) -> None:
-        if path is None or not self._keys:
-            self.install(dv, in_memory=True)
-        else:
-            file = VectorFile(path, self._rows)
-            dv._reset(self._keys, file.vectors, self._index, file)
 
 
 def add_rows(

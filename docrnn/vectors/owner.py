@@ -158,10 +158,11 @@ class Holdings:
 
         # The file at `path` is left alone until there are trained vectors to put in it.
         folder = folder if path is None else path.parent
-        with self._guard.lock, NextTable(self.dv if keep else self._table(), tags, folder) as table:
+        old = self.dv if keep else self._table()
+        with self._guard.lock, contextlib.closing(NextTable(old, tags, folder)) as table:
             table.fill_untrained(state.config)
             edits = self._edits() if keep else Edits.none(self._size)
-            table.install(self.dv, in_memory=path is None)
+            table.install(self.dv, None, mapped=path is not None)
             self._shared = self._shared if keep else {}
             self._swap(state, edits)
 
@@ -177,14 +178,17 @@ class Holdings:
         """Take a trained state, the fingerprint of its `corpus`, and its `vectors` in blocks."""
         from docrnn.vectors.document_table import NextTable
 
-        with self._guard.lock, NextTable(dv := self._documents(), tags(), folder) as table:
+        with (
+            self._guard.lock,
+            contextlib.closing(NextTable(dv := self._documents(), tags(), folder)) as table,
+        ):
             before = self._state.corpora if self._state else {}
             trained = {name for name, seen in before.items() if seen.passes}
             shared = table.fill_trained(
                 tags, vectors, self._counted(), corpus in trained, trained <= {corpus}
             )
             edits = self._edits().of_other_words(state)
-            table.install_at(dv, path)
+            table.install(dv, path)
             self._shared = shared
             self._swap(state, edits)
 
