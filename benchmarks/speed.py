@@ -1,4 +1,4 @@
-"""Time and memory beside tuned PV-DBOW. The two take turns, and each round has its own ratio."""
+"""Time and memory beside tuned PV-DBOW. Each training has a process to itself."""
 
 from __future__ import annotations
 
@@ -10,19 +10,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks import corpora, machine, methods, tickets
-from benchmarks.corpora import Corpus, Split
+from benchmarks.corpora import Split
 from benchmarks.machine import afresh, timed
 from benchmarks.markdown import amount, table
 from benchmarks.options import Figures, Jobs, Options, Results
 
-_ROUNDS = 2
-_SAMPLE = 1000  # texts. On all of them the peer would take as long as in training
+_SIDES = ("docrnn", "pv-dbow")
+_ROUNDS = 3  # of inference
+_SAMPLE = 600  # texts. On all of them the peer would take as long as in training
 _SHORT = (("banking77", 3000), ("banking77", 10_003))
 _ROWS = {
     "bare_s": "training, without the import (s)",
@@ -40,27 +40,16 @@ _ROWS = {
 def jobs(options: Options) -> Jobs:
     short = () if options.corpora else [("topics", 200)] if options.quick else _SHORT
     for number, (name, count) in enumerate(short):
-        title = f"{count:,} of {name}"
-        yield "both", title, partial(_short, name, count, not number, options)
+        yield "both", f"{count:,} of {name}", partial(_short, name, count, not number, options)
     for name in options.corpora or ["topics" if options.quick else "20ng"]:
-        yield "both", name, partial(_in_turns, partial(_long, name, options), options)
+        yield "both", name, partial(_long, name, options)
     if not options.corpora:
         yield "both", "tickets", partial(_commands, options)
 
 
-def _in_turns(measure: Callable[[bool], Figures], options: Options) -> Figures:
-    """Each side's figures, with a value for each round. Every measurement has a new process."""
-    found: Figures = {"docrnn": {}, "pv-dbow": {}}
-    for _ in range(1 if options.quick else _ROUNDS):
-        for side, figures in found.items():
-            for key, value in afresh(measure, side == "docrnn").items():
-                figures.setdefault(key, []).append(value)
-    return found
-
-
 def _short(name: str, count: int, with_memory: bool, options: Options) -> Figures:
-    found = _in_turns(partial(_bare, name, count, options), options)
-    for side in found if with_memory else ():
+    found = {side: afresh(_bare, name, count, options, side == "docrnn") for side in _SIDES}
+    for side in _SIDES if with_memory else ():
         found[side]["peak_mb"] = [afresh(_peak, name, count, options, side == "docrnn")]
     return found
 
@@ -69,7 +58,7 @@ def _bare(name: str, count: int, options: Options, ours: bool) -> Figures:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     for package in ["gensim.models", *["docrnn.model", "tensorflow"] * ours]:
         importlib.import_module(package)
-    return {"bare_s": _train(corpora.load(name, options).train.sample(count), options, ours)[1]}
+    return {"bare_s": [_train(corpora.load(name, options).train.sample(count), options, ours)[1]]}
 
 
 def _peak(name: str, count: int, options: Options, ours: bool) -> float:
@@ -87,28 +76,47 @@ def _train(documents: Split, options: Options, ours: bool) -> tuple[Any, float, 
     return model, seconds, time.process_time() - began
 
 
-def _long(name: str, options: Options, ours: bool) -> Figures:
-    corpus = corpora.load(name, options)
-    _ = corpus.test.tokens
-    model, seconds, cpu_seconds = _train(corpus.train, options, ours)
-    figures = {"train_s": seconds, "train_cpu_s": cpu_seconds}
-    figures |= _inference(model, corpus, options, ours) | {"peak_mb": machine.peak_mb()}
+def _long(name: str, options: Options) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
-        model.save(f"{folder}/model")
-        figures["file_mb"] = sum(part.stat().st_size for part in Path(folder).iterdir()) / 1e6
-    return figures | ({"device": model.device} if ours else {})
+        found = {side: afresh(_saved, name, Path(folder, side), options) for side in _SIDES}
+        inferring = afresh(_inference, name, Path(folder), options)
+    return {side: found[side] | inferring[side] for side in _SIDES}
 
 
-def _inference(model: Any, corpus: Corpus, options: Options, ours: bool) -> Figures:
-    texts, few = corpus.test.tokens, corpus.test.sample(_SAMPLE).tokens
-    model.infer_vector(few[0])  # the first call may fill caches
-    if ours:
-        bulk_s = statistics.median(timed(model.infer_vectors, texts)[1] for _ in range(3))
-    else:
-        bulk_s = timed(methods.infer_doc2vec, model, few, options.workers)[1]
-        bulk_s *= sum(map(len, texts)) / sum(map(len, few))
-    single_s = timed(lambda: [model.infer_vector(words) for words in few])[1]
-    return {"single_ms": 1000 * single_s / len(few), "bulk_ms": 1000 * bulk_s / len(texts)}
+def _saved(name: str, folder: Path, options: Options) -> Figures:
+    """Train the side that `folder` is named after, and leave its model there."""
+    ours = folder.name == "docrnn"
+    model, seconds, cpu_seconds = _train(corpora.load(name, options).train, options, ours)
+    figures = {"train_s": [seconds], "train_cpu_s": [cpu_seconds], "peak_mb": [machine.peak_mb()]}
+    folder.mkdir()
+    model.save(f"{folder}/model")
+    figures["file_mb"] = [sum(part.stat().st_size for part in folder.iterdir()) / 1e6]
+    return figures | ({"device": [model.device]} if ours else {})
+
+
+def _inference(name: str, folder: Path, options: Options) -> Figures:
+    """The two take turns in one process, and each round has its own ratio."""
+    from gensim.models import Doc2Vec
+
+    from docrnn import DocRNN
+
+    test = corpora.load(name, options).test
+    texts, few = test.tokens, test.sample(_SAMPLE).tokens
+    ours, peer = DocRNN.load(f"{folder}/docrnn/model"), Doc2Vec.load(f"{folder}/pv-dbow/model")
+    bulk = [
+        (partial(ours.infer_vectors, texts), texts),
+        (partial(methods.infer_doc2vec, peer, few, options.workers), few),
+    ]
+    mean_length = sum(map(len, texts)) / len(texts)
+    ours.infer_vectors(texts), ours.infer_vector(few[0])  # the first calls fill caches
+    found: Figures = {side: {"single_ms": [], "bulk_ms": []} for side in _SIDES}
+    for _ in range(1 if options.quick else _ROUNDS):
+        for side, model, (infer, given) in zip(_SIDES, (ours, peer), bulk, strict=True):
+            single_s = timed(list, map(model.infer_vector, few))[1]
+            found[side]["single_ms"].append(1000 * single_s / len(few))
+            token_s = timed(infer)[1] / sum(map(len, given))
+            found[side]["bulk_ms"].append(1000 * token_s * mean_length)
+    return found
 
 
 def _commands(options: Options) -> Figures:
@@ -118,14 +126,12 @@ def _commands(options: Options) -> Figures:
 
     split = corpora.load("topics" if options.quick else "banking77", options).train
     made = tickets.tickets(zip(split.answers, split.texts, strict=True))
-    found: Figures = {"index_s": [], "search_s": []}
-    for _ in range(1 if options.quick else _ROUNDS):
-        with tempfile.TemporaryDirectory() as folder:
-            source, index = Path(folder, "tickets.csv"), Path(folder, "tickets.db")
-            with source.open("w", encoding="utf8", newline="") as file:
-                csv.writer(file).writerows([("id", "date", "text"), *(each[:3] for each in made)])
-            found["index_s"].append(seconds("index", source, "-o", index))
-            found["search_s"].append(seconds("search", index, split.texts[0][:60]))
+    with tempfile.TemporaryDirectory() as folder:
+        source, index = Path(folder, "tickets.csv"), Path(folder, "tickets.db")
+        with source.open("w", encoding="utf8", newline="") as file:
+            csv.writer(file).writerows([("id", "date", "text"), *(each[:3] for each in made)])
+        found = {"index_s": [seconds("index", source, "-o", index)]}
+        found["search_s"] = [seconds("search", index, text[:60]) for text in split.texts[:_ROUNDS]]
     return {"docrnn": found, "pv-dbow": {}, "title": f"{len(made):,} tickets"}
 
 
