@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from docrnn.analysis import legend, maps
+from docrnn.analysis import legend, maps, picture
 from docrnn.analysis.page import Map
 from docrnn.utils.matrices import sample
 
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from docrnn.model import DocRNN
-
-_PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # or "$" would start mathematics
 
 
 def plot(
@@ -37,10 +35,10 @@ def plot(
         seed: Fixes the sample and t-SNE's layout.
         ax: The axes to draw on; by default those of a new pyplot figure.
     """
-    maps.require("matplotlib")
+    picture.require("matplotlib")
     points, _, row_labels, title = lay_out(model, labels, method, max_points, seed)
     series = None if row_labels is None else legend.series(row_labels, missing=legend.OTHER)
-    return draw(Map(points, [], title, series, row_labels), ax, counted=False)
+    return picture.draw(Map(points, [], title, series, row_labels), ax, counted=False)
 
 
 def lay_out(
@@ -55,42 +53,6 @@ def lay_out(
     row_labels = None if labels is None else labels_of(rows, labels, model.dv.index_to_key)
     points = maps.project(model.dv.vectors[rows], method, seed)
     return points, rows, row_labels, maps.title_of(method, len(rows), total)
-
-
-def draw(map: Map, ax: "Axes | None", counted: bool = True) -> "Axes":
-    """With `counted`, the legend says how many points each of its entries has."""
-    if ax is None:
-        import matplotlib.pyplot as plt
-
-        _, ax = plt.subplots(figsize=(9, 6), layout="constrained")
-    size = float(np.clip(12_000 / len(map.points), 6, 36))
-    style: dict[str, Any] = {"s": size, "linewidths": 0, "alpha": 0.85}
-    x, y = map.points.T
-    if map.labels is None and map.themes is None:
-        ax.scatter(x, y, **style)
-    elif map.series is None:
-        from matplotlib import colormaps
-
-        scale = colormaps["viridis"].with_extremes(bad=legend.LIGHT_GREY)
-        values = np.array(map.labels, dtype=float)
-        dots = ax.scatter(x, y, c=values, cmap=scale, plotnonfinite=True, **style)
-        ax.figure.colorbar(dots, ax=ax)
-    else:
-        handles = []
-        for _, rows, colour, shape in map.series:
-            style |= {"marker": legend.SHAPES[shape], "zorder": 1 + (colour in legend.COLOURS)}
-            handles.append(ax.scatter(x[rows], y[rows], color=colour, **style))
-        placing: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-        placing |= {"ncols": 1 + len(handles) // 33, "fontsize": 8 if counted else None}
-        entries = ax.legend(handles, ["-"] * len(handles), markerscale=6 / size**0.5, **placing)
-        # Set afterwards: matplotlib hides labels that start with "_".
-        for text, each in zip(entries.get_texts(), map.series, strict=True):
-            text.set(text=each.counted if counted else each.name, **_PLAIN)
-    for sign in map.signs:
-        box = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-        ax.text(sign.x, sign.y, sign.name, ha="center", va="center", size=7, bbox=box, **_PLAIN)
-    ax.set(title=map.title, xticks=[], yticks=[])
-    return ax
 
 
 def labels_of(rows: np.ndarray, labels: Any, tags: Any) -> list[Any]:

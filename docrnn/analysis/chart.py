@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.analysis import legend, maps
+from docrnn.analysis import legend, picture
 from docrnn.analysis.page import inert
 from docrnn.analysis.periods import Dated
 from docrnn.readers.sources import extension
@@ -29,28 +29,25 @@ class _Line(NamedTuple):
 
 
 def draw(path: Location, dated: Dated, panels: list[Panel]) -> None:
-    length = (dated.last + 1 - dated.start.astype("M8[D]")).astype("m8[us]")
-    back = np.maximum(-((dated.moments - dated.start) // length), 0)
-    size = min(back.max() + 1, _MOST_PERIODS)
-    starts = (dated.start - length * np.arange(size)[::-1]).astype("M8[D]")
+    starts = dated.starts(_MOST_PERIODS)
+    period = np.searchsorted(starts.astype(dated.moments.dtype), dated.moments, "right")
+    starts = starts if dated.is_month else starts.astype("M8[D]")
 
     def counted(periods: np.ndarray) -> np.ndarray:
-        return np.bincount(periods[periods < size], minlength=size)[::-1]
+        return np.bincount(periods, minlength=len(starts) + 1)[1:]
 
-    totals, lines = counted(back), []
+    totals, lines = counted(period), []
     for kind, title, slots in panels[:_MOST_PANELS]:
-        counts = counted(back[np.isin(dated.slots, slots)])
+        counts = counted(period[np.isin(dated.slots, slots)])
         shares = 100 * counts / np.where(totals, totals, np.nan)
         lines.append(_Line(legend.shortened(title, _LONGEST_TITLE), _COLOURS[kind], counts, shares))
-    days = int(length // np.timedelta64(1, "D"))
-    period = f"{days} days" if days > 1 else "day"
-    title = f"Percent of the documents of each {period}. The latest: {dated}"
-    figure = maps.figure_for(path)
+    title = f"Percent of each period's documents. The latest: {dated}"
+    figure = picture.figure_for(path)
     with replacing(path) as staged:
         if figure is None:
             staged.write_text(_page(title, starts, totals, lines), "utf-8")
         else:
-            _picture(figure, title, starts, lines)
+            _plot(figure, title, starts, lines)
             figure.savefig(staged, format=extension(str(path))[1:])
 
 
@@ -84,7 +81,7 @@ def _page(title: str, starts: np.ndarray, totals: np.ndarray, lines: list[_Line]
     return page.replace("<head>", "<head><title>Themes over time</title>", 1)
 
 
-def _picture(figure: Any, title: str, starts: np.ndarray, lines: list[_Line]) -> None:
+def _plot(figure: Any, title: str, starts: np.ndarray, lines: list[_Line]) -> None:
     rows, columns = _shape(lines)
     figure.set_size_inches(max(8, 3 * columns), 0.6 + 1.7 * rows)
     figure.suptitle(title)

@@ -1,8 +1,7 @@
-"""Themes: clusters of vectors, with the name, words and documents that describe each."""
+"""An index's themes and subthemes, with the name, words and documents that describe each."""
 
 import warnings
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,9 @@ from docrnn.search.documents import Id, check_count
 from docrnn.search.fields.filters import Where
 from docrnn.search.storage import settings
 from docrnn.search.view import View, view
-from docrnn.themes import naming, partitions
-from docrnn.themes import saved as saved
-from docrnn.utils.matrices import blocks, sample, unit
+from docrnn.themes import naming, partitions, saved
+from docrnn.themes.saved import Group
+from docrnn.utils.matrices import blocks, unit
 
 _TYPICAL = 3
 
@@ -27,154 +26,162 @@ class _ThemeFields(NamedTuple):
 
 
 class Theme(_ThemeFields):
-    """A cluster of documents. It unpacks into `size`, `words`, `typical` and `ids`.
+    """A theme or a subtheme. It unpacks into `size`, `words`, `typical` and `ids`.
 
     Attributes:
-        words: Those that most set it apart from the other themes.
+        words: Those that most set it apart from the other documents.
         typical: The documents nearest to its centre, with their cosines to it.
         ids: Of all its documents, most typical first.
-        number: From 1. A saved theme keeps it.
-        name: A phrase from its documents, or what `rename_theme` gave it.
-        share: Of the documents, in percent.
+        number: From 1, and the subthemes' follow the themes'. A saved one keeps it.
+        name: Phrases from its documents, or what `rename_theme` gave it.
+        share: Of all the documents, in percent.
+        parent: For a subtheme, the number of its theme.
+        subthemes: For a theme, its subthemes, largest first. They share out its documents.
     """
 
     number: int = 0
     name: str = ""
     share: float = 0.0
-
-
-class Group(NamedTuple):
-    """A theme before it is described."""
-
-    number: int
-    name: str
-    slots: np.ndarray
+    parent: int | None = None
+    subthemes: Sequence["Theme"] = ()
 
 
 class Survey(NamedTuple):
-    """`before` and `after` have the saved themes' names. `before` is None if none were fitted."""
+    """`saving` tells what was saved, if anything."""
 
     themes: list[Theme]
-    are_saved: bool
+    subthemes: list[Theme]
     unassigned: list[Id]
-    before: dict[int, str] | None
-    after: dict[int, str]
+    saving: str
 
 
 def themes(
     index: Index,
     count: int | None = None,
     *,
+    fine: bool = False,
     seed: int = 1,
     where: Where | None = None,
     save: bool = False,
     refit: bool = False,
 ) -> list[Theme]:
-    """Return the index's saved themes by number, or else find some by k-means, largest first.
+    """Return the index's saved themes by number, or else find some, largest first.
 
-        for theme in themes(index, 12, save=True):
-            print(theme.number, theme.name, f"{theme.share:.0f}%", theme.typical[0].text)
+        for theme in themes(index, save=True):
+            print(theme.name, f"{theme.share:.0f}%", [each.name for each in theme.subthemes])
 
     Args:
-        count: How many. By default, the number from 2 to 20 that separates them best. With
+        count: How many broad themes. By default, as many as the documents fall into. With
             another count than the saved themes', it finds new ones.
-        seed: Fixes the samples and the start of k-means.
+        fine: Return the subthemes, in the order of their themes.
+        seed: Fixes the samples and the random starts.
         where: Only these documents, as in `Index.search`.
-        save: Keep the themes in the index, which then assigns each new document to one.
+        save: Keep both levels in the index, which then assigns each new document to them.
         refit: Find and save new themes. Those that survive keep their number and name.
 
     A document with no word that the model knows is in no theme, nor is one that fits no saved one.
     """
-    return survey(index, count, seed, where, save, refit).themes
+    found = survey(index, count, seed, where, save, refit)
+    return found.subthemes if fine else found.themes
 
 
 def survey(
     index: Index, count: int | None, seed: int, where: Where | None, save: bool, refit: bool
 ) -> Survey:
     """`themes`, with what the command tells beside them."""
-    if count is not None:
-        check_count("count", count)
     with view(index, where, write=save or refit) as now:
-        before = saved.names(now.sql)
-        are_saved = _uses_saved(now, count)
-        is_saving = refit or (save and not are_saved)
-        if is_saving:
-            _save(now, count, seed)
-        elif before and not are_saved and not where:
+        before, read = saved.names(now.sql), theming.reader(now.sql)
+        is_new = not _uses_saved(now, count)
+        if is_saving := refit or (save and is_new):
+            _save(now, count, seed, read)
+            count = None
+        elif before and is_new and not where:
             warnings.warn(
                 f"The index has {len(before)} saved themes. These {count} are others, with other "
                 "numbers. To keep them instead, add refit=True (--refit).",
                 stacklevel=3,
             )
-        are_saved |= is_saving
-        found = _saved_groups(now) if are_saved else groups(now, count, seed)
-        rest = now.ids(now.slots[saved.numbers_of(now.sql, now.slots) == 0]) if are_saved else []
-        names = before if is_saving else None, saved.names(now.sql)
-        return Survey(_described(now, found), are_saved, rest, *names)
+        describer = naming.Describer(now.slots, read, theming.stemmer(now.sql))
+        found = describer.named(groups(now, count, seed))
+        ids = np.full(len(now.vectors), None)
+        ids[now.slots] = now.ids(now.slots)
+        described = [_described(now, group, describer, ids) for group in found]
+        rest = np.setdiff1d(now.slots, np.concatenate([now.slots[:0], *(g.slots for g in found)]))
+        saving = _changes(before, saved.names(now.sql)) if is_saving else ""
+    broad = [theme for theme in described if theme.parent is None]
+    for theme in broad:
+        own = (each for each in described if each.parent == theme.number)
+        theme.subthemes = sorted(own, key=lambda each: -each.size)
+    fine = [each for theme in broad for each in theme.subthemes]
+    return Survey(broad, fine, ids[rest].tolist(), saving)
 
 
 def rename_theme(index: Index, theme: int | str, name: str) -> None:
-    """Give a name to the saved theme that has this number or name."""
+    """Give a name to the saved theme or subtheme that has this number or name."""
     with view(index, write=True) as now:
         saved.rename(now.sql, theme, name)
 
 
 def merge_themes(index: Index, themes: Iterable[int | str]) -> None:
-    """Join saved themes, given by number or name. The first keeps its number and name."""
+    """Join saved themes, or subthemes, given by number or name. The first takes in the others."""
     if isinstance(themes, str | int):
         raise TypeError("Expected a list of themes to merge, such as [3, 7].")
     with view(index, write=True) as now:
         saved.merge(now.sql, themes)
 
 
+def groups(now: View, count: int | None, seed: int) -> list[Group]:
+    """Both levels for the documents in view: the saved ones, or else new ones without names."""
+    if _uses_saved(now, count):
+        found = (
+            g._replace(slots=g.slots[np.isin(g.slots, now.slots)]) for g in saved.groups(now.sql)
+        )
+        return [group for group in found if len(group.slots)]
+    if not len(slots := _with_vectors(now, now.slots, count)):
+        return []
+    centres, parents = partitions.fit(now.vectors, slots, count, seed)
+    return partitions.grouped(slots, partitions.nearest(now.vectors, slots, centres)[0], parents)[0]
+
+
+def named_groups(now: View, count: int | None, seed: int) -> list[Group]:
+    describer = naming.Describer(now.slots, theming.reader(now.sql), theming.stemmer(now.sql))
+    return describer.named(groups(now, count, seed))
+
+
 def _uses_saved(now: View, count: int | None) -> bool:
     """Whether there are saved themes, and they are the ones that `count` asks for."""
+    if count is not None:
+        check_count("count", count)
     have = len(saved.names(now.sql))
     return have > 0 and count in (None, have, settings.get(now.sql, "theme_count"))
 
 
-def groups(now: View, count: int | None, seed: int) -> list[Group]:
-    """The themes of the documents in view: the saved ones, or else new ones."""
-    if _uses_saved(now, count):
-        return _saved_groups(now)
-    slots = _with_vectors(now, now.slots, count)
-    if not len(slots):
-        return []
-    centres = partitions.centres(now.vectors, slots, count, seed)
-    labels, _ = partitions.nearest(now.vectors, slots, centres)
-    describer, found = theming.describer_of(now.sql, now.slots), list[Group]()
-    for number, label in enumerate(_largest_first(labels), 1):
-        own = slots[labels == label]
-        name = describer.name(_texts(now, own), [group.name for group in found])
-        found.append(Group(number, name or f"theme {number}", own))
-    return found
-
-
-def _saved_groups(now: View) -> list[Group]:
-    numbers = saved.numbers_of(now.sql, now.slots)
-    found = (Group(n, name, now.slots[numbers == n]) for n, name in saved.names(now.sql).items())
-    return [group for group in found if len(group.slots)]
-
-
-def _save(now: View, count: int | None, seed: int) -> None:
+def _save(now: View, count: int | None, seed: int, read: theming.Reader) -> None:
     """The documents in view decide the themes. The others are assigned, as new ones would be."""
-    sql, vectors = now.sql, now.vectors
-    earlier = {number: saved.members(sql, number) for number in saved.names(sql)}
-    chosen = _with_vectors(now, now.slots, count)
-    if not len(chosen):
+    sql, earlier = now.sql, saved.groups(now.sql)
+    if not len(chosen := _with_vectors(now, now.slots, count)):
         raise ValueError("There are no documents with known words, so no themes to save.")
     if earlier and count is None and (asked := settings.get(sql, "theme_count")):
         count = min(asked, len(chosen))
-    centres = partitions.centres(vectors, chosen, count, seed, theming.centres(sql)[1])
+    centres, parents = partitions.fit(now.vectors, chosen, count, seed, earlier)
     slots = _with_vectors(now, documents.slots(sql), None)
-    labels, cosines = partitions.nearest(vectors, slots, centres)
-    fit = theming.fits(sql, now.encoder, theming.openings(now.sql, slots), cosines)
-    floor = theming.floor_of(fit[np.isin(slots, chosen)])
-    slots, labels = slots[fit >= floor], labels[fit >= floor]
-    order = _largest_first(labels)
-    members = [slots[labels == label] for label in order]
-    theming.save(sql, partitions.survivors(earlier, members), centres[order], members, floor)
+    labels, cosines = partitions.nearest(now.vectors, slots, centres)
+    fits = theming.fitting(sql, now.encoder, read, slots, cosines, np.isin(slots, chosen))
+    found, order = partitions.grouped(slots[fits], labels[fits], parents)
+    saved.replace(sql, found, partitions.survivors(earlier, found), centres[order])
     settings.put(sql, "theme_count", count and int(count))
+    theming.name_unnamed(sql, saved.groups(sql), read)
+
+
+def _changes(before: dict[int, str], after: dict[int, str]) -> str:
+    if not before:
+        return f"saved {len(after):,} themes"
+    changes = {
+        "new": [f"{n} {name!r}" for n, name in after.items() if n not in before],
+        "gone": [f"{n} {name!r}" for n, name in before.items() if n not in after],
+    }
+    told = (f"; {change}: {', '.join(names)}" for change, names in changes.items() if names)
+    return f"kept {len(before) - len(changes['gone'])} of {len(before)} themes{''.join(told)}"
 
 
 def _with_vectors(now: View, slots: np.ndarray, count: int | None) -> np.ndarray:
@@ -187,25 +194,13 @@ def _with_vectors(now: View, slots: np.ndarray, count: int | None) -> np.ndarray
     return slots
 
 
-def _largest_first(labels: np.ndarray) -> list[int]:
-    return [label for label, _ in Counter(labels.tolist()).most_common()]
-
-
-def _texts(now: View, slots: np.ndarray) -> list[str]:
-    return list(theming.openings(now.sql, sample(slots, naming.MOST_READ)))
-
-
-def _described(now: View, found: list[Group]) -> list[Theme]:
-    vectors, describer = now.vectors, theming.describer_of(now.sql, now.slots)
-    described = []
-    for number, name, slots in found:
-        parts = blocks(slots, 8192)
-        centre = unit(np.sum([vectors[part].sum(axis=0) for part in parts], axis=0))
-        cosines = np.concatenate([vectors[part] @ centre for part in parts])
-        order = np.argsort(-cosines, kind="stable")
-        typical = now.hits(slots[order[:_TYPICAL]], cosines[order[:_TYPICAL]])
-        words = describer.words(_texts(now, slots))
-        theme = Theme(len(slots), words, typical, now.ids(slots[order]))
-        theme.number, theme.name, theme.share = number, name, 100 * len(slots) / len(now.slots)
-        described.append(theme)
-    return described
+def _described(now: View, group: Group, describer: naming.Describer, ids: np.ndarray) -> Theme:
+    vectors, slots, parts = now.vectors, group.slots, blocks(group.slots, 8192)
+    centre = unit(np.sum([vectors[part].sum(axis=0) for part in parts], axis=0))
+    cosines = np.concatenate([vectors[part] @ centre for part in parts])
+    order = np.argsort(-cosines, kind="stable")
+    typical = now.hits(slots[order[:_TYPICAL]], cosines[order[:_TYPICAL]])
+    theme = Theme(len(slots), describer.words(slots), typical, ids[slots[order]].tolist())
+    theme.number, theme.name, theme.parent, _ = group
+    theme.share = 100 * len(slots) / len(now.slots)
+    return theme

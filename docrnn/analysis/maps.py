@@ -1,28 +1,28 @@
 """A map of documents: where each point lies, its colour, and the themes' names."""
 
-import importlib.util
 from typing import Any
 
 import numpy as np
 
-from docrnn.analysis import clustering, legend
-from docrnn.analysis.page import Map, Sign, write_page
-from docrnn.errors import missing_extra
+from docrnn.analysis import clustering, legend, picture
+from docrnn.analysis.page import CLOSE_UP, Map, Sign, write_page
 from docrnn.readers.sources import extension
 from docrnn.search import Index
-from docrnn.search.documents import check_count
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where
 from docrnn.search.view import view
-from docrnn.themes.saved import FIELD, UNASSIGNED
-from docrnn.utils.files import Location
-from docrnn.utils.matrices import sample, unit
+from docrnn.themes import partitions
+from docrnn.themes.saved import FIELDS, SUBTHEME, THEME, UNASSIGNED, Group
+from docrnn.utils.files import Location, replacing
+from docrnn.utils.matrices import leading_axes, sample, unit
 
 METHODS = {"pca": "PCA", "tsne": "t-SNE"}
+MOST_POINTS = 100_000
 
 # A third of the usual steps, and rougher ones. From the PCA start, that separates clusters as well.
 _TSNE = {"max_iter": 350, "angle": 0.9, "early_exaggeration": 3.0}
-_MOST_SIGNS, _LONGEST_SIGN = 60, 30
+_MOST_LAID_OUT, _NEIGHBOURS = 5_000, 5  # the rest are placed by their neighbours among those
+_MOST_SIGNS, _LONGEST_SIGN, _MOST_SPOTS = 300, 36, 500
 _LETTER, _LINE = 0.011, 0.032  # a sign's width for each letter, and its height, as shares of a map
 
 
@@ -32,7 +32,7 @@ def save_map(
     label: str | None = None,
     *,
     method: str = "tsne",
-    max_points: int = 5000,
+    max_points: int = MOST_POINTS,
     seed: int = 1,
     count: int | None = None,
     where: Where | None = None,
@@ -42,49 +42,52 @@ def save_map(
         save_map(index, "map.html", label="queue")
 
     Args:
+        path: Ends in .html, or for a picture in .png, .svg or .pdf.
         label: The key of the metadata to colour by. By default each theme has a colour.
         method: "tsne" separates clusters; "pca" is fast and keeps the overall shape.
         max_points: A larger index is drawn from a random sample of this size.
         count: How many themes to find. By default it shows the saved ones, if there are any.
         where: Only these documents, as in `Index.search`.
     """
-    require("plotly")
-    write_page(path, lay_out(index, label, method, max_points, seed, count, where))
-
-
-def lay_out(
-    index: Index,
-    label: str | None,
-    method: str,
-    max_points: int,
-    seed: int,
-    count: int | None,
-    where: Where | None,
-) -> Map:
+    picture.figure_for(path)  # fails now, if it is going to
     check_options(method, max_points)
-    if count is not None:
-        check_count("count", count)
     with view(index, where) as now:
-        if not len(now.slots):
+        if not (total := len(now.slots)):
             raise ValueError(f"The index has no documents to draw{' that pass' * bool(where)}.")
-        if label is not None:
-            by_theme = label.strip().casefold() == FIELD and not columns.find(now.sql, label)
-            label = None if by_theme else columns.required(now.sql, label).name
-        slots, total = sample(now.slots, max_points, seed), len(now.slots)
+        level = (label or THEME).strip().casefold()
+        is_theme = label is None or (level in FIELDS and not columns.find(now.sql, label))
+        label = None if is_theme else columns.required(now.sql, str(label)).name
+        slots, groups = (
+            sample(now.slots, max_points, seed),
+            clustering.named_groups(now, count, seed),
+        )
         vectors, documents = now.vectors[slots], list(now.read(slots))
-        themes = clustering.groups(now, count, seed)
     points = project(vectors, method, seed)
-    themes = [theme._replace(slots=np.flatnonzero(np.isin(slots, theme.slots))) for theme in themes]
-    names, numbered = np.full(len(slots), UNASSIGNED, object), np.full(len(slots), None)
-    for number, name, rows in themes:
-        names[rows], numbered[rows] = name, f"{number:02} {name}"
+    groups = [group._replace(slots=np.flatnonzero(np.isin(slots, group.slots))) for group in groups]
+    names = {field: np.full(len(slots), UNASSIGNED, object) for field in FIELDS}
+    numbered = {field: np.full(len(slots), None) for field in FIELDS}
+    for number, name, parent, rows in groups:
+        own = SUBTHEME if parent else THEME
+        names[own][rows], numbered[own][rows] = name, f"{number:02} {name}"
     if label is None:
-        labels, series = None, legend.series(numbered.tolist(), UNASSIGNED, len(legend.SHAPES))
+        labels, series = (
+            None,
+            legend.series(numbered[level].tolist(), UNASSIGNED, len(legend.SHAPES)),
+        )
     else:
         labels = _as_labels([document.metadata.get(label) for document in documents])
         series = legend.series(labels)
-    title = title_of(method, len(slots), total)
-    return Map(points, documents, title, series, labels, names.tolist(), _signs(points, themes))
+    title, signs = title_of(method, len(slots), total), _signs(points, groups)
+    write(path, Map(points, documents, title, series, labels, names, signs, total - len(slots)))
+
+
+def write(path: Location, map: Map) -> None:
+    """A page or a picture, as the name asks."""
+    if (figure := picture.figure_for(path)) is None:
+        return write_page(path, map)
+    picture.draw(map, figure.add_subplot())
+    with replacing(path) as staged:
+        figure.savefig(staged, format=extension(str(path))[1:])
 
 
 def _as_labels(values: list[Any]) -> list[Any]:
@@ -97,43 +100,23 @@ def _as_labels(values: list[Any]) -> list[Any]:
         return texts
 
 
-def _signs(points: np.ndarray, themes: list[clustering.Group]) -> list[Sign]:
+def _signs(points: np.ndarray, groups: list[Group]) -> list[Sign]:
     """Each name goes where its theme is densest, or near there if another name is in the way."""
     from scipy.spatial import KDTree
 
-    scaled = points / np.ptp(points, axis=0).clip(1e-9)
-    signs, taken = [], np.zeros((0, 3))
-    for _, name, rows in sorted(themes, key=lambda theme: -len(theme.slots))[:_MOST_SIGNS]:
-        if len(rows):
-            name = legend.shortened(name, _LONGEST_SIGN)
-            reach, _ = KDTree(scaled[rows]).query(scaled[rows], [len(rows) // 4 + 1])
-            rows, half = rows[reach[:, 0].argsort()], _LETTER * (len(name) + 2) / 2
-            gaps = abs(scaled[rows, None] - taken[:, :2])
-            is_hidden = ((gaps[..., 0] < taken[:, 2] + half) & (gaps[..., 1] < _LINE)).any(axis=1)
-            row = rows[is_hidden.argmin()]
-            taken = np.vstack([taken, [*scaled[row], half]])
-            signs.append(Sign(name, *points[row].tolist()))
+    signs, taken = [], {False: np.zeros((0, 3)), True: np.zeros((0, 3))}
+    for _, name, parent, rows in sorted(groups, key=lambda group: -len(group.slots))[:_MOST_SIGNS]:
+        if len(rows := sample(rows, _MOST_SPOTS)):
+            name, is_fine = legend.shortened(name, _LONGEST_SIGN), bool(parent)
+            spots = points[rows] / np.ptp(points, axis=0).clip(1e-9) * (CLOSE_UP if parent else 1)
+            reach, _ = KDTree(spots).query(spots, [len(rows) // 4 + 1])
+            half, others = _LETTER * (len(name) + 2) / 2, taken[is_fine]
+            gaps = abs(spots[:, None] - others[:, :2])
+            is_hidden = ((gaps[..., 0] < others[:, 2] + half) & (gaps[..., 1] < _LINE)).any(axis=1)
+            best = np.lexsort([reach[:, 0], is_hidden])[0]
+            taken[is_fine] = np.vstack([others, [*spots[best], half]])
+            signs.append(Sign(name, *points[rows[best]].tolist(), is_fine))
     return signs
-
-
-def figure_for(path: Location) -> Any:
-    """An empty matplotlib figure if `path` names a picture, and None if it names a page."""
-    format = extension(str(path))[1:]
-    if format in ("html", "htm"):
-        require("plotly")
-        return None
-    require("matplotlib")
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(9, 6), dpi=150, layout="constrained")
-    if format not in figure.canvas.get_supported_filetypes():
-        raise ValueError(f"Cannot tell the format of {path}. End it in .html, .png, .svg or .pdf.")
-    return figure
-
-
-def require(package: str) -> None:
-    if importlib.util.find_spec(package) is None:
-        raise missing_extra("Plotting", "plot")
 
 
 def check_options(method: str, max_points: int) -> None:
@@ -151,14 +134,23 @@ def title_of(method: str, shown: int, total: int) -> str:
 def project(vectors: np.ndarray, method: str, seed: int) -> np.ndarray:
     """(documents, vector_size) to (documents, 2), by direction alone, as similarity is."""
     vectors = unit(vectors)
-    centred = (vectors - vectors.mean(axis=0)).astype(np.float64)
-    _, axes = np.linalg.eigh(centred.T @ centred)
-    components = centred @ axes[:, ::-1][:, :50]
+    rows = sample(np.arange(len(vectors)), _MOST_LAID_OUT, seed)
+    centred = vectors - vectors[rows].mean(axis=0)
+    components = centred @ leading_axes(centred[rows].T @ centred[rows], 50)[1]
     components = np.pad(components, [(0, 0), (0, max(0, 2 - components.shape[1]))])
     # t-SNE needs neighbours, and points that differ.
-    if method == "pca" or len(vectors) < 4 or np.ptp(components[:, 0]) < 1e-6:
+    if method == "pca" or len(rows) < 4 or np.ptp(components[rows, 0]) < 1e-6:
         return components[:, :2]
     from sklearn.manifold import TSNE
 
-    perplexity = min(20.0, (len(vectors) - 1) / 3)
-    return TSNE(perplexity=perplexity, random_state=seed, **_TSNE).fit_transform(components)
+    perplexity = min(20.0, (len(rows) - 1) / 3)
+    laid = TSNE(perplexity=perplexity, random_state=seed, **_TSNE).fit_transform(components[rows])
+    if len(rows) == len(vectors):
+        return laid
+    near = laid[partitions.neighbours(components, components[rows], _NEIGHBOURS)]
+    # Stay by the nearest, since the middle of neighbours in two clusters is in neither.
+    reach = np.ptp(laid, axis=0) / 100
+    points = near[:, 0] + (near - near[:, :1]).clip(-reach, reach).mean(axis=1)
+    points += np.random.default_rng(seed).normal(0, reach / 4, points.shape)
+    points[rows] = laid
+    return points

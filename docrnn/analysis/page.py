@@ -2,30 +2,29 @@
 
 import html
 import json
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.analysis.legend import COLOURS, LIGHT_GREY, UNLABELLED, Series, shortened
+from docrnn.analysis.legend import COLOURS, LIGHT_GREY, UNLABELLED, Series
 from docrnn.readers.markup import readable
 from docrnn.search import Document
 from docrnn.utils.files import Location, replacing
 
-_LONGEST_NOTE, _LINE = 400, 70
-_MOST_CHARACTERS = 50_000_000  # of all texts; a browser stalls on much more
+CLOSE_UP = 2  # the zoom from which the subthemes' names show
+
+_OPENING = 400  # characters
+_MOST_CHARACTERS = 200_000_000  # of all texts; a browser stalls on much more
 # Plotly's own set has one that uploads the chart, texts and all.
 _BUTTONS = ["pan2d", "select2d", "lasso2d", "zoomIn2d", "zoomOut2d", "resetScale2d", "toImage"]
-_SIGN = {"showarrow": False, "bgcolor": "rgba(255,255,255,0.8)", "font": {"color": "black"}}
 _LAYOUT = {
-    "template": "none",
     "xaxis": {"visible": False},
     "yaxis": {"visible": False},
     "margin": dict.fromkeys("ltrb", 10),
     "legend": {"itemsizing": "constant", "yanchor": "middle", "y": 0.5},
-    "hoverlabel": {"align": "left"},
+    "hovermode": "closest",
     "dragmode": "pan",
 }
 
@@ -34,29 +33,36 @@ class Sign(NamedTuple):
     name: str
     x: float
     y: float
+    is_fine: bool
 
 
 class Map(NamedTuple):
-    """Without `series`, the labels are numbers on a scale. `themes` names each point's."""
+    """Without `series`, the labels are numbers on a scale. `themes` has each level's names."""
 
     points: np.ndarray
     documents: list[Document]
     title: str
     series: list[Series] | None
     labels: list[Any] | None = None
-    themes: list[str] | None = None
+    themes: Mapping[str, Any] = {}
     signs: Sequence[Sign] = ()
+    left_out: int = 0
 
 
 def write_page(path: Location, map: Map) -> None:
+    from plotly.offline import get_plotlyjs
+
     config = {"scrollZoom": True, "displaylogo": False, "modeBarButtons": [_BUTTONS]}
-    plot = _figure(map).to_html(config=config, div_id="map", full_html=False)
+    data = _records(map) | {"traces": _traces(map), "layout": _LAYOUT, "config": config}
+    data |= {"signs": map.signs, "closeUp": CLOSE_UP}
     # With no "<" in it, no text can end the script element that holds it.
-    records = json.dumps(_records(map), separators=(",", ":")).replace("<", "\\u003c")
+    records = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     template = Path(__file__).with_name("map.html").read_text("utf-8")
     start, middle, end = template.replace("$title", map.title).split("$part")
     with replacing(path) as staged:
-        staged.write_text(start + records + middle + plot + end, "utf-8")
+        staged.write_text(
+            start + records + middle + get_plotlyjs() + end, "utf-8", "backslashreplace"
+        )
 
 
 def inert(text: str) -> str:
@@ -64,67 +70,47 @@ def inert(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def _figure(map: Map) -> Any:
-    from plotly import graph_objects
-
-    labels = map.labels or map.themes or [None] * len(map.points)
-    notes = np.array([_note(*pair) for pair in zip(map.documents, labels, strict=True)], object)
-    size = float(np.clip(400 / len(map.points) ** 0.5, 5, 11))
-    figure = graph_objects.Figure(layout=_LAYOUT)
-
-    def draw(rows: np.ndarray, name: str, rank: int, **marker: Any) -> None:
-        figure.add_scatter(
-            x=map.points[rows, 0],
-            y=map.points[rows, 1],
-            mode="markers",
-            name=inert(name),
-            showlegend=bool(name),
-            legendrank=rank,
-            hovertext=notes[rows].tolist(),
-            hoverinfo="text",
-            customdata=np.flatnonzero(rows).tolist(),
-            marker=marker | {"size": size, "opacity": 0.85},
-            selected_marker={"size": size + 3, "opacity": 1},
-            unselected_marker={"opacity": 0.1},
-        )
+def _traces(map: Map) -> list[dict[str, Any]]:
+    def trace(rows: np.ndarray, name: str, rank: int, **marker: Any) -> dict[str, Any]:
+        x, y = map.points[rows].astype(float).round(4).T.tolist()
+        drawn = {"x": x, "y": y, "customdata": np.flatnonzero(rows).tolist(), "marker": marker}
+        return drawn | {"name": inert(name), "showlegend": bool(name), "legendrank": rank}
 
     if map.series is None:
-        values = np.array(labels, float)
-        grey = Series(UNLABELLED, np.isnan(values), LIGHT_GREY)
-        if grey.rows.any():
-            draw(grey.rows, grey.counted, 0, color=grey.colour)
-        draw(~grey.rows, "", 1, color=values[~grey.rows], colorscale="Viridis", showscale=True)
-        figure.update_layout(legend={"orientation": "h", "y": 0})
-    else:
-        is_named = any(label is not None for label in labels)
-        # The greys come last in the legend, and lie underneath.
-        for rank, each in sorted(enumerate(map.series), key=lambda pair: pair[1].colour in COLOURS):
-            draw(each.rows, each.counted * is_named, rank, color=each.colour, symbol=each.shape)
-    signs = [{"text": inert(name), "x": x, "y": y} | _SIGN for name, x, y in map.signs]
-    return figure.update_layout(annotations=signs)
-
-
-def _note(document: Document, label: Any) -> str:
-    heading = shortened(document.id if label is None else f"{document.id}: {label}", _LINE)
-    start = " ".join(readable(document.text)[: 4 * _LONGEST_NOTE].split())
-    lines = textwrap.wrap(shortened(start, _LONGEST_NOTE), _LINE)
-    return "<br>".join([f"<b>{inert(heading)}</b>", *map(inert, lines)])
+        values = np.array(map.labels, float)
+        grey = Series(UNLABELLED, ~np.isfinite(values), LIGHT_GREY)
+        scale = {"color": values[~grey.rows].tolist(), "colorscale": "Viridis", "showscale": True}
+        under = [trace(grey.rows, grey.counted, 0, color=grey.colour)] if grey.rows.any() else []
+        return [*under, trace(~grey.rows, "", 1, **scale)]
+    is_named = bool(map.themes) or any(label is not None for label in map.labels or ())
+    # The greys come last in the legend, and lie underneath.
+    ranked = sorted(enumerate(map.series), key=lambda pair: pair[1].colour in COLOURS)
+    return [
+        trace(s.rows, s.counted * is_named, n, color=s.colour, symbol=s.shape) for n, s in ranked
+    ]
 
 
 def _records(map: Map) -> dict[str, Any]:
     """The table that the page searches, shows and exports. All is text: a script rounds numbers."""
     keys = list(dict.fromkeys(key for document in map.documents for key in document.metadata))
-    has_own = any(key.strip().casefold() == "theme" for key in keys)
+    levels = [name for name in map.themes if name not in {key.strip().casefold() for key in keys}]
     columns = ["id", "text", *(f"metadata.{key}" if key in ("id", "text") else key for key in keys)]
-    longest = _longest(np.array([len(document.text) for document in map.documents]))
-    rows = [
-        [str(id), _cut(text, longest), *(_spelled(metadata.get(key)) for key in keys)]
-        for id, text, metadata in map.documents
-    ]
-    if map.themes and not has_own:
-        columns.append("theme")
-        rows = [[*row, theme] for row, theme in zip(rows, map.themes, strict=True)]
-    return {"columns": columns, "rows": rows}
+    lengths = np.array([len(document.text) for document in map.documents])
+    longest, rows, openings = _longest(lengths), [], {}
+    for row, (id, text, metadata) in enumerate(map.documents):
+        cells = [
+            *(_spelled(metadata.get(key)) for key in keys),
+            *(map.themes[n][row] for n in levels),
+        ]
+        rows.append([str(id), _cut(text, longest), *cells])
+        if (shown := readable(text)) != text:
+            openings[row] = shown[:_OPENING]
+    gaps = {
+        f"{map.left_out:,} more documents are not on this map.": map.left_out,
+        f"Texts are cut at {longest:,} characters.": longest < lengths.max(),
+    }
+    gap = " ".join(filter(gaps.get, gaps))
+    return {"columns": columns + levels, "rows": rows, "openings": openings, "gap": gap}
 
 
 def _longest(lengths: np.ndarray) -> int:

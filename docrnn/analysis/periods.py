@@ -10,7 +10,7 @@ from docrnn.search.fields import columns
 from docrnn.search.fields.metadata import plain
 from docrnn.search.view import View
 
-DAYS = {"day": 1, "week": 7, "month": 30}
+PERIODS = ("day", "week", "month")
 
 
 class Dated(NamedTuple):
@@ -18,7 +18,8 @@ class Dated(NamedTuple):
 
     slots: np.ndarray
     moments: np.ndarray
-    start: np.datetime64
+    start: np.datetime64  # its unit is the month, for a calendar month
+    is_partial: bool = False
 
     @property
     def latest(self) -> np.ndarray:
@@ -28,15 +29,27 @@ class Dated(NamedTuple):
     def last(self) -> np.datetime64:
         return self.moments.max().astype("M8[D]")
 
+    @property
+    def is_month(self) -> bool:
+        return self.start.dtype == "M8[M]"
+
+    def starts(self, most: int) -> np.ndarray:
+        """When each period starts, oldest first. They are as long as the latest."""
+        days = self.last + 1 - self.start.astype("M8[D]")
+        found = self.start - (1 if self.is_month else days) * np.arange(most)[::-1]
+        return found[max(0, (found <= self.moments.min()).sum() - 1) :]
+
     def __str__(self) -> str:
+        if self.is_month:
+            return f"{self.start}{' (partial)' * self.is_partial}"
         first = self.start.astype("M8[D]")
         return f"{first}" if first == self.last else f"{first} to {self.last}"
 
 
 def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
-    """A period ends with the last day that has a document, so it is never half-finished."""
-    if by not in DAYS:
-        raise ValueError(f"by must be one of {', '.join(DAYS)}, not {by!r}.")
+    """A week ends with the last day that has a document. A month is the calendar's."""
+    if by not in PERIODS:
+        raise ValueError(f"by must be one of {', '.join(PERIODS)}, not {by!r}.")
     date = _only_date(now) if date is None else date
     slots, moments = columns.moments(now.sql, date)
     in_view = np.isin(slots, now.slots)
@@ -46,13 +59,18 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
     if undated := len(now.slots) - len(slots):
         message = f"{undated:,} of {len(now.slots):,} documents have no date, and are left out."
         warnings.warn(message, stacklevel=4)
-    if since is None:
-        start = (moments.max().astype("M8[D]") + 1 - DAYS[by]).astype(moments.dtype)
+    last, has_days = moments.max().astype("M8[D]"), not columns.is_dated_by_month(now.sql, date)
+    is_partial = False
+    if since is None and (by == "month" or not has_days):
+        start = last.astype("M8[M]")
+        is_partial = bool((last + 1 if has_days else np.datetime64("today")) < start + 1)
+    elif since is None:
+        start = last - (6 if by == "week" else 0)
     elif isinstance(since, str | datetime.date | np.datetime64):
         start = columns.moment(now.sql, date, plain(since))
     else:
         raise TypeError(f"Expected a date or a str as `since`, received {type(since).__name__}.")
-    found = Dated(slots, moments, start)
+    found = Dated(slots, moments, start, is_partial)
     if found.latest.all() or not found.latest.any():
         first = moments.min().astype("M8[D]")
         raise ValueError(

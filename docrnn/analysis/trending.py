@@ -4,30 +4,27 @@ import datetime
 import itertools
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from docrnn.analysis import chart, clustering, maps, periods, significance
+from docrnn.analysis import chart, clustering, periods, picture, significance
 from docrnn.cleaning import Cleaner
 from docrnn.search import Index, theming
 from docrnn.search.documents import Id
 from docrnn.search.fields.filters import Where
 from docrnn.search.view import View, view
-from docrnn.themes import naming, partitions
-from docrnn.themes import saved as saved
+from docrnn.themes import naming, partitions, prose, saved
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import Location
-from docrnn.utils.matrices import sample, unit
 
 Kind = Literal["rising", "falling", "new"]
 
 _MOST_EARLIER = 50_000  # the most recent ones
-_MOST_LEARNED = 500
+_MOST_LEARNED = 1_000  # texts on either side
 _FEWEST_COMPARED = 20  # on either side, below which it warns
-_CLUSTER_COUNTS, _MOST_FITTED = (8, 12, 16, 24, 32), 5_000
 # A topic is new if it had few documents before, and they explain little of it.
 _NEW_EARLIER, _NEW_EXPECTED = 0.6, 0.15
 # Dates inside the texts change with the period, and say nothing.
@@ -38,7 +35,17 @@ _CALENDAR = re.compile(
 )
 
 
-class Trend(NamedTuple):
+class _TrendFields(NamedTuple):
+    kind: Kind
+    words: list[str]
+    ids: list[Id]
+    seen: int
+    expected: float
+    name: str
+    strength: float
+
+
+class Trend(_TrendFields):
     """A topic that the latest period holds more or less of than those before it.
 
     Attributes:
@@ -49,15 +56,10 @@ class Trend(NamedTuple):
         expected: How many it would have, had the topic kept its earlier share.
         name: A phrase from its documents.
         strength: Chance alone gives a finding this strong less than once in 10 ** strength runs.
+        partial: Whether the latest period is a month that has not ended.
     """
 
-    kind: Kind
-    words: list[str]
-    ids: list[Id]
-    seen: int
-    expected: float
-    name: str
-    strength: float
+    partial: bool = False
 
 
 Trend.__module__ = "docrnn"
@@ -79,12 +81,12 @@ def trends(
 
     Args:
         date: The field that holds the dates. It can be left out if only one does.
-        by: "day", "week" or "month": the last 1, 7 or 30 days, up to the last document's.
+        by: The last document's "day", the "week" that ends with it, or its calendar "month".
         since: The start of the latest period, in place of `by`.
         where: Only these documents, as in `Index.search`.
         figure: A .html, .png, .svg or .pdf file, in which to draw the themes over time.
 
-    Shares are compared, not counts, so a busy or a quiet period is no finding.
+    Shares are compared, not counts, so a busy, quiet or unfinished period is no finding.
     """
     return compare(index, date, by, since, where, figure)[0]
 
@@ -99,14 +101,14 @@ def compare(
 ) -> tuple[list[Trend], periods.Dated]:
     """`trends`, with the period that it chose."""
     if figure is not None:
-        maps.figure_for(figure)  # fails now, if it is going to
+        picture.figure_for(figure)  # fails now, if it is going to
     with view(index, where) as now:
         dated = periods.dated(now, date, by, since)
         found = _found(now, dated)
-        themes = [] if figure is None else clustering.groups(now, None, 1)
+        themes = [] if figure is None else clustering.named_groups(now, None, 1)
     if figure is not None:
         panels = [chart.Panel(t.kind, f"{t.kind}: {t.name}", slots) for t, slots in found]
-        panels += [chart.Panel("theme", f"{n} {name}", slots) for n, name, slots in themes]
+        panels += [chart.Panel("theme", f"{n} {name}", s) for n, name, up, s in themes if not up]
         if themes and len(rest := np.setdiff1d(dated.slots, np.hstack([t.slots for t in themes]))):
             panels.append(chart.Panel("theme", saved.UNASSIGNED, rest))
         chart.draw(figure, dated, panels)
@@ -126,48 +128,57 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
             "period with by= (--by) or since= (--since).",
             stacklevel=4,
         )
-    strip = _new_footers(now, slots[latest]).strip
-    texts: Iterable[str] = map(strip, theming.openings(now.sql, slots))
-    terms = _terms(texts, now.stop_words, now.language)
-    found = significance.find(*terms, _clusterings(now, slots), latest)
+    read, stem = theming.reader(now.sql), theming.stemmer(now.sql)
+    texts, vectors = _without_footers(now, slots, latest, read)
+    found = significance.find(*_terms(texts, stem), _themes(now, vectors), latest)
     if not found:
         return []
-    describer, described = theming.describer_of(now.sql, np.sort(slots)), []
+    describer, described = naming.Describer(np.arange(len(texts)), texts.__getitem__, stem), []
     for rises, members, strength in found:
         seen = int(latest[members].sum())
         earlier = len(members) - seen
         expected = earlier * within / (len(rows) - within)
         is_new = earlier <= _NEW_EARLIER * seen and expected <= _NEW_EXPECTED * seen
         kind: Kind = "falling" if not rises else "new" if is_new else "rising"
-        own = slots[members[latest[members] == rises]]
-        texts = list(map(strip, theming.openings(now.sql, own[: naming.MOST_READ])))
-        words, name = describer.words(texts), describer.name(texts) or ""
-        trend = Trend(kind, words, now.ids(own), seen, expected, name, strength)
+        own = members[latest[members] == rises]
+        words, name = describer.words(own), describer.name(own)
+        trend = Trend(kind, words, now.ids(slots[own]), seen, expected, name, strength)
+        trend.partial = dated.is_partial
         described.append((trend, slots[members]))
     return described
 
 
-def _new_footers(now: View, latest: np.ndarray) -> Cleaner:
-    """Cleaner that the index does not know, if most texts have it. In fewer it may be news."""
-    texts = list(theming.openings(now.sql, latest[:_MOST_LEARNED]))
-    learned = Cleaner.learn(texts)
-    is_common = 2 * sum(learned.strip(text) != text for text in texts) > len(texts)
-    return learned if is_common else Cleaner.none()
+def _without_footers(
+    now: View, slots: np.ndarray, latest: np.ndarray, read: theming.Reader
+) -> tuple[list[str], np.ndarray]:
+    """The texts and vectors, without what has come to recur since the index learned its own."""
+    known, vectors = list(map(read, slots.tolist())), now.vectors[slots]
+    sides = (np.flatnonzero(side)[:_MOST_LEARNED] for side in (latest, ~latest))
+    new, old = (Cleaner.learn(known[row] for row in rows) for rows in sides)
+    if (cleaner := new | old) == Cleaner():
+        return known, vectors
+    texts = list(map(cleaner.strip, known))
+    changed = [row for row, text in enumerate(texts) if text != known[row]]
+    vectors[changed] = now.store.embedder(now.sql).embed(
+        [texts[row] for row in changed], warn=False
+    )
+    return texts, vectors
 
 
 def _terms(
-    texts: Iterable[str], stop_words: frozenset[str], language: str
+    texts: Iterable[str], stem: Callable[[str], str]
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Which stems each text holds, and which pairs of stems that follow each other."""
-    untelling, stem = stop_words | naming.CONTRACTIONS, naming.stemmer(language)
     numbers: dict[str, int] = {}
     by_word: dict[str, int] = {}
     found, sizes = [], []
     for text in texts:
-        tokens = tokenize(text)
+        tokens = tokenize(prose.without_markup(text))
         for word in dict.fromkeys(itertools.filterfalse(by_word.__contains__, tokens)):
-            is_term = word not in untelling and not _CALENDAR.fullmatch(word)
-            by_word[word] = numbers.setdefault(stem(word), len(numbers)) if is_term else -1
+            # An error code or an emoji names no theme, but may well be a trend.
+            term = word if word.isdigit() or stem(word) == prose.BREAK else stem(word)
+            is_term = term not in prose.STEMLESS and not _CALENDAR.fullmatch(word)
+            by_word[word] = numbers.setdefault(term, len(numbers)) if is_term else -1
         own = np.array([by_word[word] for word in tokens], np.int64)
         found.append(own[own >= 0])
         sizes.append(len(found[-1]))
@@ -182,12 +193,15 @@ def _terms(
     return held(rows, stems), held(rows[1:][inside], pairs)
 
 
-def _clusterings(now: View, slots: np.ndarray) -> list[np.ndarray]:
-    """The saved themes, and clusters of several sizes, which join texts that share no word."""
-    found = [saved.numbers_of(now.sql, slots)]
-    rows = now.vectors[sample(slots, _MOST_FITTED)]
-    for count in _CLUSTER_COUNTS:
-        if count <= np.sqrt(len(rows)):
-            centres = partitions.k_means(rows, count, 1, n_init=1).cluster_centers_
-            found.append(partitions.nearest(now.vectors, slots, unit(centres))[0])
-    return found
+def _themes(now: View, vectors: np.ndarray) -> list[np.ndarray]:
+    """Each document's nearest subtheme and theme, which join texts that share no word."""
+    rows = np.flatnonzero(vectors.any(axis=1))
+    _, subthemes, themes, centres = saved.centres(now.sql)
+    if not len(centres) and len(rows):
+        centres, themes = partitions.fit(vectors, rows, None, 1)
+        subthemes = np.arange(len(centres))
+    labels = np.zeros((2, len(vectors)), np.int64)
+    if len(rows):
+        nearest, _ = partitions.nearest(vectors, rows, centres)
+        labels[:, rows] = 1 + subthemes[nearest], 1 + themes[nearest]
+    return [np.unique(level, return_inverse=True)[1] for level in labels]

@@ -28,7 +28,7 @@ _JOBS = {
     "Search": {"search": "search", "match": "search"},
     "Explore": {
         "themes": "themes",
-        "trends": "trends",
+        "trends": "themes",
         "plot": "plot",
         "duplicates": "questions",
         "outliers": "questions",

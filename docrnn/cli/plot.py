@@ -5,24 +5,23 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from docrnn import plotting
-from docrnn.analysis import legend, maps
-from docrnn.analysis.page import Map, write_page
+from docrnn.analysis import legend, maps, picture
+from docrnn.analysis.page import Map
 from docrnn.cli.arguments import Command, file_arguments, load_model, positive
-from docrnn.cli.checks import check_output
+from docrnn.cli.outputs import check_output, output_argument
 from docrnn.cli.reading import read
 from docrnn.cli.where import where_argument, where_of
-from docrnn.readers.sources import extension, find_files
+from docrnn.readers.sources import find_files
 from docrnn.search import Document, Index
 from docrnn.search.storage.database import is_sqlite
-from docrnn.utils.files import replacing
 
 
 def _plot_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="FILE", help="an index or a saved model")
-    add("-o", "--output", required=True, metavar="MAP", help=".html, .png, .svg, .pdf, ...")
+    output_argument(parser, "MAP", "a page or a picture: .html, .png, .svg or .pdf")
     add("--method", choices=maps.METHODS, help="default: tsne for an index, pca for a model")
-    add("--max-points", type=positive, default=5000, metavar="N", help="sample (default: 5000)")
+    add("--max-points", type=positive, metavar="N", help="default: 100000, or 5000 of a model")
     add("--seed", type=int, default=1, metavar="N", help="for the sample and t-SNE (default: 1)")
     add("--label", metavar="FIELD", help="colour by this field (default for an index: by theme)")
     add("-n", "--count", type=positive, help="how many themes (default: the saved ones)")
@@ -35,23 +34,19 @@ def _plot_arguments(parser: ArgumentParser) -> None:
 
 
 def plot(args: Namespace) -> None:
-    figure = maps.figure_for(args.output)
-    check_output(args.output, [args.model, args.labels])
-    map = (_of_index if is_sqlite(args.model) else _of_model)(args)
-    if figure is None:
-        write_page(args.output, map)
-    else:
-        plotting.draw(map, figure.add_subplot())
-        with replacing(args.output) as path:
-            figure.savefig(path, format=extension(args.output)[1:])
-
-
-def _of_index(args: Namespace) -> Map:
+    picture.figure_for(args.output)
+    check_output(args, args.model, args.labels)
+    if not is_sqlite(args.model):
+        return maps.write(args.output, _of_model(args))
     if args.labels or args.tag or args.text:
         raise ValueError("An index has its own labels and texts. Name a field with --label alone.")
     with Index.open(args.model) as index:
-        options = args.label, args.method or "tsne", args.max_points, args.seed, args.count
-        return maps.lay_out(index, *options, where_of(args, index))
+        options = {
+            "method": args.method or "tsne",
+            "max_points": args.max_points or maps.MOST_POINTS,
+        }
+        options |= {"seed": args.seed, "count": args.count, "where": where_of(args, index)}
+        maps.save_map(index, args.output, args.label, **options)
 
 
 def _of_model(args: Namespace) -> Map:
@@ -65,7 +60,7 @@ def _of_model(args: Namespace) -> Map:
         has_fields = find_files(args.labels, args.format)[0].format not in ("lines", "files")
         named = args.label or args.tag or has_fields
         labels = _column(args, [args.label or "label"] if named else [], tags)
-    options = args.method or "pca", args.max_points, args.seed
+    options = args.method or "pca", args.max_points or 5000, args.seed
     points, rows, labels, title = plotting.lay_out(model, labels, *options)
     texts = plotting.labels_of(rows, _column(args, [args.text], tags), tags) if args.text else []
     pairs = itertools.zip_longest(rows, texts)
@@ -73,7 +68,8 @@ def _of_model(args: Namespace) -> Map:
     documents = [
         Document(tags[row], text or "", own) for (row, text), own in zip(pairs, known, strict=True)
     ]
-    return Map(points, documents, title, legend.series(labels or [None] * len(rows)), labels)
+    series = legend.series(labels or [None] * len(rows))
+    return Map(points, documents, title, series, labels, left_out=len(tags) - len(rows))
 
 
 def _column(args: Namespace, field: list[str], tags: list[Any]) -> Any:

@@ -8,7 +8,8 @@ from typing import Any
 
 from docrnn.cli.outputs import check_output, force_argument
 from docrnn.cli.stderr import printable
-from docrnn.search import Document, Hit, Index
+from docrnn.search import Document, Hit, Index, documents
+from docrnn.search.fields import columns
 from docrnn.themes import saved
 from docrnn.writers import tables
 from docrnn.writers.tables import as_cell, as_json  # noqa: F401
@@ -91,10 +92,12 @@ def _table(
 
 
 def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
-    """Put each document's saved theme among its metadata, for an export."""
+    """Put each document's saved theme and subtheme among its metadata, for an export."""
     with index._store.reading() as (sql, _):
-        for document in found if saved.is_field(sql) else ():
-            document.metadata[saved.FIELD] = saved.name_of(sql, document.id)
+        levels = [n for n in saved.FIELDS if saved.level_of(sql, n) and not columns.find(sql, n)]
+        for document in found if levels else ():
+            names = saved.names_of(sql, documents.slot_of(sql, document.id))
+            document.metadata.update((level, names[level]) for level in levels)
 
 
 def line(*cells: Any) -> str:

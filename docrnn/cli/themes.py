@@ -1,25 +1,31 @@
-"""`docrnn themes`: what a collection is about."""
+"""`docrnn themes` and `trends`: what a collection is about, and what has changed."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from docrnn import analysis
-from docrnn.analysis import clustering
+from docrnn.analysis import Theme, clustering, periods, trending
 from docrnn.cli.arguments import Command, index_argument, positive
+from docrnn.cli.outputs import check_output
 from docrnn.cli.reports import Row, check_report, line, report, report_arguments
 from docrnn.cli.stderr import say
 from docrnn.cli.where import where_argument, where_of
 from docrnn.readers.markup import readable
-from docrnn.search import Index
+from docrnn.readers.sources import extension
+from docrnn.search import Document, Hit, Index
 from docrnn.themes.saved import UNASSIGNED
+from docrnn.writers.tables import FORMATS
+
+_EXAMPLES, _SUBTHEMES, _OPENING = 3, 5, 160
 
 
 def _themes_arguments(parser: ArgumentParser) -> None:
     index_argument(parser)
     add = parser.add_argument
-    add("-n", "--count", type=positive, help="how many (default: what separates them best)")
+    add("-n", "--count", type=positive, help="how many broad themes (default: as many as show)")
+    add("--fine", action="store_true", help="list the subthemes alone")
+    add("--documents", action="store_true", help="list every document with its themes")
     add("--seed", type=int, default=1, metavar="N", help="the random seed (default: 1)")
-    add("--documents", action="store_true", help="list every document with its theme")
     where_argument(parser)
     add = parser.add_argument_group("themes that last").add_mutually_exclusive_group().add_argument
     add("--save", action="store_true", help="keep them in the index, and assign new documents")
@@ -38,57 +44,106 @@ def themes(args: Namespace) -> None:
         if args.merge:
             analysis.merge_themes(index, args.merge)
         found = clustering.survey(index, args.count, args.seed, where, args.save, args.refit)
-        if found.before is not None:
-            say(_saving(found))
+        if found.saving:
+            say(found.saving)
         if args.documents:
             return _list_documents(args, index, found)
+    shown = found.subthemes if args.fine else found.themes
 
     def lines() -> Iterator[str]:
-        for theme in found.themes:
-            heading = f"Theme {theme.number}, {theme.size:,} documents: {theme.name}"
-            yield line(f"{heading} ({theme.share:.1f}%)", ", ".join(theme.words))
-            yield from (line("", hit.id, readable(hit.text)) for hit in theme.typical)
+        for theme in shown:
+            yield line(_heading(theme), ", ".join(theme.words))
+            parts = theme.subthemes if len(theme.subthemes) > 1 else []
+            yield from (line("", _heading(each)) for each in parts[:_SUBTHEMES])
+            if parts[_SUBTHEMES:]:
+                yield f"\tand {len(parts) - _SUBTHEMES} more (--fine lists them)"
+            yield from map(_example, theme.typical[: 1 if parts else _EXAMPLES])
         if rest := len(found.unassigned):
-            share = 100 * rest / (rest + sum(theme.size for theme in found.themes))
+            share = 100 * rest / (rest + sum(theme.size for theme in shown))
             yield f"Unassigned: {rest:,} documents ({share:.1f}%)"
 
-    summaries: list[Row] = [
-        {
-            "theme": theme.number,
-            "size": theme.size,
-            "words": theme.words,
-            "typical": [{"id": hit.id, "text": hit.text} for hit in theme.typical],
-            "name": theme.name,
-            "share": round(theme.share, 2),
-        }
-        for theme in found.themes
-    ]
-    report(args, ("theme", "size", "words", "typical", "name", "share"), summaries, lines)
+    names = {theme.number: theme.name for theme in found.themes}
+    columns = ("subtheme", "theme", "theme_name") if args.fine else ("theme",)
+    columns += ("size", "words", "typical", "name", "share", *["subthemes"] * (not args.fine))
+    report(args, columns, [_summary(theme, names) for theme in shown], lines)
 
 
-def _saving(found: clustering.Survey) -> str:
-    if not (before := found.before):
-        return f"saved {len(found.after):,} themes"
-    changes = {
-        "new": [f"{n} {name!r}" for n, name in found.after.items() if n not in before],
-        "gone": [f"{n} {name!r}" for n, name in before.items() if n not in found.after],
-    }
-    told = (f"; {change}: {', '.join(names)}" for change, names in changes.items() if names)
-    return f"kept {len(before) - len(changes['gone'])} of {len(before)} themes{''.join(told)}"
+def _heading(theme: Theme) -> str:
+    kind = "Subtheme" if theme.parent else "Theme"
+    return f"{kind} {theme.number}, {theme.size:,} documents: {theme.name} ({theme.share:.1f}%)"
+
+
+def _example(document: Document | Hit) -> str:
+    opening = " ".join(readable(document.text).split())
+    return line("", document.id, opening[:_OPENING] + "..." * (len(opening) > _OPENING))
+
+
+def _summary(theme: Theme, names: dict[int, str]) -> Row:
+    typical = [{"id": hit.id, "text": hit.text} for hit in theme.typical]
+    row = {"size": theme.size, "words": theme.words, "typical": typical, "name": theme.name}
+    row["share"] = round(theme.share, 2)
+    if up := theme.parent:
+        return {"subtheme": theme.number, "theme": up, "theme_name": names[up]} | row
+    parts = [{"subtheme": s.number, "name": s.name, "size": s.size} for s in theme.subthemes]
+    return {"theme": theme.number} | row | {"subthemes": parts}
 
 
 def _list_documents(args: Namespace, index: Index, found: clustering.Survey) -> None:
-    groups = [(theme.number, theme.name, theme.ids) for theme in found.themes]
+    added = ("theme", "theme_name", "subtheme", "subtheme_name")
+    groups = [
+        ((t.number, t.name, s.number, s.name), s.ids) for t in found.themes for s in t.subthemes
+    ]
     rows = [
-        {"theme": number} | index[id]._asdict() | {"theme_name": name}
-        for number, name, ids in [*groups, (None, UNASSIGNED, found.unassigned)]
+        dict(zip(added, own, strict=True)) | index[id]._asdict()
+        for own, ids in [*groups, ((None, UNASSIGNED) * 2, found.unassigned)]
         for id in ids
     ]
-    columns = ("theme", "id", "text", *["theme_name"] * found.are_saved)
-    lines = (line(row["theme"] or UNASSIGNED, row["id"], row["text"]) for row in rows)
-    report(args, columns, rows, lambda: lines)
+    level = "subtheme" if args.fine else "theme"
+    lines = (line(row[level] or UNASSIGNED, row["id"], row["text"]) for row in rows)
+    report(args, ("theme", "id", "text", *added[1:]), rows, lambda: lines)
+
+
+def _trends_arguments(parser: ArgumentParser) -> None:
+    index_argument(parser)
+    add = parser.add_argument
+    add("--date", metavar="FIELD", help="the field with the dates (default: the only one)")
+    add("--by", choices=periods.PERIODS, default="week", help="the latest period (default: week)")
+    add("--since", metavar="DATE", help="the start of the latest period, in place of --by")
+    where_argument(parser)
+    report_arguments(parser, ".csv or .json; or a chart as .html, .png, .svg or .pdf")
+
+
+def trends(args: Namespace) -> None:
+    figure = None
+    if args.output and extension(args.output)[1:] not in FORMATS:
+        check_output(args, args.index)
+        figure, args.output = args.output, None
+    check_report(args, args.index)
+    with Index.open(args.index) as index:
+        where = where_of(args, index)
+        found, dated = trending.compare(index, args.date, args.by, args.since, where, figure)
+        examples = [[index[id] for id in trend.ids[:_EXAMPLES]] for trend in found]
+    within = dated.latest.sum()
+    say(
+        f"{dated}: {within:,} documents, after {len(dated.slots) - within:,} earlier ones."
+        + " Nothing changed more than chance would explain." * (not found)
+    )
+
+    def lines() -> Iterator[str]:
+        for trend, documents in zip(found, examples, strict=True):
+            counts = f"{trend.seen:,} seen, {trend.expected:,.1f} expected"
+            yield line(f"{trend.kind}: {trend.name}", counts, ", ".join(trend.words))
+            yield from map(_example, documents)
+
+    rounded = (
+        t._replace(expected=round(t.expected, 1), strength=round(t.strength, 1)) for t in found
+    )
+    rows = [trend._asdict() | {"partial": dated.is_partial} for trend in rounded]
+    columns = ("kind", "name", "seen", "expected", "strength", "words", "ids", "partial")
+    report(args, columns, rows, lines)
 
 
 COMMANDS = (
     Command("themes", "divide an index's documents into themes", _themes_arguments, themes),
+    Command("trends", "say what is new, rising or falling", _trends_arguments, trends),
 )

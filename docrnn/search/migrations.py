@@ -107,6 +107,7 @@ def _leave_format_2(sql: sqlite3.Connection) -> tuple[bool, str | None]:
     name, is_named = sql.execute("SELECT name, is_named FROM language").fetchone()
     _run(sql, "DROP TABLE words; DROP TABLE language; DROP TABLE field_blocks")
     _run(sql, "DROP TABLE field_sizes")
+    saved.add_subthemes(sql)
     _run(sql, "INSERT INTO free_slots SELECT slot FROM passages; DELETE FROM passages")
     if (reading := settings.get(sql, "reading")) and not reading.get("ids"):  # once of format 1
         settings.put(sql, "reading", _reading(sql, reading["options"]))

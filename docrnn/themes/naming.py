@@ -1,116 +1,178 @@
-"""The words that set a group of texts apart, and a short name from its own phrases."""
+"""The words that set a group of documents apart, and a short name from its own phrases."""
 
 import functools
 import math
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
 
-from docrnn.text import languages
-from docrnn.tokenizer import tokenize
+import numpy as np
 
-MOST_READ = 1_000  # texts of a group
-_WORDS, _LONGEST_PHRASE, _LONGEST_NAME = 8, 4, 40
-_FULLNESS = (0.35, 1.0, 1.1)  # of a phrase of one, two or more words that mean something
-_CLAUSE_END = re.compile(r"(?<!\S)\S*(?:@|://)\S+|[.:](?!\w)|[,;!?\n()\[\]<>{}\"|=。，！？；：、]")
-# Without these, what follows means something else. "didn't" ends in the token "t".
-_LEADING = {"how", "no", "not", "never", "cannot", "t"}
-_HALVES = "aren couldn d didn doesn don hadn hasn haven isn ll m re s shouldn t ve wasn won wouldn"
-CONTRACTIONS = frozenset(_HALVES.split())  # English turns up in every collection
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")  # tokens are overlapping pairs
+from docrnn.themes import prose
+from docrnn.themes.prose import BREAK, GAP, LEADER, PARTICLE, STEMLESS
+from docrnn.themes.saved import UNASSIGNED, Group
+from docrnn.utils.matrices import sample
 
-Phrase = tuple[str, ...]
+_BACKGROUND, _FEWEST_READ, _MOST_READ = 4_000, 50, 400  # documents: of all, and of one group
+_OPENING = 1_000  # characters
+_TITLE = re.compile(r"\s*.{1,200}(?:\n(?![ \t]*[a-z])|\s*$)")  # not a line that was only wrapped
+_TITLED, _BODY_WEIGHT = 0.7, 0.2  # if this share of the texts have titles, a body counts for less
+_WORDS, _CANDIDATES = 8, 25
+_LONGEST_PHRASE, _LONGEST_NAME = 4, 48  # words, and characters
+_FULLNESS = (0.45, 1.0, 0.9)  # of a phrase of one, two or more words that mean something
+_MOST_PARTS, _ENOUGH, _LEAST_PART = 3, 0.65, 0.12  # the last two are shares of a group's documents
+_RAREST = 0.04  # share of the documents, for a phrase to come before the rarer ones
+_JOINT = ", "
+
+
+class _Text(NamedTuple):
+    pieces: list[str]
+    stems: list[str]  # one for each piece
+    title: int  # how many of the pieces are its title
+    held: dict[str, float]  # each stem's weight
 
 
 class Describer:
-    """Describes groups of texts against a sample of the collection that they come from."""
+    """Describes groups of documents against a sample of the `slots` that they come from."""
 
     def __init__(
-        self, background: Iterable[str], stop_words: frozenset[str], language: str
+        self, slots: np.ndarray, read: Callable[[int], str], stem: Callable[[str], str]
     ) -> None:
-        self._untelling, self._stem = stop_words | CONTRACTIONS, stemmer(language)
-        self._counts, self._size = _holders(background)
+        self._stem, self._sample = stem, sample(slots, _BACKGROUND)
+        titles = [_TITLE.match(read(slot)) for slot in self._sample.tolist()]
+        is_titled = sum(map(bool, titles)) >= _TITLED * len(titles)
+        self._text = functools.cache(lambda slot: _parsed(read(slot)[:_OPENING], stem, is_titled))
+        self._shares = _shares(list(map(self._text, self._sample.tolist())))
 
-    def words(self, texts: Sequence[str]) -> list[str]:
-        """The most telling words, one for each stem."""
-        gains, by_stem = self._gains(texts), dict[str, str]()
-        for word in sorted(filter(gains.get, gains), key=gains.__getitem__, reverse=True):
-            by_stem.setdefault(self._stem(word), word)
-            if len(by_stem) == _WORDS:
+    def words(self, slots: np.ndarray) -> list[str]:
+        """The most telling words, one for each stem, in lower case."""
+        texts = self._texts(slots)
+        spellings = {stem: Counter[str]() for stem in list(self._gains(texts))[:_WORDS]}
+        for text in texts:
+            for stem in spellings.keys() & text.held:
+                spellings[stem][text.pieces[text.stems.index(stem)].lower()] += 1
+        return [found.most_common(1)[0][0] for found in spellings.values()]
+
+    def named(self, groups: list[Group]) -> list[Group]:
+        """Name those that have no name, largest first. An only subtheme takes its theme's."""
+        names = {group.number: group.name for group in groups}
+        children = Counter(group.parent for group in groups)
+
+        def turn(group: Group) -> tuple[bool, bool, int]:
+            return bool(group.parent), children[group.parent] > 1, -len(group.slots)
+
+        for number, name, parent, slots in sorted(groups, key=turn):
+            peers = [names[each.number] for each in groups if bool(each.parent) == bool(parent)]
+            if not name and parent and children[parent] == 1 and names[parent] not in peers:
+                name = names[parent]
+            names[number] = name or self.name(slots, peers) or f"theme {number}"
+        return [group._replace(name=names[group.number]) for group in groups]
+
+    def name(self, slots: np.ndarray, peers: Iterable[str] = ()) -> str:
+        """The best phrase, and others for the documents that it leaves out, if those are many.
+
+        Each phrase has a word that any one peer's name lacks.
+        """
+        texts, parts = self._texts(slots), list[str]()
+        taken = [self._stems(name) for name in (*peers, UNASSIGNED)]
+        left, own = texts, set[str]()
+        while len(parts) < _MOST_PARTS and len(left) > (1 - _ENOUGH) * len(texts):
+            gains = self._gains(left)
+            for phrase in _phrases(left, gains):
+                stems = self._stems(phrase)
+                is_new = not (stems & own or any(stems <= other for other in taken))
+                if is_new and len(_JOINT.join([*parts, phrase])) <= _LONGEST_NAME:
+                    break
+            else:
                 break
-        return list(by_stem.values())
+            key = max(stems, key=lambda stem: (gains.get(stem, 0), stem))
+            rest = [text for text in left if key not in text.held]
+            if parts and len(left) - len(rest) < max(2, _LEAST_PART * len(texts)):
+                break
+            parts, own, left = [*parts, phrase], own | stems, rest
+        return _JOINT.join(parts)
 
-    def name(self, texts: Sequence[str], taken: Iterable[str] = ()) -> str | None:
-        """A frequent phrase of telling words, which is no part of a taken name and holds none."""
-        gains = self._gains(texts)
-        found = Counter(p for text in texts for p in dict.fromkeys(_phrases(text, gains)))
+    def _texts(self, slots: np.ndarray) -> list[_Text]:
+        """Those of the sample, which have been read already, if there are enough of them."""
+        known = self._sample[np.isin(self._sample, slots)]
+        if len(known) < _FEWEST_READ:
+            known = np.union1d(known, sample(slots, _FEWEST_READ))
+        return list(map(self._text, sample(known, _MOST_READ).tolist()))
 
-        def worth(phrase: Phrase) -> tuple[bool, float]:
-            told = [gains[word] for word in dict.fromkeys(phrase) if word in gains]
-            fullness = _FULLNESS[min(len(told), len(_FULLNESS)) - 1]
-            return found[phrase] > 1, sum(told) * found[phrase] ** 0.4 * fullness
+    def _stems(self, name: str) -> set[str]:
+        return set(map(self._stem, prose.pieces(name))).difference(STEMLESS)
 
-        others = [stems for name in taken if (stems := self._stems(tokenize(name)))]
-        for phrase in sorted(found, key=worth, reverse=True):
-            own = self._stems(phrase)
-            if not any(own <= other or other <= own for other in others):
-                name = _as_written(phrase, texts)
-                if len(name) <= _LONGEST_NAME:
-                    return name
-        return None
-
-    def _stems(self, words: Iterable[str]) -> set[str]:
-        return {self._stem(word) for word in words if word not in self._untelling}
-
-    def _gains(self, texts: Sequence[str]) -> dict[str, float]:
-        """p log(p / q), or 0: the shares of the group and of the sample that hold each word."""
-        counts, size = _holders(texts)
-        gains = {}
-        for word, count in counts.items():
-            if word not in self._untelling and not word.isdigit():
-                # The small term lets a group that is the whole collection show its commonest.
-                p, q = count / size, max(1, self._counts[word]) / max(1, self._size)
-                gains[word] = max(0.0, p * (math.log(p / q) + 1e-6))
-        return gains
+    def _gains(self, texts: list[_Text]) -> dict[str, float]:
+        """p log(p / q), highest first: the shares of these texts and of all that hold each stem."""
+        least = 1 / len(self._sample)
+        # The small term lets a group that is the whole collection show its commonest.
+        gains = {
+            stem: p * (math.log(p / self._shares.get(stem, least)) + 1e-6)
+            for stem, p in _shares(texts).items()
+        }
+        best = sorted(gains, key=gains.__getitem__, reverse=True)[:_CANDIDATES]
+        return {stem: gains[stem] for stem in best if gains[stem] > 0}
 
 
-def stemmer(language: str) -> Callable[[str], str]:
-    return functools.cache(lambda word: min(languages.query_stems(word, language), key=len))
+def holds(text: str, phrase: str) -> bool:
+    """Whether a phrase of a name could have come from this text."""
+    return phrase.lower() in " ".join(text.lower().split())
 
 
-def holds(text: str, name: str) -> bool:
-    """Whether a name could have come from this text."""
-    return name in " ".join(text.lower().split())
+def phrases_of(name: str) -> list[str]:
+    return name.split(_JOINT)
 
 
-def _holders(texts: Iterable[str]) -> tuple[Counter[str], int]:
-    """How many of the texts hold each word, and how many texts there are."""
-    counts, size = Counter[str](), 0
+def _parsed(text: str, stem: Callable[[str], str], is_titled: bool) -> _Text:
+    end = title.end() if is_titled and (title := _TITLE.match(text)) else 0
+    head = prose.pieces(text[:end])
+    pieces = head + prose.pieces(text[end:])
+    stems = list(map(stem, pieces))
+    held = dict.fromkeys(stems, _BODY_WEIGHT) | dict.fromkeys(stems[: len(head)], 1.0)
+    return _Text(pieces, stems, len(head), {s: w for s, w in held.items() if s not in STEMLESS})
+
+
+def _shares(texts: list[_Text]) -> dict[str, float]:
+    shares = defaultdict[str, float](float)
     for text in texts:
-        counts.update(dict.fromkeys(tokenize(text), 1).keys())
-        size += 1
-    return counts, size
+        for stem, weight in text.held.items():
+            shares[stem] += weight / len(texts)
+    return shares
 
 
-def _phrases(text: str, meaningful: Collection[str]) -> Iterator[Phrase]:
-    """Runs inside a clause, from one meaningful word to another, with any negation."""
-    for clause in _CLAUSE_END.split(text):
-        words = tokenize(clause)
-        for start in (at for at, word in enumerate(words) if word in meaningful):
-            before = words[start - 1] if start else ""
-            first = max(0, start - (before in _LEADING) - (before == "t"))
-            for end in range(start, min(len(words), start + _LONGEST_PHRASE)):
-                if words[end] in meaningful:
-                    yield tuple(words[first : end + 1])
+def _phrases(texts: list[_Text], gains: dict[str, float]) -> Iterator[str]:
+    """The texts' phrases, best first, each in its commonest spelling."""
+    counts = defaultdict[tuple[str, ...], float](float)
+    spellings = defaultdict[tuple[str, ...], list[str]](list)
+    for text in texts:
+        seen = set()
+        for start, end in _runs(text.stems, gains):
+            key = tuple(stem for stem in text.stems[start:end] if stem != GAP)
+            if key not in seen:
+                seen.add(key)
+                counts[key] += 1 if end <= text.title else _BODY_WEIGHT
+                spellings[key].append("".join(text.pieces[start:end]))
+
+    def worth(key: tuple[str, ...]) -> tuple[bool, float]:
+        told = [gains.get(stem, 0) for stem in dict.fromkeys(key) if stem not in STEMLESS]
+        fullness = _FULLNESS[min(len(told) + (key[0] == LEADER or PARTICLE in key), 3) - 1]
+        is_common = len(spellings[key]) >= max(2, _RAREST * len(texts))
+        return is_common, sum(told) * counts[key] ** 0.4 * fullness
+
+    for key in sorted(counts, key=worth, reverse=True):
+        yield " ".join(Counter(spellings[key]).most_common(1)[0][0].split())
 
 
-def _as_written(phrase: Phrase, texts: Sequence[str]) -> str:
-    """Tokens have lost their hyphens and apostrophes: take the commonest spelling in the texts."""
-    pieces = [phrase[0]]
-    for before, word in zip(phrase, phrase[1:], strict=False):
-        overlaps = _UNSPACED.match(word) and before[-1] == word[0]
-        pieces.append(word[1:] if overlaps else word)
-    written = re.compile(r"\W{0,3}".join(map(re.escape, pieces)))
-    matches = (written.search(" ".join(text.lower().split())) for text in texts)
-    spellings = Counter(match[0] for match in matches if match)
-    return spellings.most_common(1)[0][0] if spellings else " ".join(phrase)
+def _runs(stems: list[str], telling: Collection[str]) -> Iterator[tuple[int, int]]:
+    """Spans inside a clause that start at a telling word, and reach one other word at most."""
+    for start in [at for at, stem in enumerate(stems) if stem in telling]:
+        first = start - 2 if stems[max(0, start - 2) : start] == [LEADER, GAP] else start
+        words = 0
+        for end, stem in enumerate(stems[start : start + 2 * _LONGEST_PHRASE], start + 1):
+            if stem == BREAK or (words := words + (stem != GAP)) > _LONGEST_PHRASE:
+                break
+            if stem not in STEMLESS or (stem == PARTICLE and words == 2):
+                yield first, end
+            if stem not in STEMLESS and stem not in telling:
+                break

@@ -1,92 +1,138 @@
 """Saved themes: their tables, their names, and which documents each holds.
 
-A document belongs to a centre, and a centre to a theme, so a merged theme keeps its shape. Beside
-the names, no text is stored.
+A document belongs to a centre, a centre to a subtheme, and a subtheme to a theme, so what is merged
+keeps its shape. Both levels share one run of numbers. Beside the names, no text is stored.
 """
 
 import sqlite3
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search.fields import columns
 from docrnn.utils.sql import integers, restored, storable
 
 # AUTOINCREMENT, so that a number that someone has noted never comes to mean another theme.
 SCHEMA = """
-    CREATE TABLE themes (number INTEGER PRIMARY KEY AUTOINCREMENT, name, is_given INTEGER);
+    CREATE TABLE themes (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, name, is_given INTEGER, parent INTEGER
+    );
     CREATE TABLE theme_centres (centre INTEGER PRIMARY KEY, number INTEGER, vector BLOB);
     CREATE TABLE theme_members (slot INTEGER PRIMARY KEY, centre INTEGER);
     CREATE INDEX theme_members_by_centre ON theme_members (centre)
 """
-FIELD, UNASSIGNED = "theme", "unassigned"
+FIELDS = THEME, SUBTHEME = "theme", "subtheme"
+UNASSIGNED = "unassigned"
 
 _LONGEST_NAME = 200
+_MEMBERS = "theme_members JOIN theme_centres USING (centre) JOIN themes USING (number)"
 
 
-def names(sql: sqlite3.Connection) -> dict[int, str]:
-    """Each saved theme's name, by its number and in that order."""
-    rows = sql.execute("SELECT number, name FROM themes ORDER BY number")
-    return {number: restored(name) for number, name in rows}
+class Group(NamedTuple):
+    """A theme, or a subtheme if it has a `parent`, with its documents in order."""
+
+    number: int
+    name: str
+    parent: int | None
+    slots: np.ndarray
 
 
-def is_field(sql: sqlite3.Connection, name: str = FIELD) -> bool:
-    """Whether a field's name means the saved themes: not if the documents have such a field."""
-    return (
-        _folded(name) == FIELD
-        and bool(names(sql))
-        and FIELD not in map(_folded, columns.names(sql))
-    )
+def level_of(sql: sqlite3.Connection, field: str) -> str | None:
+    """Which of `FIELDS` a field's name means, if it is one and there are saved themes."""
+    return _folded(field) if _folded(field) in FIELDS and names(sql) else None
+
+
+def names(sql: sqlite3.Connection, level: str = THEME) -> dict[int, str]:
+    """Each name at one level, by its number and in that order."""
+    query = "SELECT number, name FROM themes WHERE (parent IS NULL) = ? ORDER BY number"
+    return {number: restored(name) for number, name in sql.execute(query, (level == THEME,))}
+
+
+def groups(sql: sqlite3.Connection) -> list[Group]:
+    """The themes by number, and then the subthemes."""
+    query = "SELECT number, name, parent FROM themes ORDER BY parent IS NOT NULL, number"
+    rows = sql.execute(query).fetchall()
+    return [Group(n, restored(name), parent, members(sql, n)) for n, name, parent in rows]
 
 
 def members(sql: sqlite3.Connection, number: int) -> np.ndarray:
-    query = "SELECT group_concat(slot) FROM theme_centres JOIN theme_members USING (centre)"
-    return np.sort(integers(sql, f"{query} WHERE number = ?", number))
+    centres = "SELECT centre FROM theme_centres JOIN themes USING (number)"
+    query = f"SELECT group_concat(slot) FROM theme_members WHERE centre IN ({centres} WHERE ? IN"
+    return np.sort(integers(sql, f"{query} (number, parent))", number))
 
 
-def numbers_of(sql: sqlite3.Connection, slots: np.ndarray) -> np.ndarray:
-    """The number of each document's theme, or 0."""
-    numbers = np.zeros(len(slots), np.int64)
-    for number in names(sql):
-        numbers[np.isin(slots, members(sql, number))] = number
-    return numbers
+def centres(sql: sqlite3.Connection) -> tuple[np.ndarray, ...]:
+    """For each centre: its key, its subtheme, its theme, and its vector."""
+    query = "SELECT centre, number, parent, vector FROM theme_centres JOIN themes USING (number)"
+    rows = sql.execute(f"{query} ORDER BY centre").fetchall()
+    vectors = np.array([np.frombuffer(row[3], "<f4") for row in rows])
+    return *np.array([row[:3] for row in rows]).reshape(-1, 3).T, vectors
 
 
-def name_of(sql: sqlite3.Connection, id: str | int) -> str:
-    tables = "documents JOIN theme_members USING (slot) JOIN theme_centres USING (centre)"
-    query = f"SELECT name FROM {tables} JOIN themes USING (number) WHERE id = ?"
-    row = sql.execute(query, (storable(id),)).fetchone()
-    return restored(row[0]) if row else UNASSIGNED
+def names_of(sql: sqlite3.Connection, slot: int | None) -> dict[str, str]:
+    """The name of a document's theme and of its subtheme, under `FIELDS`."""
+    above = "(SELECT name FROM themes AS above WHERE above.number = themes.parent)"
+    row = sql.execute(f"SELECT {above}, name FROM {_MEMBERS} WHERE slot = ?", (slot,)).fetchone()
+    return dict(zip(FIELDS, map(restored, row or [UNASSIGNED] * 2), strict=True))
 
 
-def find(sql: sqlite3.Connection, theme: Any) -> int | None:
-    """The number of the theme that a number or a name means. 0 is for the unassigned."""
-    if theme is None or _folded(theme) in ("", UNASSIGNED):
+def find(sql: sqlite3.Connection, theme: Any, level: str) -> int | None:
+    """The number that a number or a name means at one level. 0 is for the unassigned."""
+    if theme is None or (typed := _folded(theme)) in ("", UNASSIGNED):
         return 0
-    meant = (n for n, name in names(sql).items() if _folded(theme) in (str(n), _folded(name)))
-    return next(meant, None)
+    return next(
+        (n for n, own in names(sql, level).items() if typed in (str(n), _folded(own))), None
+    )
 
 
-def matching(sql: sqlite3.Connection, wanted: Iterable[Any], size: int) -> np.ndarray:
-    """(size,) of bool: the slots that are in one of these themes."""
-    numbers = [number for theme in wanted if (number := find(sql, theme)) is not None]
+def matching(sql: sqlite3.Connection, wanted: Iterable[Any], level: str, size: int) -> np.ndarray:
+    """(size,) of bool: the slots that are in one of these."""
+    numbers = {find(sql, theme, level) for theme in wanted}
     marks = np.full(size, 0 in numbers)
-    for number in names(sql) if 0 in numbers else numbers:
-        marks[members(sql, number)] = number in numbers
+    for number in names(sql, level):
+        if (number in numbers) != (0 in numbers):
+            marks[members(sql, number)] = number in numbers
     return marks
 
 
-def unknown(sql: sqlite3.Connection, theme: Any) -> str:
+def unknown(sql: sqlite3.Connection, theme: Any, level: str = THEME) -> str:
     """Say that there is no such theme."""
-    known = ", ".join(f"{number} {name!r}" for number, name in names(sql).items())
-    if not known:
+    if not (known := ", ".join(f"{n} {name!r}" for n, name in names(sql, level).items())):
         return "The index has no saved themes. Keep some first, with save=True (--save)."
-    return f"There is no theme {theme!r}. The themes are: {known}."
+    return f"There is no {level} {theme!r}. The {level}s are: {known}."
+
+
+def replace(
+    sql: sqlite3.Connection, found: list[Group], survivors: dict[int, int], vectors: np.ndarray
+) -> None:
+    """Save other themes, and a centre for each subtheme. `survivors` has some's old numbers."""
+    sql.execute("DELETE FROM theme_members")
+    sql.execute("DELETE FROM theme_centres")
+    numbers: dict[int | None, int | None] = {None: None}
+    for number, _, parent, _ in found:
+        insert = "INSERT INTO themes (name, is_given) VALUES ('', 0)"
+        numbers[number] = survivors.get(number) or sql.execute(insert).lastrowid
+        row = numbers[parent], numbers[number]
+        sql.execute("UPDATE themes SET parent = ? WHERE number = ?", row)
+    for key, (number, _, _, slots) in enumerate(each for each in found if each.parent):
+        centre = key, numbers[number], vectors[key].astype("<f4").tobytes()
+        sql.execute("INSERT INTO theme_centres VALUES (?, ?, ?)", centre)
+        sql.executemany(f"INSERT INTO theme_members VALUES (?, {key})", zip(slots.tolist()))
+    drop_empty(sql)
+
+
+def add_subthemes(sql: sqlite3.Connection) -> None:
+    """Bring the tables of index format 2 up to date: each theme becomes its own only subtheme."""
+    sql.execute("ALTER TABLE themes ADD COLUMN parent INTEGER")
+    sql.execute(
+        "INSERT INTO themes SELECT NULL, name, is_given, number FROM themes ORDER BY number"
+    )
+    own = "SELECT number FROM themes WHERE parent = theme_centres.number"
+    sql.execute(f"UPDATE theme_centres SET number = ({own})")
 
 
 def rename(sql: sqlite3.Connection, theme: int | str, name: str) -> None:
-    number = _required(sql, theme)
+    level, (number,) = _required(sql, [theme])
     if not isinstance(name, str):
         raise TypeError(f"Expected a str as a theme's name, received {type(name).__name__}.")
     name = " ".join(name.split())
@@ -94,38 +140,49 @@ def rename(sql: sqlite3.Connection, theme: int | str, name: str) -> None:
         raise ValueError(f"A theme's name has 1 to {_LONGEST_NAME} characters.")
     if name.isdecimal() or _folded(name) == UNASSIGNED:
         raise ValueError(f"{name!r} already means something else in a filter. Choose another name.")
-    if (other := find(sql, name)) not in (None, number):
-        raise ValueError(f"Theme {other} has the name {name!r}. Choose another, or merge the two.")
+    if (other := find(sql, name, level)) not in (None, number):
+        raise ValueError(
+            f"{level.title()} {other} has the name {name!r}. Choose another, or merge the two."
+        )
     set_name(sql, number, name, is_given=True)
 
 
-def set_name(sql: sqlite3.Connection, number: int, name: str | None, is_given: bool) -> None:
-    """A theme with no phrase of its own is called by its number."""
-    row = storable(name or f"theme {number}"), is_given, number
+def set_name(sql: sqlite3.Connection, number: int, name: str, is_given: bool) -> None:
+    row = storable(name), is_given, number
     sql.execute("UPDATE themes SET name = ?, is_given = ? WHERE number = ?", row)
     sql.execute("UPDATE state SET stale = 1")  # the old name may quote a text that is removed later
 
 
 def merge(sql: sqlite3.Connection, themes: Iterable[int | str]) -> None:
     """The first takes in the others."""
-    numbers = list(dict.fromkeys(_required(sql, theme) for theme in themes))
-    if len(numbers) < 2:
+    level, numbers = _required(sql, list(themes))
+    if len(set(numbers)) < 2:
         raise ValueError("Merging needs two or more different themes.")
+    table, column = ("themes", "parent") if level == THEME else ("theme_centres", "number")
     for other in numbers[1:]:
-        sql.execute("UPDATE theme_centres SET number = ? WHERE number = ?", (numbers[0], other))
+        sql.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", (numbers[0], other))
     drop_empty(sql)
 
 
 def drop_empty(sql: sqlite3.Connection) -> None:
     has_members = "EXISTS (SELECT 1 FROM theme_members WHERE centre = theme_centres.centre)"
     sql.execute(f"DELETE FROM theme_centres WHERE NOT {has_members}")
-    sql.execute("DELETE FROM themes WHERE number NOT IN (SELECT number FROM theme_centres)")
+    parents = "SELECT parent FROM themes JOIN theme_centres USING (number)"
+    kept = f"SELECT number FROM theme_centres UNION {parents}"
+    sql.execute(f"DELETE FROM themes WHERE number NOT IN ({kept})")
 
 
-def _required(sql: sqlite3.Connection, theme: Any) -> int:
-    if not (number := find(sql, theme)):
-        raise ValueError(unknown(sql, theme))
-    return number
+def _required(sql: sqlite3.Connection, themes: list[Any]) -> tuple[str, list[Any]]:
+    """The level that has them all, and their numbers there."""
+    for level in FIELDS:
+        if all(numbers := [find(sql, theme, level) for theme in themes]):
+            return level, numbers
+    for theme in themes:
+        if not any(find(sql, theme, level) for level in FIELDS):
+            raise ValueError(unknown(sql, theme))
+    raise ValueError(
+        "A theme and a subtheme cannot be merged. Give only themes, or only subthemes."
+    )
 
 
 def _folded(theme: Any) -> str:

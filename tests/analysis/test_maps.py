@@ -1,5 +1,4 @@
 import json
-import re
 import sys
 
 import pytest
@@ -9,12 +8,11 @@ from docrnn.analysis import legend, page, rename_theme, save_map, themes
 
 
 def traces(path):
-    call = path.read_text("utf-8").rpartition("Plotly.newPlot(")[2]
-    return json.JSONDecoder().raw_decode(call[call.index("[") :])[0]
+    return records(path)["traces"]
 
 
 def signs(path):
-    return re.findall(r'"showarrow":false,"text":"(.*?)"', path.read_text("utf-8"))
+    return [name for name, _, _, is_fine in records(path)["signs"] if not is_fine]
 
 
 def records(path):
@@ -30,8 +28,8 @@ def test_a_map_is_one_page_with_a_colour_and_a_name_for_each_theme(index, tmp_pa
     names = [theme.name for theme in themes(index)]
     assert sorted(signs(tmp_path / "map.html")) == sorted(names)
     for number, (trace, name) in enumerate(zip(drawn, names, strict=True), 1):
-        assert trace["name"] == f"{number:02} {name} ({len(trace['hovertext'])})"
-        assert {rows[row][-1] for row in trace["customdata"]} == {name}
+        assert trace["name"] == f"{number:02} {name} ({len(trace['x'])})"
+        assert {rows[row][-2] for row in trace["customdata"]} == {name}
         assert len({rows[row][2] for row in trace["customdata"]}) == 1
 
 
@@ -53,7 +51,6 @@ def test_texts_ids_and_labels_stay_text(index, tmp_path):
     save_map(index, tmp_path / "map.html", "topic", method="pca")
     *_, trace = traces(tmp_path / "map.html")
     assert trace["name"] == "&lt;/script&gt;&lt;a href='x'&gt;&amp;lt;  (1)"
-    assert "<a" not in trace["hovertext"][0] and "</script" not in trace["hovertext"][0]
     assert records(tmp_path / "map.html")["rows"][-1][:3] == [markup, index[markup].text, markup]
 
 

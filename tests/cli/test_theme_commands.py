@@ -46,7 +46,7 @@ def test_themes_are_saved_renamed_merged_and_refitted(run):
     rows = table(run("themes --merge 2 3 --csv").out)
     assert [(row["theme"], row["share"]) for row in rows] == [("1", "33.33"), ("2", "66.67")]
     assert rows[1]["name"] == "'=Lost cards"
-    assert "kept 2 of 2 themes; new: 4 " in run("themes --refit").err
+    assert "kept 2 of 2 themes; new: 7 " in run("themes --refit").err
     assert "add --refit" in run("themes -n 5").err
     assert "no theme '3'. The themes are: 1 " in run("themes --rename 3 x", code=1).err
 
@@ -75,7 +75,7 @@ def test_the_theme_is_a_field_in_filters_and_exports(run, tmp_path):
 def test_trends_are_printed_exported_and_drawn(run, tmp_path):
     out, err = run("trends --date created")
     assert not out and "2025-01-24 to 2025-01-30: 28 documents, after 92" in err
-    assert "Nothing changed" in err and run("trends --json").out.strip() == "[]"
+    assert "Nothing changed" in err and json.loads(run("trends --json").out) == []
     add_kettles()
     out, _ = run("trends --since 26/01/2025 -o trends.png")
     assert out.startswith("new: kettle leaks\t12 seen, 0.0 expected\t") and "\x1b" not in out

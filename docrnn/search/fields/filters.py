@@ -43,8 +43,8 @@ def passing(sql: sqlite3.Connection, cache: Cache, where: Where | None) -> np.nd
             used = used & ~_marked(_equal(field, tests.get("!=", [])), len(used))
             if bounds:
                 used = used & _marked(_within(field, bounds), len(used))
-        elif saved.is_field(sql, name):
-            used = used & _in_themes(sql, tests, len(used))
+        elif level := saved.level_of(sql, name):
+            used = used & _in_themes(sql, tests, level, len(used))
         else:
             if sql.execute("SELECT 1 FROM documents").fetchone():
                 warnings.warn(columns.unknown(sql, name), stacklevel=3)
@@ -61,7 +61,7 @@ def typed(sql: sqlite3.Connection, tests: list[tuple[str, str, str]]) -> Where:
     where: dict[str, dict[str, list[Any]]] = {}
     for name, sign, text in tests:
         meanings: list[Any] = [text]
-        if not saved.is_field(sql, name):
+        if columns.find(sql, name) or not saved.level_of(sql, name):
             field = columns.required(sql, name)
             name = field.name
             if sign in ("=", "!="):
@@ -71,14 +71,16 @@ def typed(sql: sqlite3.Connection, tests: list[tuple[str, str, str]]) -> Where:
     return where
 
 
-def _in_themes(sql: sqlite3.Connection, tests: dict[str, list[Any]], size: int) -> np.ndarray:
+def _in_themes(
+    sql: sqlite3.Connection, tests: dict[str, list[Any]], level: str, size: int
+) -> np.ndarray:
     if not tests.keys() <= {"=", "!="}:
         raise ValueError("Themes have no order. Give one theme, several, or one to leave out.")
     for theme in [*tests.get("=", []), *tests.get("!=", [])]:
-        if saved.find(sql, theme) is None:
-            warnings.warn(saved.unknown(sql, theme), stacklevel=4)
-    wanted = saved.matching(sql, tests["="], size) if "=" in tests else True
-    return wanted & ~saved.matching(sql, tests.get("!=", []), size)
+        if saved.find(sql, theme, level) is None:
+            warnings.warn(saved.unknown(sql, theme, level), stacklevel=4)
+    wanted = saved.matching(sql, tests["="], level, size) if "=" in tests else True
+    return wanted & ~saved.matching(sql, tests.get("!=", []), level, size)
 
 
 def _warn_if_absent(field: Field, meanings: list[Any]) -> None:
