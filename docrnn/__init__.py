@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from docrnn.analysis import Outlier as Outlier
     from docrnn.analysis import Trend as Trend
     from docrnn.classification.classifier import DocRNNClassifier as DocRNNClassifier
+    from docrnn.classification.classifier import Route as Route
     from docrnn.classification.classifier import Suspect as Suspect
     from docrnn.errors import ModelFileError as ModelFileError
     from docrnn.model import DocRNN as DocRNN
@@ -31,6 +32,7 @@ _HOMES = {
     "FileCorpus": "docrnn.readers",
     "Index": "docrnn.search",
     "ModelFileError": "docrnn.errors",
+    "Route": "docrnn.classification.classifier",
     "Suspect": "docrnn.classification.classifier",
     "Outlier": "docrnn.analysis",
     "TaggedDocument": "gensim.models.doc2vec",

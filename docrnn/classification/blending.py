@@ -1,151 +1,114 @@
-"""Weigh the heads by their scores for rows that they were not shown."""
+"""Weigh the heads by their scores for rows that they were not shown, and decide from the sum."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, logsumexp
+from scipy.sparse import csr_array, vstack
+from scipy.special import expit, log_softmax, logit, softmax
 
-from docrnn.classification.heads import MOST_WEIGHTS, USUAL_WEIGHTS, Blend, Examples, Head
 from docrnn.utils.matrices import blocks
-from docrnn.utils.memory import give_back
-from docrnn.utils.threads import in_parallel, thread_count
 
-_FEW_ROWS, _MANY_SCORES = 1000, 3_000_000  # ten folds below the first, three above the second
 _MOST_SCORES = 400_000  # that the weights are fitted on
-_CONTENDERS, _NO_FOLD = 100, -1
-_PARALLEL_ROOM = 20_000_000  # entries of the matrices: a larger problem takes one fold at a time
-_SCORED_ROWS = 1000  # at a time
-# How far the log of all weights, the log of each, and the power of the classes' sizes may stray.
-_COMMON_SPREAD, _OWN_SPREAD, _SIZE_SPREAD = 1.5, 0.5, 0.3
+_MOST_NEIGHBOURLY = 10.0  # near-copies that slip into other folds would let that head take over
+# How far the log of all weights, the log of each, and the classes' offsets may stray.
+_COMMON_SPREAD, _OWN_SPREAD, _OFFSET_SPREAD = 1.5, 0.5, 0.3
+_CUTS = logit(np.arange(50, 9, -2) / 100)
+
+
+class Decision(NamedTuple):
+    probabilities: np.ndarray  # (texts, classes)
+    chosen: np.ndarray  # (texts, classes), flags
+    confidences: np.ndarray  # (texts,), that the whole answer is right
+
+    @classmethod
+    def of(cls, logits: np.ndarray, cut: float | None) -> "Decision":
+        """Choose the likeliest class or, with several labels, all whose logits reach the `cut`."""
+        if cut is None:
+            shares = softmax(logits, 1)
+            return cls(
+                shares, np.arange(shares.shape[1]) == logits.argmax(1)[:, None], shares.max(1)
+            )
+        shares, chosen = expit(logits), logits >= cut
+        return cls(shares, chosen, np.where(chosen, shares, 1 - shares).prod(1))
 
 
 class HeldOut(NamedTuple):
-    """What was said of each tested row by heads, and weights, that never saw its label."""
+    """What was said of each tested row by heads that never saw it. Answers are rows of `sets`."""
 
     positions: np.ndarray
     labels: np.ndarray
-    rivals: np.ndarray  # the likeliest other class
-    margins: np.ndarray  # the label's logit, less the rival's
+    rivals: np.ndarray  # the likeliest other answer
+    margins: np.ndarray  # the log odds of the label against the rival
     confidences: np.ndarray  # in the guess
+
+    @classmethod
+    def of(
+        cls,
+        positions: np.ndarray,
+        labels: np.ndarray,
+        logits: np.ndarray,
+        sets: csr_array,
+        cut: float | None,
+    ) -> tuple["HeldOut", csr_array]:
+        """Also return `sets`. Where a text may have several labels, the rivals are added to it."""
+        truth, decision = sets[labels].toarray(), Decision.of(logits, cut)
+        if cut is None:
+            others = np.where(truth, -np.inf, logits)
+            rivals, margins = others.argmax(1), logits[truth] - others.max(1)
+        else:
+            leads = np.where(truth, logits - cut, cut - logits)
+            doubted = leads <= leads.min(1, keepdims=True).clip(0)  # the wrong, or the least sure
+            rivals, margins = sets.shape[0] + np.arange(len(labels)), (leads * doubted).sum(1)
+            sets = vstack([sets, csr_array(truth ^ doubted)], "csr")
+        return cls(positions, labels, rivals, margins, decision.confidences), sets
 
     @property
     def guesses(self) -> np.ndarray:
         return np.where(self.margins > 0, self.labels, self.rivals)
 
 
-class Spared(NamedTuple):
-    """Rows that the network can be weighed on, and the logits of heads that never saw them."""
+def weigh(
+    scores: np.ndarray, truth: csr_array, evidence: np.ndarray, usual: np.ndarray, several: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the heads' weights, the classes' offsets, and the logits that those give.
 
-    rows: np.ndarray
-    contenders: np.ndarray  # (rows, some classes), the label first
-    logits: np.ndarray  # of those
-
-    def mix(self, others: np.ndarray, usual: Sequence[float]) -> np.ndarray:
-        """The weights of these logits, and of `others`, which are (rows, classes)."""
-        scores = np.stack([self.logits, np.take_along_axis(others, self.contenders, 1)], -1)
-        return fitted_weights(scores, np.array(usual))
-
-
-class Blended(NamedTuple):
-    blend: Blend
-    held_out: HeldOut
-    spared: Spared
-
-
-class _Tests(NamedTuple):
-    """Each row's scores from heads that never saw it."""
-
-    contenders: np.ndarray  # (rows, some classes): the label, and the likeliest others
-    scores: np.ndarray  # (rows, some classes, heads)
-    fair: np.ndarray  # (rows,), whether those heads had seen its class
-
-
-def blended(
-    examples: Examples, keys: list[str], random: np.random.Generator, workers: int
-) -> Blended:
-    """Cross-validate the heads, fit them on every row, and weigh them.
-
-    Copies share a key, and a text without words has an empty one.
+    Args:
+        scores: (rows, classes, heads), held out.
+        truth: (rows, classes), flags.
+        evidence: The rows to learn from, in random order.
     """
-    labels, classes = examples.labels, examples.classes
-    count = 10 if len(labels) <= _FEW_ROWS else 5 if len(labels) * classes <= _MANY_SCORES else 3
-    parts, distinct = _parts(labels, keys, 2 * count, random)
-    # Between two classes every score counts twice: for the one, and against the other.
-    usual = np.array([USUAL_WEIGHTS[kind] for kind in examples.kinds], "f4") * (1 - 1 / classes)
-    most = np.array([MOST_WEIGHTS.get(kind, np.inf) for kind in examples.kinds])
-    log_sizes, folds = np.log(np.bincount(labels) / len(labels), dtype="f4"), parts // 2
-    heads, (contenders, scores, fair) = _cross_validated(examples, folds, usual, random, workers)
-    fair &= list(map(bool, keys))
-    evidence, logits = distinct[fair[distinct]], np.zeros(contenders.shape, np.float32)
-
-    def with_sizes(rows: np.ndarray) -> np.ndarray:
-        return np.dstack([scores[rows], log_sizes[contenders[rows]]])
-
-    def weighed(rows: np.ndarray) -> np.ndarray:
-        return fitted_weights(with_sizes(rows[: _MOST_SCORES // scores.shape[1]]), usual, most)
-
-    for fold in np.unique(folds[fair]):
-        logits[folds == fold] = with_sizes(folds == fold) @ weighed(
-            evidence[folds[evidence] != fold]
-        )
-    weights, logits, spared = weighed(evidence), logits[fair], np.flatnonzero(fair & (parts == 0))
-    rivals = contenders[fair, 1 + logits[:, 1:].argmax(1)]
-    margins = logits[:, 0] - logits[:, 1:].max(1)
-    return Blended(
-        Blend.of(heads, weights[:-1], weights[-1] * log_sizes),
-        HeldOut(np.flatnonzero(fair), labels[fair], rivals, margins, _confidences(logits)),
-        Spared(spared, contenders[spared], with_sizes(spared) @ weights),
-    )
+    rows, most = evidence[: _MOST_SCORES // scores.shape[1]], np.full(len(usual), np.inf)
+    most[1], flags = _MOST_NEIGHBOURLY, truth[rows].toarray()
+    # With one label a text the offset is a power of the class's size. With several, all share one.
+    base = np.full(scores.shape[1], 10, "f4") if several else np.log(truth.mean(0, dtype="f4"))
+    some = np.dstack([scores[rows], np.broadcast_to(base, flags.shape)])
+    if several:  # each label of each row is a choice between no, which scores 0, and yes
+        some = some.reshape(-1, 1, some.shape[2]) * np.float32([[0], [1]])
+    weights = fitted_weights(some, flags.ravel() if several else flags.argmax(1), usual, most)
+    logits = np.vstack([part @ weights[:-1] for part in blocks(scores, 10_000)])
+    return weights[:-1], weights[-1] * base, logits + weights[-1] * base
 
 
-def _cross_validated(
-    examples: Examples,
-    folds: np.ndarray,
-    usual: np.ndarray,
-    random: np.random.Generator,
-    workers: int,
-) -> tuple[list[Head], _Tests]:
-    """Also return the heads that were fitted on every row."""
-    labels, cores = examples.labels, thread_count(workers)
-    shape, shuffled = (
-        (len(labels), min(examples.classes, _CONTENDERS)),
-        random.permutation(len(labels)),
-    )
-    tests = _Tests(np.zeros(shape, "i4"), np.zeros((*shape, len(usual)), "f2"), labels < 0)
-    at_once = min(
-        cores, 1 + _PARALLEL_ROOM // (examples.terms.nnz + len(labels) * examples.classes)
-    )
-
-    def fit_without(fold: int) -> list[Head]:
-        give_back()  # the last fold's heads
-        rest = shuffled[folds[shuffled] != fold]
-        heads = examples.heads(rest, cores // at_once)
-        for rows in blocks(np.flatnonzero(folds == fold), _SCORED_ROWS):
-            features = examples.terms[rows], examples.vectors[rows]
-            found = np.stack([head.scores(*features) for head in heads], -1)
-            tests.contenders[rows] = best = _contenders(found @ usual, labels[rows])
-            tests.scores[rows] = np.take_along_axis(found, best[..., None], 1)
-            tests.fair[rows] = np.isin(labels[rows], labels[rest])
-        return heads if fold == _NO_FOLD else []
-
-    left_out = np.unique(folds) if np.ptp(folds) else folds[:0]  # one fold leaves no others
-    *_, heads = in_parallel(fit_without, [*left_out, _NO_FOLD], at_once)
-    return heads, tests
+def best_cut(logits: np.ndarray, truth: np.ndarray) -> float:
+    """The one cut for all labels that gives the best micro F1. A tie goes to even odds."""
+    f1 = [np.sum(logits[truth] >= c) / (np.sum(logits >= c) + truth.sum() + 1) for c in _CUTS]
+    return float(_CUTS[np.argmax(f1)])
 
 
-def fitted_weights(scores: np.ndarray, usual: np.ndarray, most: Any = np.inf) -> np.ndarray:
-    """The likeliest weights for the softmax of (rows, classes, heads) scores, the label's first.
+def fitted_weights(
+    scores: np.ndarray, labels: np.ndarray, usual: Any, most: Any = np.inf
+) -> np.ndarray:
+    """The likeliest weights for the softmax of (rows, classes, heads) scores.
 
-    Few rows leave them near the `usual` ones, and none passes its `most`. Heads beyond those may
+    Few rows leave them near the `usual` ones, and none passes its `most`. A head beyond those may
     get a weight of either sign.
     """
     (rows, classes, heads), positive = scores.shape, len(usual)
-    spreads = np.array([_COMMON_SPREAD, *[_OWN_SPREAD] * positive, _SIZE_SPREAD])[: heads + 1]
+    spreads = np.array([_COMMON_SPREAD, *[_OWN_SPREAD] * positive, _OFFSET_SPREAD])[: heads + 1]
     # As in Platt's scaling: a run of right answers does not prove that none will be wrong.
     targets = np.full((rows, classes), 1 / (rows + 2) / (classes - 1), np.float32)
-    targets[:, 0] = 1 - 1 / (rows + 2)
+    targets[np.arange(rows), labels.astype(int)] = 1 - 1 / (rows + 2)
 
     def weights_of(strays: np.ndarray) -> np.ndarray:
         common, *own = strays * spreads
@@ -163,34 +126,5 @@ def fitted_weights(scores: np.ndarray, usual: np.ndarray, most: Any = np.inf) ->
     flat, start = scores.reshape(-1, heads).astype(np.float32), np.zeros(heads + 1)
     if not rows:
         return weights_of(start)
-    options = {"bounds": [(-6, 6)] * len(start), "options": {"ftol": 1e-5}}
+    options = {"bounds": [(-6, 6)] * len(start), "options": {"ftol": 1e-6}}
     return weights_of(minimize(loss, start, jac=True, **options).x)
-
-
-def _parts(
-    labels: np.ndarray, keys: list[str], count: int, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Cut each class into runs of rows. Return each row's part, and one row of each text, shuffled.
-
-    Copies stay together, or one would vouch for another. So, mostly, do the messages of a thread
-    and the tickets of an incident, since a file has those next to each other.
-    """
-    seen: dict[str, int] = {}
-    originals = np.array([seen.setdefault(key, row) for row, key in enumerate(keys)])
-    distinct, parts = np.array(list(seen.values())), np.zeros(len(labels), int)
-    distinct = distinct[np.argsort(labels[distinct], kind="stable")]
-    owners = labels[distinct]
-    ranks = np.arange(len(distinct)) - owners.searchsorted(owners)
-    # Each class starts at another fold, so that small classes fill them all.
-    parts[distinct] = (ranks * count // np.bincount(owners)[owners] + 2 * owners) % count
-    return parts[originals], random.permutation(distinct)
-
-
-def _confidences(logits: np.ndarray) -> np.ndarray:
-    return np.exp(logits.max(1) - logsumexp(logits, 1))
-
-
-def _contenders(logits: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """Each row's label, and then its likeliest other classes. The rest hardly count."""
-    logits[np.arange(len(labels)), labels] = np.inf
-    return np.argsort(-logits, axis=1, kind="stable")[:, :_CONTENDERS]

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -11,32 +11,42 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from docrnn.classification import labels, review, saving, texts
+from docrnn.classification import labels, review, saving
+from docrnn.classification.familiarity import USUAL_CUT
 from docrnn.classification.router import Router
+from docrnn.classification.router import checked as checked_texts
 from docrnn.config import Config, checked
 from docrnn.model import DocRNN
 from docrnn.persistence import models, reading
-from docrnn.persistence.container import write
+from docrnn.persistence.container import check_kind, corrupt, write
 from docrnn.settings import OnlyOnTheClass, checked_device
 from docrnn.utils.files import Location
 
+_TRAIN_AGAIN = (
+    "This classifier is from an earlier docrnn, and cannot tell unfamiliar texts. Train it again, "
+    "with fit or `docrnn learn`."
+)
+
+
+class Route(NamedTuple):
+    """Where a text goes, or why it is left to a person."""
+
+    label: Any  # a list, if texts may have several; None if there is a reason
+    confidence: float  # that the likeliest answer is right
+    reason: str | None  # "no known word", "unfamiliar" or "unsure"
+    words: list[str]  # those that decided, if they were asked for
+
 
 class Suspect(NamedTuple):
-    """A label that looks wrong.
+    """A label that looks wrong, or a text that is worth one."""
 
-    Attributes:
-        position: Of its text among all those given to `fit`, from 0.
-        suggested: The likeliest other class.
-        confidence: The probability of `suggested`, if the choice is between it and `label`.
-    """
-
-    position: int
+    position: int  # of the text, from 0
     label: Any
-    suggested: Any
-    confidence: float
+    suggested: Any  # the likeliest other answer
+    confidence: float  # in `suggested`, if the choice is between it and `label`
 
 
-Suspect.__module__ = "docrnn"
+Route.__module__ = Suspect.__module__ = "docrnn"
 
 
 class DocRNNClassifier(ClassifierMixin, BaseEstimator):
@@ -47,6 +57,7 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         model: A trained `DocRNN`, whose vectors are used instead of training new ones.
         recurrent: Whether to train the recurrent network. By default: on many short texts.
         keep_boilerplate: Read greetings, signatures and quoted history too.
+        label_separator: The mark between labels in one string, or "none". By default it is found.
         vector_size: The width of the document vectors.
         device: "cpu" or "gpu". By default a GPU trains, if there is one.
         seed: The same seed gives the same classifier on the same CPU.
@@ -54,6 +65,7 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: The labels, sorted, as the columns of `predict_proba` have them.
+        unlabelled_: The positions of the texts that `fit` took as unlabelled. It is not saved.
 
     >>> from docrnn import DocRNNClassifier
     >>> texts = ["cats purr and cats nap", "ships sail and ships sink", "cats nap on ships"]
@@ -64,6 +76,7 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
 
     __module__ = "docrnn"  # for pickles
 
+    label_separator: str | None = None  # older pickles lack it
     _router: Router
     _read_with: dict[str, Any]  # how the command line read the corpus
 
@@ -74,6 +87,7 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         model: DocRNN | None = None,
         recurrent: bool | None = None,
         keep_boilerplate: bool = False,
+        label_separator: str | None = None,
         vector_size: int = 300,
         device: str | None = None,
         seed: int = 1,
@@ -83,6 +97,7 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         self.model = model
         self.recurrent = recurrent
         self.keep_boilerplate = keep_boilerplate
+        self.label_separator = label_separator
         self.vector_size = vector_size
         self.device = device
         self.seed = seed
@@ -91,35 +106,72 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Iterable[Any], y: Iterable[Any]) -> Self:
         """Learn from the texts `X`, which are strings or token lists, and their labels `y`.
 
-        A text whose label is None, NaN or "" is unlabelled, and still shapes the vectors.
+        A text has a label, or a list or set of them; `y` may also be an indicator matrix. A text
+        whose label is None, NaN or "" is unlabelled, and is still learned from.
         """
         from docrnn.classification import fitting  # predicting needs nothing of training
 
-        options = self._options()
-        documents, given = list(texts.checked(X)), labels.listed(y)
-        if len(documents) != len(given):
-            raise ValueError(
-                f"There are {len(documents):,} texts but {len(given):,} labels. Give None for a "
-                "text that has no label."
-            )
-        classes, places = labels.numbered(given)
-        router = fitting.fit(documents, places, **options)
-        self._router, self.classes_, self._read_with = router, classes, {}
+        options, texts = self._options(), list(checked_texts(X))
+        separator = checked("label_separator", self.label_separator, str, optional=True)
+        found, answers = labels.numbered(y, separator, len(texts))
+        self._router = fitting.fit(texts, found, answers, **options)
+        self.classes_, self._read_with = found.classes, {}
+        self.unlabelled_ = np.flatnonzero(answers == labels.UNLABELLED)
         return self
 
-    def predict(self, X: Iterable[Any]) -> np.ndarray:
-        """Return the likeliest label for each text."""
-        places = self._answer(X, lambda probabilities: probabilities.argmax(1))
-        return self.classes_[places]
+    def predict(self, X: Iterable[Any]) -> Any:
+        """Return each text's likeliest label, or its labels in the form that `fit` received."""
+        return self._fitted().labels.as_given(self._decided(X, "chosen"))
 
     def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
-        """Return (texts, classes). For a text with no known word, all classes are alike."""
-        return self._answer(X, lambda probabilities: probabilities)
+        """Return (texts, classes). With one label a text, each row adds up to 1."""
+        return self._decided(X, "probabilities")
+
+    def familiarity(self, X: Iterable[Any]) -> np.ndarray:
+        """Return, for each text, the share of held-out labelled texts that look less familiar."""
+        if not (router := self._fitted()).scale:
+            raise ValueError(_TRAIN_AGAIN)
+        return np.concatenate([[], *(each.familiarities for each in router.answers(X, True))])
+
+    def route(
+        self,
+        X: Iterable[Any],
+        min_confidence: float = 0,
+        min_familiarity: float | None = None,
+        explain: bool = False,
+    ) -> list[Route]:
+        """Label the texts as `docrnn classify` does: those in doubt get a reason instead.
+
+        Args:
+            min_confidence: Below this a text is "unsure". `report` suggests a value.
+            min_familiarity: Below this, by default 0.05, a text is "unfamiliar".
+            explain: Find the words that decided, which takes ten times as long.
+        """
+        router, routes = self._fitted(), []
+        checked("min_confidence", min_confidence, float, 0, 1)
+        if checked("min_familiarity", min_familiarity, float, 0, 1, True) and not router.scale:
+            raise ValueError(_TRAIN_AGAIN)
+        if min_familiarity is None and not router.scale:
+            warnings.warn(_TRAIN_AGAIN, stacklevel=2)
+        least = USUAL_CUT if min_familiarity is None else min_familiarity
+        for answers in router.answers(X, least > 0):
+            _, (_, chosen, confidences), known, familiarities = answers
+            is_strange = ~known | (familiarities < least)
+            # A probability assumes a text like the labelled ones, which these are unlikely to be.
+            confidences = confidences * np.where(is_strange, familiarities, 1)
+            doubts = [~known, is_strange, confidences < min_confidence]
+            reasons = np.select(doubts, ["no known word", "unfamiliar", "unsure"], "").tolist()
+            words = review.deciding_words(router, answers) if explain else [[] for _ in known]
+            rows = zip(
+                router.labels.shown(chosen), confidences.tolist(), reasons, words, strict=True
+            )
+            routes += [Route(None if why else a, p, why or None, w) for a, p, why, w in rows]
+        return routes
 
     def score(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> float:
-        """Return the accuracy on those of the texts that have a label."""
-        pairs = zip(labels.listed(y), self.predict(X).tolist(), strict=True)
-        right = np.array([np.nan if label is None else label == guess for label, guess in pairs])
+        """Return the share of the labelled texts whose whole answer is right."""
+        given, chosen = self._fitted().labels, self._decided(X, "chosen")
+        right = given.matches(chosen, y, self.label_separator)
         if not (kept := ~np.isnan(right)).any():
             raise ValueError("No text has a label to be scored against.")
         weights = None if sample_weight is None else np.asarray(sample_weight)[kept]
@@ -130,17 +182,22 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
 
         Each is judged without its own row. It looks wrong if its `confidence` is above 0.5.
         """
-        held, classes = self._fitted().held_out, self.classes_.tolist()
-        order = np.argsort(held.margins, kind="stable")[: checked("topn", topn, int, optional=True)]
-        rows = zip(*(part[order].tolist() for part in held), strict=True)
-        return [
-            Suspect(position, classes[label], classes[rival], float(expit(-margin)))
-            for position, label, rival, margin, _ in rows
-        ]
+        held, given = self._fitted().held_out, self._router.labels
+        rows = np.argsort(held.margins, kind="stable")[: checked("topn", topn, int, optional=True)]
+        both = (
+            given.shown(given.sets[each[rows]].toarray()) for each in (held.labels, held.rivals)
+        )
+        confidences = expit(-held.margins[rows]).tolist()
+        return list(map(Suspect, held.positions[rows].tolist(), *both, confidences))
+
+    def worth_labelling(self, X: Iterable[Any], topn: int = 20) -> list[Suspect]:
+        """Choose from unlabelled texts some that it is least sure of, and that differ."""
+        found = review.worth_labelling(self._fitted(), X, checked("topn", topn, int, 1))
+        return [Suspect(position, None, *guess) for position, *guess in found]
 
     def report(self) -> dict[str, Any]:
         """Return the cross-validated figures that `docrnn learn` prints."""
-        return review.report(self._fitted(), self.classes_.tolist())
+        return review.report(self._fitted())
 
     def save(self, destination: Location) -> None:
         """Write one HDF5 file to a path, a URL or an open file. A failure keeps the old file."""
@@ -156,10 +213,15 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         """Read a classifier from a path, a URL or an open file."""
         with models.naming(source):
             _, content, arrays = reading.read(source)
-            router = saving.unpack(content, arrays)
-        classifier = cls(**content["settings"])
-        classifier._router, classifier._read_with = router, content["read_with"]
-        classifier.classes_ = saving.unpack_classes(content["classes"])
+            check_kind(content, "classifier")
+            try:
+                classes = np.array(content["classes"]["values"], content["classes"]["dtype"])
+                router = saving.unpack(content, arrays, classes)
+                classifier = cls(**content["settings"])
+            except (KeyError, TypeError) as error:
+                raise corrupt(f"its contents are malformed ({error!r})") from error
+        classifier._router, classifier.classes_ = router, classes
+        classifier._read_with = content["read_with"]
         return classifier
 
     if not TYPE_CHECKING:  # which understands only a plain classmethod
@@ -172,12 +234,13 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if "_router" in state:
-            self._router = saving.unpack(*state["_router"])
+            self._router = saving.unpack(*state["_router"], state["classes_"])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.one_d_array = True
         tags.input_tags.two_d_array = False
+        tags.classifier_tags.multi_label = True
         return tags
 
     def _options(self) -> dict[str, Any]:
@@ -204,17 +267,16 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
             raise NotFittedError("This DocRNNClassifier is not fitted yet. Call fit first.")
         return self._router
 
-    def _answer(self, X: Any, taken: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        router = self._fitted()
-        parts, unknown = [taken(np.empty((0, len(self.classes_))))], 0
+    def _decided(self, X: Any, part: str) -> np.ndarray:
+        """One part of the decisions for all the texts, (texts, classes)."""
+        router, unknown = self._fitted(), 0
+        parts = [np.empty((0, len(self.classes_)), bool)]
         for answers in router.answers(X):
-            parts.append(taken(answers.probabilities))
+            parts.append(getattr(answers.decision, part))
             unknown += int(np.sum(~answers.known))
         if unknown:
-            warnings.warn(unknown_texts(unknown, sum(map(len, parts))), stacklevel=3)
+            total = sum(map(len, parts))
+            which = "The text has" if total == 1 else f"{unknown:,} of {total:,} texts have"
+            message = f"{which} no word that the classifier knows, so the answer is a mere guess."
+            warnings.warn(message, stacklevel=3)
         return np.concatenate(parts)
-
-
-def unknown_texts(unknown: int, total: int) -> str:
-    which = "The text has" if total == 1 else f"{unknown:,} of {total:,} texts have"
-    return f"{which} no word that the classifier knows, so no label is likelier than another."

@@ -29,6 +29,28 @@ class Terms(NamedTuple):
     hashes: np.ndarray  # (terms,), ascending
     idf: np.ndarray  # (terms,)
 
+    @classmethod
+    def learn(cls, counts: Iterable[csr_array], texts: int, most: int, least: int = 1) -> "Terms":
+        """Keep the `most` commonest of the terms that at `least` so many texts hold."""
+        hashes, holders = np.unique(np.concatenate([c.indices for c in counts]), return_counts=True)
+        kept = np.sort(np.argsort(-holders, kind="stable")[: min(most, np.sum(holders >= least))])
+        idf = 1 + np.log((1 + texts) / (1 + holders[kept]))
+        return cls(hashes[kept].astype(np.int32), idf.astype(np.float32))
+
+    def weigh(self, counts: csr_array) -> csr_array:
+        """From (texts, hashes) counts to (texts, terms): sublinear tf-idf."""
+        if not len(self.hashes):
+            return csr_array((counts.shape[0], 0), dtype=np.float32)
+        columns = self.hashes.searchsorted(counts.indices).clip(max=len(self.hashes) - 1)
+        known = self.hashes[columns] == counts.indices
+        # Unknown terms count in the length, so that a few known ones cannot speak for a whole text.
+        values = (1 + np.log(counts.data)) * np.where(known, self.idf[columns], self.idf.max())
+        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        values /= np.sqrt(np.bincount(rows, values * values))[rows].clip(1e-9)
+        starts = rows[known].searchsorted(np.arange(counts.shape[0] + 1)).astype(np.int32)
+        parts = values[known], columns[known].astype(np.int32), starts
+        return csr_array(parts, (counts.shape[0], len(self.hashes)), np.float32)
+
 
 class Ngrams(NamedTuple):
     """The terms that the labelled texts hold.
@@ -48,10 +70,10 @@ class Ngrams(NamedTuple):
         sample = texts[:: max(1, len(texts) // _SAMPLE)]
         most, longest = min(_MOST_TERMS, _MOST_WEIGHTS // classes), 2 + _are_sequences(sample)
         cut = _ends if longest == 3 else _runs
-        words = _terms((_words(batch, longest) for batch in batches(texts)), len(texts), most, 1)
+        words = Terms.learn((_words(batch, longest) for batch in batches(texts)), len(texts), most)
         entries = sum(cut(batch).nnz for batch in batches(sample)) * len(texts) / len(sample)
         runs = map(cut, batches([""] if entries > _RUNS_BUDGET else texts))
-        return cls(words, _terms(runs, len(texts), most, 2), longest)
+        return cls(words, Terms.learn(runs, len(texts), most, 2), longest)
 
     @property
     def idf(self) -> np.ndarray:
@@ -61,14 +83,10 @@ class Ngrams(NamedTuple):
         """(texts, terms): sublinear tf-idf, of length 1 if every term is known."""
         return vstack([self._weighted(batch) for batch in batches(texts)], "csr")
 
-    def know_a_word(self, texts: Iterable[Sequence[str]]) -> np.ndarray:
-        """For each list of words, whether a labelled text held one of them."""
-        return np.diff(_weighted(_counts(texts), self.words).indptr) > 0
-
     def _weighted(self, texts: list[Text]) -> csr_array:
-        parts = [_weighted(_words(texts, self.longest), self.words)]
+        parts = [self.words.weigh(_words(texts, self.longest))]
         if len(self.runs.idf):
-            parts.append(_weighted((_ends if self.longest == 3 else _runs)(texts), self.runs))
+            parts.append(self.runs.weigh((_ends if self.longest == 3 else _runs)(texts)))
         return hstack(parts, "csr") * np.float32(len(parts) ** -0.5)
 
 
@@ -102,19 +120,20 @@ def batches(texts: Iterable[Text]) -> Iterator[list[Text]]:
         yield batch
 
 
-def _counts(rows: Iterable[Iterable[str]]) -> csr_array:
+def hashed(rows: Iterable[Iterable[str]]) -> csr_array:
+    """(rows, hashes): how often each row holds each term."""
     hasher = FeatureHasher(_HASHES, input_type="string", dtype=np.float32, alternate_sign=False)
     return csr_array(hasher.transform(rows))
 
 
 def _words(texts: list[Text], longest: int) -> csr_array:
-    return _counts(_phrases(words_and_marks(text), longest) for text in texts)
+    return hashed(_phrases(words_and_marks(text), longest) for text in texts)
 
 
 def _ends(texts: list[Text]) -> csr_array:
     """How a sequence opens and closes often says what it is, and would drown in the whole."""
     ends = ((tokens[:_ENDS], tokens[-_ENDS:]) for tokens in map(words_and_marks, texts))
-    return _counts([f"{n} {p}" for n in (0, 1) for p in _phrases(both[n], 2)] for both in ends)
+    return hashed([f"{n} {p}" for n in (0, 1) for p in _phrases(both[n], 2)] for both in ends)
 
 
 def _phrases(tokens: list[str], longest: int) -> Iterator[str]:
@@ -132,7 +151,7 @@ def _runs(texts: list[Text]) -> csr_array:
         columns += [pieces.setdefault(piece, len(pieces)) for piece in text]
         starts.append(len(columns))
     held = csr_array((np.ones(len(columns), "f4"), columns, starts), (len(texts), len(pieces)))
-    runs = _counts(map(_runs_of, pieces))
+    runs = hashed(map(_runs_of, pieces))
     hashes, local = np.unique(runs.indices, return_inverse=True)
     counts = held @ csr_array((runs.data, local, runs.indptr), (len(pieces), len(hashes)))
     return csr_array((counts.data, hashes[counts.indices], counts.indptr), (len(texts), _HASHES))
@@ -142,23 +161,3 @@ def _runs_of(piece: str) -> list[str]:
     padded = f" {piece[:_LONGEST_PIECE]} " if piece else ""
     runs = [padded[n : n + size] for size in range(2, 6) for n in range(len(padded) - size + 1)]
     return runs + [c for c in padded if c >= "\u2e80"]  # in Chinese, one character is a word
-
-
-def _terms(counts: Iterable[csr_array], texts: int, most: int, least: int) -> Terms:
-    hashes, holders = np.unique(np.concatenate([c.indices for c in counts]), return_counts=True)
-    kept = np.argsort(-holders, kind="stable")[: min(most, np.sum(holders >= least))]
-    kept.sort()
-    idf = 1 + np.log((1 + texts) / (1 + holders[kept]))
-    return Terms(hashes[kept].astype(np.int32), idf.astype(np.float32))
-
-
-def _weighted(counts: csr_array, terms: Terms) -> csr_array:
-    columns = terms.hashes.searchsorted(counts.indices).clip(max=len(terms.hashes) - 1)
-    known = terms.hashes[columns] == counts.indices
-    # Unknown terms count in the length, so that a few known ones cannot speak for a whole text.
-    values = (1 + np.log(counts.data)) * np.where(known, terms.idf[columns], terms.idf.max())
-    rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-    values /= np.sqrt(np.bincount(rows, values * values))[rows].clip(1e-9)
-    starts = rows[known].searchsorted(np.arange(counts.shape[0] + 1)).astype(np.int32)
-    parts = values[known], columns[known].astype(np.int32), starts
-    return csr_array(parts, (counts.shape[0], len(terms.hashes)), np.float32)

@@ -1,91 +1,172 @@
-"""From texts and labels to a `Router`: the vectors, the heads, and then the network."""
+"""From texts and labels to a `Router`: the vectors, the heads in each fold, and the network."""
 
+import contextlib
 import logging
 import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from gensim.models.doc2vec import TaggedDocument
 
-from docrnn.classification import recurrent
-from docrnn.classification.blending import blended
-from docrnn.classification.features import Ngrams, Text, words_and_marks
-from docrnn.classification.heads import Examples
-from docrnn.classification.labels import UNLABELLED
-from docrnn.classification.router import Router
-from docrnn.classification.texts import cleaned
+from docrnn.classification import blending, familiarity, folds, recurrent
+from docrnn.classification.familiarity import Scale, Sketches
+from docrnn.classification.features import Ngrams, Text, hashed
+from docrnn.classification.heads import Blend, Examples
+from docrnn.classification.labels import UNLABELLED, Labels
+from docrnn.classification.router import Router, cleaned
 from docrnn.cleaning import Cleaner
 from docrnn.model import DocRNN
+from docrnn.teachers import is_teacher, load_teacher
 from docrnn.tokenizer import tokenize
 from docrnn.training.tf import runtime
-from docrnn.utils.memory import give_back
-from docrnn.utils.threads import capped
+from docrnn.utils.matrices import blocks, unit
+from docrnn.utils.threads import capped, thread_count
 
 logger = logging.getLogger(__name__)
 
 _FEW_TOKENS = 5000  # in a smaller corpus even a word seen once is worth a vector
-_USUAL_MIX = (0.7, 0.4)
+_FEW_SCORES, _MANY_SCORES = 20_000, 3_000_000  # ten folds below the first, three above the second
+_FEW_IN_CLASS = 60  # with more labels, guessing those of other texts adds nothing
+_MOST_GUESSES, _MOST_GUESSED_SCORES, _MOST_GUESSED_WORDS = 6000, 500_000, 200_000
+_NO_FOLD = -1
+_USUAL_MIX = np.array([0.7, 0.4])
 
 
 def fit(
-    texts: list[Text],
-    labels: np.ndarray,
+    given: list[Text],
+    labels: Labels,
+    answers: np.ndarray,
     *,
     model: DocRNN | None,
     network: bool | None,
     keep_boilerplate: bool,
     **settings: Any,
 ) -> Router:
-    """`labels` are places among the classes. `settings` are DocRNN's, and serve every part."""
-    own_tokens, boilerplate = not any(isinstance(text, str) for text in texts), Cleaner.none()
-    if not own_tokens:
-        if not keep_boilerplate:
-            boilerplate = Cleaner.learn(text for text in texts if isinstance(text, str))
-        texts = [cleaned(text, boilerplate) for text in texts]
-    model = (model or _trained(texts, settings))._without_documents()
-    model.workers = workers = settings["workers"]
+    """`answers` are places in `labels.sets`. `settings` are DocRNN's, and serve every part."""
+    several, classes, workers = labels.form != "one", len(labels.classes), settings["workers"]
+    if several and network:
+        raise ValueError("The recurrent network gives one label a text. Leave recurrent out.")
+    strings = [text for text in given if isinstance(text, str)]
+    cleaner = Cleaner.learn(strings) if strings and not keep_boilerplate else Cleaner.none()
+    texts: list[Text] = [cleaned(text, cleaner) for text in given] if strings else given
+    model = (model or _trained(texts, settings)).compact(half_precision=True)
+    model.workers = workers
     encoder, random = model._encoder(), np.random.default_rng(settings["seed"] % 2**64)
-    positions = np.flatnonzero(labels != UNLABELLED)
-    texts, labels = [texts[position] for position in positions], labels[positions]
-    sizes = np.bincount(labels)
+    positions = np.flatnonzero(answers != UNLABELLED)
+    others = [] if several else _to_guess(texts, answers, classes, random)
+    texts, answers = [texts[position] for position in positions], answers[positions]
     keys = ["\0".join(encoder.tokens(text)) for text in texts]
     if not any(keys):
         raise ValueError("No labelled text holds a word. Check that these are the right texts.")
-    if network := recurrent.pays(texts, len(sizes)) if network is None else network:
+    if network := not several and recurrent.pays(texts, classes) if network is None else network:
         runtime.check_can_start(keras=True)
 
-    logger.info("Fitting %d classes to %d labelled texts", len(sizes), len(texts))
-    ngrams = Ngrams.learn(texts, len(sizes))
-    features = ngrams.matrix(texts), ngrams.idf, encoder.encode(texts, warn=False)
-    give_back()
-    with capped(workers):
-        found = blended(Examples(*features, labels, len(sizes)), keys, random, workers)
-    del features, keys  # before TensorFlow needs the room
-    give_back()
+    logger.info("Fitting %d classes to %d labelled texts", classes, len(texts))
+    ngrams, members = Ngrams.learn(texts + others, classes), labels.sets[answers]
+    terms, vectors = ngrams.matrix(texts + others), encoder.encode(texts + others, warn=False)
+    taught = _taught(texts + others, settings) if others else None
+    examples = Examples(terms, ngrams.idf, vectors, taught, members, several)
+    groups = folds.grouped([given[n] for n in positions], keys, terms[: len(texts)], answers)
+    size = len(vectors) * classes
+    parts = folds.parts(
+        groups, answers, 20 if size < _FEW_SCORES else 10 if size < _MANY_SCORES else 6
+    )
+    words, shuffled = hashed(map(encoder.tokens, texts)), random.permutation(len(texts))
+    usual, fair = examples.usual_weights, np.zeros(len(texts), bool)
+    scores, nearness = np.zeros((*members.shape, len(usual)), "f2"), np.zeros(len(texts))
 
-    learned, mix = None, np.array([1, 0], np.float32)
-    if network:
-        logger.info("Training the recurrent network")
-        words, where = dict[str, str](), (workers, settings["device"])  # one copy of each word
-        tokens = [[words.setdefault(w, w) for w in words_and_marks(text)] for text in texts]
-        learned, own = recurrent.train(
-            encoder.state, tokens, labels, found.spared.rows, random, *where
+    def without(fold: int) -> Any:
+        """Score a fold by the others. A row is tested fairly if those hold its class."""
+        rest = shuffled[parts[shuffled] // 2 != fold]
+        heads, sketches = (
+            examples.heads(rest),
+            Sketches.of(ngrams, terms[rest], words[rest], members[rest]),
         )
-        mix = found.spared.mix(own, _USUAL_MIX)
-    held_out = found.held_out._replace(positions=positions[found.held_out.positions])
-    parts = ngrams, found.blend, sizes, held_out, learned, mix
-    return Router(model, own_tokens, boilerplate, *parts)
+        if fold == _NO_FOLD:
+            return heads, sketches
+        for rows in blocks(np.flatnonzero(parts // 2 == fold), 1000):
+            scores[rows] = np.stack([h.scores(terms[rows], vectors[rows]) for h in heads], -1)
+            guesses = (scores[rows] @ usual).argmax(1)
+            nearness[rows] = sketches.nearness(ngrams, terms[rows], words[rows], guesses)
+            fair[rows] = several or np.isin(answers[rows], answers[rest])
+
+    left_out = np.unique(parts // 2) if np.ptp(parts // 2) else []  # one fold leaves no others
+    learned, mix, spared = None, np.array([1, 0], np.float32), np.flatnonzero(parts == 0)
+    with _mapping(workers, in_background=network) as mapped:
+        fits = mapped(without, [*left_out, _NO_FOLD])
+        if network:
+            learned, own = recurrent.train(encoder.state, texts, answers, spared, random, settings)
+        *_, (heads, sketches) = fits
+
+    fair &= list(map(bool, keys))
+    evidence = shuffled[(fair & (groups == np.arange(len(groups))))[shuffled]]  # one of each group
+    weights, offsets, logits = blending.weigh(scores, members, evidence, usual, several)
+    if network:
+        both = np.stack([logits[spared], own], -1)[fair[spared]]
+        mix = blending.fitted_weights(both, answers[spared][fair[spared]], _USUAL_MIX)
+    logits = logits[fair]
+    cut = blending.best_cut(logits, members[fair].toarray()) if several else None
+    held_out, sets = blending.HeldOut.of(positions[fair], answers[fair], logits, labels.sets, cut)
+    return Router(
+        model=model,
+        own_tokens=not strings,
+        cleaner=cleaner,
+        ngrams=ngrams,
+        blend=Blend.of(heads, weights, offsets),
+        network=learned,
+        mix=mix,
+        cut=cut,
+        sizes=members.sum(0),
+        labelled=len(texts),
+        labels=labels._replace(sets=sets),
+        held_out=held_out,
+        sketches=sketches,
+        scale=Scale.of(familiarity.signals(logits, nearness[fair], several)),
+    )
+
+
+@contextlib.contextmanager
+def _mapping(workers: int, in_background: bool) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map`. In the background it has one thread, since liblinear's random numbers are global."""
+    in_background &= thread_count(workers) > 1
+    with capped(1 if in_background else workers), ThreadPoolExecutor(1) as pool:
+        try:
+            yield pool.map if in_background else map
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _to_guess(texts: list[Text], answers: np.ndarray, classes: int, random: Any) -> list[Text]:
+    """Where labels are few and other texts are many, a sample of the latter."""
+    unlabelled = random.permutation(np.flatnonzero(answers == UNLABELLED))
+    if len(texts) - len(unlabelled) > min(len(unlabelled), _FEW_IN_CLASS * classes):
+        return []
+    some = [texts[row] for row in unlabelled[: min(_MOST_GUESSES, _MOST_GUESSED_SCORES // classes)]]
+    ends = np.cumsum([len(_words(text)) for text in some])
+    return [text for text in some[: ends.searchsorted(_MOST_GUESSED_WORDS)] if _words(text)]
+
+
+def _taught(texts: list[Text], settings: dict[str, Any]) -> np.ndarray | None:
+    """The teacher's own vectors, which guess better than those that imitate them."""
+    if not is_teacher(settings["pretrained"]):
+        return None
+    teacher = load_teacher(settings["pretrained"], settings["workers"])
+    vectors = unit(teacher.encode([t if isinstance(t, str) else " ".join(t) for t in texts]))
+    return unit(vectors - vectors.mean(0))
+
+
+def _words(text: Text) -> list[str]:
+    return tokenize(text) if isinstance(text, str) else text
 
 
 def _trained(texts: list[Text], settings: dict[str, Any]) -> DocRNN:
-    def words(text: Text) -> list[str]:
-        return tokenize(text) if isinstance(text, str) else text
-
-    few = len(texts) < _FEW_TOKENS and sum(len(words(text)) for text in texts) < _FEW_TOKENS
+    few = len(texts) < _FEW_TOKENS and sum(len(_words(text)) for text in texts) < _FEW_TOKENS
     if isinstance(settings["pretrained"], DocRNN):
         settings = settings | {"vector_size": settings["pretrained"].vector_size}
     # Tagged by position: a vector that had seen its label would flatter every held-out figure.
-    documents = (TaggedDocument(words(text), [n]) for n, text in enumerate(texts))
+    documents = (TaggedDocument(_words(text), [n]) for n, text in enumerate(texts))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* a zero vector")  # the n-grams still know such texts
-        return DocRNN(documents, min_count=1 if few else 2, **settings)
+        return DocRNN(documents, min_count=1 if few else 2, lm_share=0, **settings)

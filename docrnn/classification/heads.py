@@ -1,26 +1,38 @@
 """The heads: several ways to score the classes from a text's n-grams and its vector."""
 
-import functools
-from collections.abc import Sequence
-from operator import iadd, imul
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.exceptions import ConvergenceWarning
 
-from docrnn.classification import svm
-from docrnn.classification.svm import Linear
 from docrnn.utils.matrices import leading_axes, unit
 
-# Each head's weight where there are too few labels to tell, in the order of `Examples.heads`.
-USUAL_WEIGHTS = {"centres": 8.0, "neighbours": 3.0, "joint": 1.0, "telling": 1.5, "vector": 1.2}
-MOST_WEIGHTS = {"neighbours": 10.0}  # near-copies in other folds would let it take over
-_MOST_SCORES = {"telling": 3_000_000, "vector": 300_000}  # rows times classes, to be worth its time
-_VECTOR_SHARE = 0.3  # of the joint head's squared length
+# Each head's weight where there are too few labels to tell, with one label a text and with several.
+_ONE = {"centres": 8.0, "neighbours": 3.0, "vector": 1.0, "telling": 2.5, "guessed": 1.5}
+_SEVERAL = {"centres": 1.0, "neighbours": 1.0, "vector": 0.5, "telling": 3.0, "plain": 3.0}
 _SHRINKAGE = 2.0  # of the scatter within classes, in mean variances
 _SHARPNESS = 20.0
 _MOST_NEIGHBOURS = 12_000
 _DOUBT = 2.0  # texts' worth of belief that a term tells nothing
+_TEACHERS_SAY = 2.5  # in a guess, beside the heads' own
+_TOLERANCE = 1.0  # of liblinear: a tighter one takes longer and labels no better
+
+
+class Linear(NamedTuple):
+    """Weights on the n-grams and on the vector. Either may have no rows, and is then left out."""
+
+    ngrams: np.ndarray  # (terms, classes)
+    vector: np.ndarray  # (vector_size, classes)
+    bias: np.ndarray  # (classes,)
+
+    def scores(self, terms: csr_array, vectors: np.ndarray) -> np.ndarray:
+        scores = vectors[:, : len(self.vector)] @ self.vector + self.bias
+        if len(self.ngrams):  # only the rows that are needed leave half precision
+            held = np.flatnonzero(np.bincount(terms.indices))
+            scores += terms[:, held] @ self.ngrams[held].astype(np.float32)
+        return scores
 
 
 class Nearest(NamedTuple):
@@ -30,7 +42,7 @@ class Nearest(NamedTuple):
     points: np.ndarray  # (points, vector_size), whitened, in the order of their classes
     starts: np.ndarray  # (classes,), each one's first point
 
-    def scores(self, terms: csr_array, vectors: np.ndarray) -> np.ndarray:
+    def scores(self, terms: Any, vectors: np.ndarray) -> np.ndarray:
         nearness = _SHARPNESS * unit(vectors @ self.whitener) @ self.points.T
         sums = np.add.reduceat(np.exp(nearness, out=nearness), self.starts, axis=1)
         return np.log(sums) / _SHARPNESS
@@ -45,83 +57,135 @@ class Blend(NamedTuple):
     weights: np.ndarray  # (2,), of the last two
 
     @classmethod
-    def of(cls, heads: Sequence["Head"], weights: np.ndarray, offsets: np.ndarray) -> "Blend":
-        """The linear heads are used up: with many classes, a copy of one is a large array."""
-        centres, neighbours, *linear = heads
-        assert isinstance(centres, Nearest) and isinstance(neighbours, Nearest)
-
-        def total(*parts: np.ndarray) -> Any:
-            pairs = zip(weights[2:].tolist(), parts, strict=True)
-            return functools.reduce(iadd, (imul(p, w) for w, p in pairs if len(p)))
-
-        ngrams, vector, bias = map(total, *linear)
-        return cls(Linear(ngrams, vector, bias + offsets), centres, neighbours, weights[:2])
+    def of(cls, heads: list[Any], weights: np.ndarray, offsets: Any = 0) -> "Blend":
+        """`heads` are as `Examples.heads` gives them. `offsets` are added to the classes."""
+        ngrams, vector, bias = (
+            sum(w * part for w, part in zip(weights[2:].tolist(), parts, strict=True) if len(part))
+            for parts in zip(*heads[2:], strict=True)
+        )
+        return cls(Linear(ngrams, vector, bias + offsets), heads[0], heads[1], weights[:2])
 
     def scores(self, terms: csr_array, vectors: np.ndarray) -> np.ndarray:
         near = [head.scores(terms, vectors) for head in (self.centres, self.neighbours)]
         return self.linear.scores(terms, vectors) + np.tensordot(self.weights, near, 1)
 
 
-Head = Linear | Nearest
-
-
 class Examples(NamedTuple):
-    """The labelled texts."""
+    """The labelled texts, and after them any unlabelled ones whose labels are to be guessed."""
 
     terms: csr_array  # (texts, terms)
     idf: np.ndarray  # (terms,)
     vectors: np.ndarray  # (texts, vector_size)
-    labels: np.ndarray  # (texts,), from 0
-    classes: int
+    taught: np.ndarray | None  # (texts, width), a teacher's own vectors
+    members: csr_array  # (labelled texts, classes), flags
+    several: bool  # whether a text may have any number of labels
 
     @property
-    def kinds(self) -> list[str]:
-        size = len(self.labels) * self.classes
-        return [kind for kind in USUAL_WEIGHTS if size <= _MOST_SCORES.get(kind, size)]
+    def unlabelled(self) -> np.ndarray:
+        return np.arange(self.members.shape[0], len(self.vectors))
 
-    def heads(self, rows: np.ndarray, workers: int) -> list[Head]:
-        """Fit each of `kinds`, from the labels of `rows` alone. They come in random order."""
-        scales = {
-            "joint": lambda: (np.full(len(self.idf), 1 - _VECTOR_SHARE) ** 0.5, _VECTOR_SHARE**0.5),
-            "telling": lambda: (self._telling(rows), 0.0),
-            "vector": lambda: (np.empty(0), 1.0),
-        }
-        problem = self.terms, self.vectors, self.labels, rows, self.classes
-        linear = [svm.fit(*problem, scales[kind](), workers) for kind in self.kinds[2:]]
-        return [*self._nearest(rows), *linear]
+    @property
+    def usual_weights(self) -> np.ndarray:
+        """One for each of `heads`."""
+        if self.several:
+            return np.array(list(_SEVERAL.values()), "f4")
+        weights = np.array(list(_ONE.values())[: None if len(self.unlabelled) else -1], "f4")
+        # Between two classes every score counts twice: for the one, and against the other.
+        return weights * (1 - 1 / self.members.shape[1])
 
-    def _members(self, rows: np.ndarray) -> csr_array:
-        """(classes, texts): which of `rows` each class has."""
-        places = self.labels[rows].astype(np.int32), rows.astype(np.int32)
-        return csr_array((np.ones(len(rows), "f4"), places), (self.classes, len(self.labels)))
+    def heads(self, rows: np.ndarray) -> list[Any]:
+        """Fit the heads from the labels of `rows` alone, which come in random order."""
+        terms, vectors, members = self.terms[rows], self.vectors[rows], self.members[rows]
+        heads = [*_nearest(vectors, members), _ridge(vectors, members)]
+        if self.several:
+            return [*heads, *(_svm_each(terms, members, idf) for idf in (self.idf, None))]
+        labels, classes = members.indices, members.shape[1]
+        heads.append(_svm(terms, labels, classes, self.idf))
+        if len(others := self.unlabelled):
+            blend = Blend.of(heads, self.usual_weights[:-1])
+            scores = blend.scores(self.terms[others], self.vectors[others])
+            if self.taught is not None:
+                pairs = zip(_nearest(self.taught[rows], members), blend.weights, strict=True)
+                scores += _TEACHERS_SAY * sum(
+                    w * h.scores(0, self.taught[others]) for h, w in pairs
+                )
+            terms, labels = self.terms[np.r_[rows, others]], np.r_[labels, scores.argmax(1)]
+            heads.append(_svm(terms, labels, classes, self.idf))
+        return heads
 
-    def _telling(self, rows: np.ndarray) -> np.ndarray:
-        """Scale each term by how far the classes of its texts are from those of all texts."""
-        members, terms = self._members(rows), self.terms
-        held = csr_array((np.ones(terms.nnz, "f4"), terms.indices, terms.indptr), terms.shape)
-        counts, usual = (members @ held).tocoo(), members.sum(1) / len(rows)
-        totals = counts.sum(0) + _DOUBT
-        # The divergence, summed as if no class had the term, and then put right for those that do.
-        least = _DOUBT / totals
-        ratios = least[counts.col] + counts.data / totals[counts.col] / usual[counts.row]
-        floor = least * np.log(least)
-        gains = usual[counts.row] * (ratios * np.log(ratios) - floor[counts.col])
-        scales = np.sqrt((floor + np.bincount(counts.col, gains, len(floor))).clip(0) / self.idf)
-        sample = terms[rows[:2000]]
-        length = np.linalg.norm(sample.data * scales[sample.indices]) / sample.shape[0] ** 0.5
-        return scales / max(length, 0.05)
 
-    def _nearest(self, rows: np.ndarray) -> tuple[Nearest, Nearest]:
-        """Both work where the directions in which a class's own texts differ count for less."""
-        members, some = self._members(rows), rows[:_MOST_NEIGHBOURS]
-        means = members @ self.vectors / members.sum(1).clip(1)[:, None]
-        apart = self.vectors[some] - means[self.labels[some]]
-        variances, axes = leading_axes(apart.T @ apart, apart.shape[1])
-        shrinkage = _SHRINKAGE + (len(axes) / len(some)) ** 2  # few rows tell little of the scatter
-        whitener = axes / np.sqrt(variances / (variances.mean() + 1e-6) + shrinkage).astype("f4")
-        # Each mean is a point too, so that every class has one. The file keeps half precision.
-        owners = np.concatenate([np.arange(self.classes), self.labels[some]])
-        points = unit(np.vstack([means, self.vectors[some]]) @ whitener).astype("f2").astype("f4")
-        order, each = np.argsort(owners, kind="stable"), np.arange(self.classes)
-        starts = owners[order].searchsorted(each)
-        return Nearest(whitener, points[each], each), Nearest(whitener, points[order], starts)
+def _svm(terms: csr_array, labels: np.ndarray, classes: int, idf: np.ndarray | None) -> Linear:
+    """A linear SVM for each class against the rest. Given `idf`, telling terms count for more."""
+    from sklearn.svm import LinearSVC  # predicting does without it
+
+    weights, bias = np.zeros((terms.shape[1], classes), "f2"), np.full(classes, -1, "f4")
+    sizes = np.bincount(labels, minlength=classes)
+    if len(seen := np.flatnonzero(sizes)) == 1:
+        bias[seen] = 1
+    else:
+        scales = np.ones(terms.shape[1]) if idf is None else telling(terms, labels, idf)
+        scaled = csr_array(
+            (terms.data * scales[terms.indices], terms.indices, terms.indptr), terms.shape
+        )
+        # A row of a small class counts for more, or the class would hardly ever be chosen.
+        counts = (sizes[labels] * len(seen) / len(labels)).clip(max=1) ** -0.5
+        svm = LinearSVC(dual=True, tol=_TOLERANCE, intercept_scaling=0.5, random_state=0)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            svm.fit(scaled, labels, counts)
+        signs = [-1, 1] if len(seen) == 2 else 1
+        weights[:, seen], bias[seen] = (svm.coef_ * scales).T * signs, svm.intercept_ * signs
+    return Linear(weights, np.empty((0, classes), "f4"), bias)
+
+
+def _svm_each(terms: csr_array, members: csr_array, idf: np.ndarray | None) -> Linear:
+    """Each label is a problem of its own, with its own telling terms."""
+    weights, bias = (
+        np.empty((terms.shape[1], members.shape[1]), "f2"),
+        np.empty(members.shape[1], "f4"),
+    )
+    for label, flags in enumerate(members.T.toarray()):
+        found = _svm(terms, flags.astype(int), 2, idf)
+        weights[:, label], bias[label] = found.ngrams[:, 1], found.bias[1]
+    return Linear(weights, np.empty((0, len(bias)), "f4"), bias)
+
+
+def telling(terms: csr_array, labels: np.ndarray, idf: np.ndarray) -> np.ndarray:
+    """Scale each term by how far the classes of its texts are from those of all texts."""
+    members = csr_array((np.ones(len(labels), "f4"), (labels, np.arange(len(labels)))))
+    held = csr_array((np.ones(terms.nnz, "f4"), terms.indices, terms.indptr), terms.shape)
+    counts, usual = (members @ held).tocoo(), members.sum(1) / len(labels)
+    totals = counts.sum(0) + _DOUBT
+    # The divergence, summed as if no class had the term, and then put right for those that do.
+    least = _DOUBT / totals
+    ratios = least[counts.col] + counts.data / totals[counts.col] / usual[counts.row]
+    floor = least * np.log(least)
+    gains = usual[counts.row] * (ratios * np.log(ratios) - floor[counts.col])
+    scales = np.sqrt((floor + np.bincount(counts.col, gains, len(floor))).clip(0) / idf)
+    sample = terms[:2000]
+    length = np.linalg.norm(sample.data * scales[sample.indices]) / sample.shape[0] ** 0.5
+    return scales / max(length, 0.05)
+
+
+def _ridge(vectors: np.ndarray, members: csr_array) -> Linear:
+    """Ridge regression from the vector to 1 for a text's classes, and -1 for the others."""
+    mean, shares = vectors.mean(0), members.sum(0, dtype="f4") / len(vectors)
+    centred = vectors - mean
+    scatter = centred.T @ centred + np.eye(len(mean), dtype="f4") / 2
+    weights = 2 * np.linalg.solve(scatter, (members.T @ centred).T)
+    return Linear(np.empty((0, len(shares)), "f2"), weights, 2 * shares - 1 - mean @ weights)
+
+
+def _nearest(vectors: np.ndarray, members: csr_array) -> tuple[Nearest, Nearest]:
+    """The classes' centres, and their texts, where what varies within a class counts for less."""
+    means = members.T @ vectors / members.sum(0, dtype="f4").clip(1)[:, None]
+    some, labels = (part[:_MOST_NEIGHBOURS] for part in members.nonzero())
+    apart = vectors[some] - means[labels]
+    variances, axes = leading_axes(apart.T @ apart, apart.shape[1])
+    shrinkage = _SHRINKAGE + (len(axes) / max(len(some), 1)) ** 2  # few rows tell little of it
+    whitener = axes / np.sqrt(variances / (variances.mean() + 1e-6) + shrinkage).astype("f4")
+    # Each mean is a point too, so that every class has one. The file keeps half precision.
+    each = np.arange(len(means))
+    points = unit(np.vstack([means, vectors[some]]) @ whitener).astype("f2").astype("f4")
+    order = np.argsort(owners := np.r_[each, labels], kind="stable")
+    starts = owners[order].searchsorted(each)
+    return Nearest(whitener, points[each], each), Nearest(whitener, points[order], starts)

@@ -5,6 +5,7 @@ import dataclasses
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,10 @@ from docrnn.utils.matrices import Arrays, leading_axes, unit
 _ENDS = 128  # tokens read at each end of a text
 _WIDTH = 128
 _MOST_WORDS = 30_000
-_BATCH, _PASSES, _LEAST_PASSES, _UPDATES = 64, 6, 2, (200, 1000)
-_RATE, _LAST_RATE = 0.003, 0.0007
+_BATCH, _PASSES, _LEAST_PASSES, _UPDATES = 128, 4, 2, (100, 350)
+_RATE, _LAST_RATE = 0.012, 0.0025
 _WORD_DROPOUT = 0.15
 _LEAST_TEXTS, _LEAST_IN_CLASS, _SHORT = 2000, 30, 50
-
-Tokens = Sequence[str]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -29,13 +28,13 @@ class Network:
     words: list[str]
     arrays: Arrays
 
-    def ids(self, tokens: Tokens) -> np.ndarray:
+    def ids(self, tokens: list[str]) -> np.ndarray:
         tokens = tokens if len(tokens) <= 2 * _ENDS else [*tokens[:_ENDS], *tokens[-_ENDS:]]
         return np.array([self._rows.get(t, gru.UNKNOWN) for t in tokens] or [gru.UNKNOWN], np.int32)
 
-    def scores(self, texts: Sequence[Tokens]) -> np.ndarray:
+    def scores(self, texts: Sequence[Text]) -> np.ndarray:
         """Return (texts, classes): logits."""
-        return gru.logits(self.arrays, [self.ids(tokens) for tokens in texts])
+        return gru.logits(self.arrays, [self.ids(words_and_marks(text)) for text in texts])
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -51,21 +50,20 @@ def pays(texts: Sequence[Text], classes: int) -> bool:
 
 def train(
     state: State,
-    texts: Sequence[Tokens],
+    texts: Sequence[Text],
     labels: np.ndarray,
     held: np.ndarray,
     random: np.random.Generator,
-    workers: int,
-    device: str | None,
+    settings: dict[str, Any],
 ) -> tuple[Network, np.ndarray]:
     """Return the network, and its scores for the `held` rows from before it was shown them."""
     from docrnn.training.tf import runtime
 
-    runtime.start(workers, device, keras=True)
+    runtime.start(settings["workers"], device := settings["device"], keras=True)
     from docrnn.training.tf.classifier import Learner
 
     start, used = _untrained(state, texts, random)
-    table, ids = start.arrays["table"], [start.ids(tokens) for tokens in texts]
+    table, ids = start.arrays["table"], [start.ids(words_and_marks(text)) for text in texts]
     others = np.setdiff1d(np.arange(len(texts)), held)
     each_pass = len(others) / _BATCH
     updates = int(max(_LEAST_PASSES * each_pass, np.clip(_PASSES * each_pass, *_UPDATES)))
@@ -88,11 +86,11 @@ def train(
 
 
 def _untrained(
-    state: State, texts: Sequence[Tokens], random: np.random.Generator
+    state: State, texts: Sequence[Text], random: np.random.Generator
 ) -> tuple[Network, int]:
     """Return a table that starts from the model's, and how many of its rows the texts use."""
     known = {word: row for row, word in enumerate(state.vocabulary.words, 1)}
-    counts = collections.Counter(token for tokens in texts for token in tokens)
+    counts = collections.Counter(token for text in texts for token in words_and_marks(text))
     used = [word for word, n in counts.most_common(_MOST_WORDS) if n > 1 or word in known]
     words = list(dict.fromkeys([*used, *known]))[:_MOST_WORDS]
     rows = np.array([0, 0, *(known.get(word, 0) for word in words)])

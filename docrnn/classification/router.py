@@ -1,74 +1,104 @@
-"""All that a classifier has learned, as one unchanging value, and the probabilities it gives."""
+"""All that a classifier has learned, as one unchanging value, and the answers that it gives."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
-from docrnn.classification.blending import HeldOut
-from docrnn.classification.features import Ngrams, Text, batches, words_and_marks
+from docrnn.classification.blending import Decision, HeldOut
+from docrnn.classification.familiarity import Scale, Sketches, signals
+from docrnn.classification.features import Ngrams, Text, batches, hashed
 from docrnn.classification.heads import Blend
+from docrnn.classification.labels import Labels
 from docrnn.classification.recurrent import Network
-from docrnn.classification.texts import checked, cleaned
 from docrnn.cleaning import Cleaner
 from docrnn.inference.encoder import Encoder
 from docrnn.model import DocRNN
+from docrnn.readers.markup import readable
+from docrnn.text import checking
+from docrnn.tokenizer import Tokens
 
 _HUNCH = 1e-4  # what is left of the evidence without a known word: only enough to break the tie
 
 
 class Answers(NamedTuple):
     texts: list[Text]  # as the classifier read them
-    probabilities: np.ndarray  # (texts, classes)
+    decision: Decision
     known: np.ndarray  # (texts,), whether each holds a known word
+    familiarities: np.ndarray  # (texts,); 1 or 0, as `known`, unless they were asked for
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Router:
-    """
-    Attributes:
-        model: Makes the vectors. It holds no documents.
-        own_tokens: Whether it learned from token lists, rather than from strings.
-        sizes: (classes,), each one's labelled texts.
-        mix: (2,), the weights of the blend's logits and the network's.
-    """
-
-    model: DocRNN
-    own_tokens: bool
-    boilerplate: Cleaner
+    model: DocRNN  # makes the vectors, and holds no documents
+    own_tokens: bool  # whether it learned from token lists, rather than from strings
+    cleaner: Cleaner
     ngrams: Ngrams
     blend: Blend
-    sizes: np.ndarray
-    held_out: HeldOut
     network: Network | None
-    mix: np.ndarray
+    mix: np.ndarray  # (2,), the weights of the blend's logits and the network's
+    cut: float | None  # with several labels a text, the logit at which one applies
+    sizes: np.ndarray  # (classes,), each one's labelled texts
+    labelled: int
+    labels: Labels
+    held_out: HeldOut
+    sketches: Sketches | None  # a classifier of format 1 has neither this nor the scale
+    scale: Scale | None
 
     @cached_property
     def encoder(self) -> Encoder:
         return self.model._encoder()
 
-    def answers(self, texts: Any) -> Iterator[Answers]:
+    def answers(self, texts: Any, with_familiarity: bool = False) -> Iterator[Answers]:
         """Answer a stream, a batch at a time."""
         for batch in batches(map(self._prepared, checked(texts))):
             words = [self.encoder.tokens(text) for text in batch]
-            known = self.ngrams.know_a_word(words)
+            counts, terms = hashed(words), self.ngrams.matrix(batch)
+            known = np.diff(self.ngrams.words.weigh(counts).indptr) > 0
             for row in np.flatnonzero(~known):
                 known[row] = bool(self.encoder.known_words(words[row]))
-            logits = self.logits(batch, words) * np.where(known, 1, _HUNCH)[:, None]
-            yield Answers(batch, softmax(logits, 1), known)
+            own = self.blend.scores(terms, self.encoder.encode(words, warn=False))
+            familiarities, several = known.astype(float), self.cut is not None
+            if with_familiarity and self.sketches and self.scale:
+                nearness = self.sketches.nearness(self.ngrams, terms, counts, own.argmax(1))
+                familiarities *= self.scale.shares(signals(own, nearness, several))
+            logits = self._mixed(own, batch) * np.where(known | several, 1, _HUNCH)[:, None]
+            yield Answers(batch, Decision.of(logits, self.cut), known, familiarities)
 
-    def logits(self, texts: list[Text], words: Any = None) -> np.ndarray:
-        """Return (texts, classes) for one batch of prepared texts, and their `words` if at hand."""
-        vectors = self.encoder.encode(words or texts, warn=False)
-        logits = self.mix[0] * self.blend.scores(self.ngrams.matrix(texts), vectors)
-        if self.network:
-            logits += self.mix[1] * self.network.scores(list(map(words_and_marks, texts)))
-        return logits
+    def logits(self, texts: list[Text]) -> np.ndarray:
+        """Return (texts, classes) for one batch of prepared texts."""
+        vectors = self.encoder.encode(texts, warn=False)
+        return self._mixed(self.blend.scores(self.ngrams.matrix(texts), vectors), texts)
+
+    def _mixed(self, own: np.ndarray, texts: list[Text]) -> np.ndarray:
+        return self.mix[0] * own + self.mix[1] * (self.network.scores(texts) if self.network else 0)
 
     def _prepared(self, text: Text) -> Text:
-        if self.own_tokens:
-            return list(self.encoder.tokens(text))
-        return cleaned(text, self.boilerplate)
+        return list(self.encoder.tokens(text)) if self.own_tokens else cleaned(text, self.cleaner)
+
+
+def cleaned(text: Text, cleaner: Cleaner) -> str:
+    return cleaner.strip(text if isinstance(text, str) else " ".join(text))
+
+
+def checked(texts: Any) -> Iterator[Text]:
+    """Yield each of the user's texts as it reads, or a copy of its tokens."""
+    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
+        raise ValueError(
+            f"Expected a list of texts, received one {type(texts).__name__}. Put a single text in "
+            "a list, and pass a dict's values."
+        )
+    for position, text in enumerate(checking._text_column(texts)):
+        if isinstance(text, str):
+            yield readable(str(text))
+        elif isinstance(text, Iterable) and not isinstance(text, bytes | Mapping):
+            words = checking.words_of(text, position)
+            checking.check_tokens(words, position)
+            yield Tokens(words) if isinstance(words, Tokens) else list(words)
+        else:
+            raise ValueError(
+                f"Text {position}: expected a str or a list of tokens, received "
+                f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
+            )

@@ -29,8 +29,14 @@ def _evaluate_arguments(parser: ArgumentParser) -> None:
 
 
 def evaluate(args: Namespace) -> None:
+    from docrnn.classification.labels import numbered
+
     check_report(args, *inputs(args))
     _, texts, labels = read_labelled(args)
+    found, answers = numbered(labels, args.label_separator, len(texts))
+    if found.form != "one":
+        raise ValueError("evaluate takes one label a row. For several, see `docrnn learn`.")
+    labels = [None if answer < 0 else found.classes[answer] for answer in answers]
     split, settings = str.split if args.pretokenized else tokenize, training_settings(args)
     scores, labelled, trained, tested = compare(
         map(readable, texts), labels, args.max_documents, split, **settings

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from docrnn.cli.arguments import corpus_arguments
 from docrnn.cli.reading import given_options, open_corpus
-from docrnn.readers.corpus import Record
-from docrnn.readers.fields import positions, usual_id
+from docrnn.readers.fields import positions
 from docrnn.search import Index
 from docrnn.search.storage.database import is_sqlite
 from docrnn.search.view import view
+from docrnn.writers.tables import with_cells
 
 _NAMES_SHOWN = 20
 
@@ -19,13 +19,15 @@ _NAMES_SHOWN = 20
 class Labelled(NamedTuple):
     ids: list[Any]
     texts: list[str]
-    labels: list[Any]  # None or blank where there is none
+    labels: list[Any]  # None or blank where there is none, and a list where there are several
 
 
 def labelled_arguments(parser: ArgumentParser) -> None:
     corpus_arguments(parser)
     text = "the label's field (default: label, or the subfolder that a file is in)"
-    parser.add_argument("--label", metavar="FIELD", help=text)
+    add = parser.add_argument
+    add("--label", metavar="FIELD", help=text)
+    add("--label-separator", metavar="MARK", help="between labels, or none (default: found out)")
 
 
 def inputs(args: Namespace) -> list[str]:
@@ -42,7 +44,7 @@ def read_labelled(args: Namespace) -> Labelled:
         paths = [p for p in places if isinstance(p, str) and PurePosixPath(p).suffix]
     else:
         corpus = open_corpus(args)
-        found, names, places = _read(map(named, corpus.described()), args.label)
+        found, names, places = _read((row[0] for row in with_cells(corpus)), args.label)
         paths = [file.name for file in corpus.files]
     if args.label is None and not positions("label", names):
         folders = _subfolders(paths)
@@ -54,13 +56,6 @@ def read_labelled(args: Namespace) -> Labelled:
             "has a subfolder for each label."
         )
     return found
-
-
-def named(described: tuple[Record, Any]) -> Record:
-    """The record, with its ticket number for an id if it has one and was not given another."""
-    record, entry = described
-    column = usual_id(record.fields) if entry.tags is None else None
-    return record._replace(id=record.fields[column]) if column else record
 
 
 def _is_index(args: Namespace) -> bool:
@@ -75,15 +70,10 @@ def _read(records: Any, label: str | None) -> tuple[Labelled, list[str], list[An
         names = list(fields)
         seen |= dict.fromkeys(names)
         value = next((fields[names[n]] for n in positions(label or "label", names)), None)
-        if isinstance(value, list) and len(value) < 2:
-            value = value[0] if value else None
-        if isinstance(value, list | dict):
-            raise ValueError(
-                f"Document {id!r} has several values in {label or 'label'!r}. Choose a field "
-                "with one label for each document."
-            )
         for column, cell in zip(found, (id, text, value), strict=True):
             column.append(cell)
+    if not any(isinstance(cell, list) and cell[1:] for cell in found.labels):
+        found.labels[:] = [next(iter(c), None) if isinstance(c, list) else c for c in found.labels]
     return found, list(seen), places
 
 

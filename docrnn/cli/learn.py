@@ -3,23 +3,21 @@
 import json
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import docrnn
 from docrnn.cli.arguments import (
     Command,
     load_model,
-    positive,
+    topn_argument,
     training_arguments,
     training_settings,
 )
-from docrnn.cli.checks import check_output
 from docrnn.cli.labelled import Labelled, inputs, labelled_arguments, read_labelled
+from docrnn.cli.outputs import check_output, output_argument
 from docrnn.cli.reading import given_options
 from docrnn.cli.reports import check_report, line, report, report_arguments
-from docrnn.cli.stderr import printable
-
-if TYPE_CHECKING:
-    from docrnn.classification.classifier import DocRNNClassifier
+from docrnn.cli.stderr import printable, say
 
 _SETTINGS = ("vector_size", "seed", "workers", "pretrained", "device")
 _REVIEWED = ("kind", "id", "label", "suggested", "confidence", "text")
@@ -32,38 +30,45 @@ _HEADINGS = {
 def _fitting_arguments(parser: ArgumentParser) -> None:
     labelled_arguments(parser)
     add = parser.add_argument
+    add("--blank-is-none", action="store_true", help="an empty cell means that no label applies")
     add("--model", metavar="MODEL", help="take the vectors from this saved model")
     add("--keep-boilerplate", action="store_true", help="read signatures and quoted history too")
     training_arguments(parser, vector_size="300", only=_SETTINGS)
 
 
-def _fitted(args: Namespace, recurrent: bool | None) -> tuple["DocRNNClassifier", Labelled]:
-    from docrnn.classification.classifier import DocRNNClassifier
-
+def _fitted(args: Namespace, recurrent: bool | None) -> tuple["docrnn.DocRNNClassifier", Labelled]:
     if args.model and (args.pretrained or args.vector_size):
         args.parser.error("--model is used as it is: leave out --pretrained and --vector-size")
-    settings = training_settings(args) | {"keep_boilerplate": args.keep_boilerplate}
-    model = load_model(args.model) if args.model else None
-    classifier = DocRNNClassifier(model=model, recurrent=recurrent, **settings)
+    classifier = docrnn.DocRNNClassifier(
+        model=load_model(args.model) if args.model else None,
+        recurrent=recurrent,
+        keep_boilerplate=args.keep_boilerplate,
+        label_separator=args.label_separator,
+        **training_settings(args),
+    )
     rows = read_labelled(args)
+    if args.blank_is_none:
+        rows.labels[:] = [[] if c is None or not str(c).strip() else c for c in rows.labels]
     texts = map(str.split, rows.texts) if args.pretokenized else rows.texts
     return classifier.fit(texts, rows.labels), rows
 
 
 def _learn_arguments(parser: ArgumentParser) -> None:
     _fitting_arguments(parser)
+    output_argument(parser, "CLASSIFIER", "the file to write")
     add = parser.add_argument
-    add("-o", "--output", required=True, metavar="CLASSIFIER", help="the file to write")
     add("--recurrent", action=BooleanOptionalAction, help="the network (default: where it pays)")
     add("--json", action="store_true", help="print the report as JSON")
 
 
 def learn(args: Namespace) -> None:
-    check_output(args.output, [args.model, args.pretrained, *inputs(args)])
+    check_output(args, args.model, args.pretrained, *inputs(args), remakes="a classifier")
     classifier, rows = _fitted(args, args.recurrent)
     classifier._read_with = given_options(args)
     classifier.save(args.output)
     figures = classifier.report()
+    if figures["several_labels"] and (blank := len(rows.texts) - figures["labelled"]):
+        say(f"{blank:,} rows are unlabelled. If no label applies to them, pass --blank-is-none")
     if args.json:
         return print(json.dumps(figures, indent=2))
     print(*map(printable, _report_lines(figures)), sep="\n")
@@ -72,10 +77,14 @@ def learn(args: Namespace) -> None:
 
 
 def _report_lines(figures: dict[str, Any]) -> Iterator[str]:
-    if not figures["tested"]:
+    if figures["f1"] is None:
         yield "No row could be held out: that takes two different texts with the same label."
         return
     yield f"Weighted F1 on {figures['tested']:,} held-out rows: {figures['f1']:.3f}"
+    if figures["several_labels"]:
+        yield "Several labels a row. Micro F1: {micro_f1:.3f}, macro: {macro_f1:.3f}".format(
+            **figures
+        )
     yield from ("", f"{'F1':>8} {'rows':>7}  class")
     for each in figures["classes"]:
         f1 = "untested" if each["f1"] is None else f"{each['f1']:.3f}"
@@ -94,22 +103,17 @@ def _report_lines(figures: dict[str, Any]) -> Iterator[str]:
 
 def _review_arguments(parser: ArgumentParser) -> None:
     _fitting_arguments(parser)
-    parser.add_argument("-n", "--topn", type=positive, default=20, help="of each (default: 20)")
+    topn_argument(parser, 20, "of each kind")
     report_arguments(parser)
 
 
 def review(args: Namespace) -> None:
-    from docrnn.classification.labels import listed
-    from docrnn.classification.review import worth_labelling
-
-    check_report(args, *inputs(args))
-    classifier, (ids, texts, labels) = _fitted(args, recurrent=False)
-    rest = [n for n, label in enumerate(listed(labels)) if label is None]
+    check_report(args, *inputs(args))  # a sheet that is there may hold somebody's corrections
+    classifier, (ids, texts, _) = _fitted(args, recurrent=False)
+    rest = classifier.unlabelled_.tolist()
     read = (texts[n].split() if args.pretokenized else texts[n] for n in rest)
-    classes = classifier.classes_.tolist()
     found = [("suspect", *each) for each in classifier.suspects(args.topn) if each.confidence > 0.5]
-    for n, guess, confidence in worth_labelling(classifier._router, read, args.topn):
-        found.append(("unlabelled", rest[n], None, classes[guess], confidence))
+    found += [("unlabelled", rest[n], *e) for n, *e in classifier.worth_labelling(read, args.topn)]
     cells = ((kind, ids[n], old, new, round(p, 4), texts[n]) for kind, n, old, new, p in found)
     rows = [dict(zip(_REVIEWED, each, strict=True)) for each in cells]
 

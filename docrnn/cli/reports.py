@@ -102,7 +102,7 @@ def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
 
 def line(*cells: Any) -> str:
     """Join cells by tabs. The last is a text: on one line, and cut only to fit a terminal."""
-    start = "".join(printable(str(cell)) + "\t" for cell in cells[:-1])
+    start = "".join(printable(str(tables.joined(cell))) + "\t" for cell in cells[:-1])
     text = " ".join(cells[-1].split())
     room = max(40, shutil.get_terminal_size().columns - len(start.expandtabs()) - 1)
     is_cut = sys.stdout.isatty() and len(text) > room

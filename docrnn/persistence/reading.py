@@ -31,7 +31,7 @@ from docrnn.utils.files import (
 from docrnn.utils.matrices import Arrays
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_DTYPES = ("<f2", "<f4", "<f8", "<i4", "<i8", "|u1")
+_DTYPES = ("<f2", "<f4", "<f8", "<i4", "<i8", "|u1", "|i1")
 
 
 def read(

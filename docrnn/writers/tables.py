@@ -39,7 +39,7 @@ def annotate(
     `answer` takes all the texts and yields a dict for each. Only the rows that it reads ahead,
     such as one batch, are in memory.
     """
-    ahead, behind = itertools.tee(itertools.starmap(_row, corpus.described()))
+    ahead, behind = itertools.tee(with_cells(corpus))
     answers = answer(record.text for record, _ in ahead)
     with progress_bar(unit=" rows") as bar:
         for added, (record, cells) in zip(answers, behind, strict=True):
@@ -47,13 +47,15 @@ def annotate(
             yield Annotated(record, cells, added)
 
 
-def _row(record: Record, entry: Any) -> tuple[Record, list[tuple[str, Any]]]:
-    cells = list(itertools.zip_longest(entry.names, entry.cells[: len(entry.names)], fillvalue=""))
-    if not entry.text_fields:  # a line, or a whole file
-        cells = [("id", record.id), *cells, ("text", record.text)]
-    if entry.tags is None and (column := usual_id(record.fields)):
-        record = record._replace(id=record.fields[column])
-    return record, cells
+def with_cells(corpus: FileCorpus) -> Iterator[tuple[Record, list[tuple[str, Any]]]]:
+    """Each record, known by its ticket number if it was given no id, and its cells by name."""
+    for record, entry in corpus.described():
+        names = entry.names
+        cells = list(itertools.zip_longest(names, entry.cells[: len(names)], fillvalue=""))
+        if not entry.text_fields:  # a line, or a whole file
+            cells = [("id", record.id), *cells, ("text", record.text)]
+        column = usual_id(record.fields) if entry.tags is None else None
+        yield record._replace(id=record.fields[column]) if column else record, cells
 
 
 def annotated_lines(rows: Iterable[Annotated], format: str, prefix: str) -> Iterator[str]:
@@ -80,7 +82,7 @@ def annotated_lines(rows: Iterable[Annotated], format: str, prefix: str) -> Iter
             yield from json_lines(objects, format)
         else:
             table = (
-                [*map(dict(own).get, range(len(names))), *(_listed(added.get(n)) for n in ours)]
+                [*map(dict(own).get, range(len(names))), *(joined(added.get(n)) for n in ours)]
                 for own, added in waiting
             )
             yield from table_lines([*names, *renamed.values()], table, format)
@@ -102,7 +104,7 @@ def _object(cells: list[tuple[int, Any]], names: list[str]) -> dict[str, Any]:
     return {name: own if own[1:] else own[0] for name, own in values.items()}
 
 
-def _listed(value: Any) -> Any:
+def joined(value: Any) -> Any:
     return ", ".join(map(str, value)) if isinstance(value, list) else value
 
 

@@ -26,5 +26,10 @@ def vectors():
 
 
 @pytest.fixture(scope="session")
+def fit(vectors):
+    return lambda *data, **settings: DocRNNClassifier(model=vectors, **settings).fit(*data)
+
+
+@pytest.fixture(scope="session")
 def classifier(vectors):
     return DocRNNClassifier(model=vectors).fit(*planted_tickets(600))

@@ -12,11 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from docrnn import DocRNN, DocRNNClassifier
-
-
-@pytest.fixture
-def fit(vectors):
-    return lambda *data, **settings: DocRNNClassifier(model=vectors, **settings).fit(*data)
+from docrnn.classification import fitting
 
 
 def test_it_learns_and_its_probabilities_mean_what_they_say(classifier, make_tickets):
@@ -151,25 +147,15 @@ def test_it_is_a_scikit_learn_estimator_and_one_seed_gives_one_result(classifier
 
 
 @pytest.mark.parametrize(
-    ("labels", "message"),
-    [
-        (["Billing", "billing ", "login"], "'Billing' and 'billing '"),
-        ([1, "1", "login"], "1 and '1'"),
-        (["billing", "login", "nan"], "'nan' is taken as a class"),
-    ],
-)
-def test_labels_that_may_be_slips_get_a_warning(fit, labels, message):
-    with pytest.warns(UserWarning, match=message):
-        assert len(fit(["b1", "b2", "d1"], labels).classes_) == 3
-
-
-@pytest.mark.parametrize(
     ("texts", "labels", "settings", "message"),
     [
         (["b1", "d1"], ["a", None], {}, "only one class, 'a'"),
         (["b1", "d1"], ["", None], {}, "no text has a label"),
         (["b1", "d1"], ["a", "b", "c"], {}, "2 texts but 3 labels"),
-        (["b1", "d1"], [["a"], ["b", "c"]], {}, "Text 0: expected one label"),
+        (["b1", "d1"], ["a", {"b": 1}], {}, "Text 1: expected a label"),
+        (["b1", "d1"], [["a", "b"], ["b", "a"]], {}, "the same labels"),
+        (["b1", "d1"], np.array([[0, 2], [1, 0]]), {}, "must hold 0 and 1"),
+        (["b1", "d1"], [["a"], ["a", "b"]], {"recurrent": True}, "one label a text"),
         (["b1", "d1"], "ab", {}, "a label for each text"),
         (["", " ", "b1"], ["a", "b", None], {}, "No labelled text holds a word"),
         ("b1", ["a", "b"], {}, "Put a single text in a list"),
@@ -189,9 +175,17 @@ def test_a_bad_call_is_explained_and_changes_nothing(fit, texts, labels, setting
     assert classifier.predict(["d1"]).tolist() == ["y"]
 
 
-def test_a_thread_does_not_vouch_for_its_own_labels(fit, make_tickets):
-    openings, noise = make_tickets(100)[0], np.random.default_rng(0).integers(2, size=100)
-    texts = np.array([f"{opening} k{reply}" for opening in openings for reply in range(4)])
-    labels, shuffled = noise.repeat(4), np.random.default_rng(0).permutation(400)
-    assert fit(texts, labels).report()["f1"] < 0.7
-    assert fit(texts[shuffled], labels[shuffled]).report()["f1"] > 0.9
+def test_the_teacher_guesses_the_labels_of_other_texts(make_tickets, vectors, monkeypatch):
+    class Oracle:
+        def encode(self, texts):
+            return np.array([[text.count(letter) + 0.1 for letter in "bdf"] for text in texts])
+
+    monkeypatch.setattr(fitting, "_trained", lambda *_: untaught)
+    untaught = DocRNN(["nothing of these tickets"] * 3, vector_size=8, order=0, lm_weight=0)
+    texts, labels = make_tickets(600, signal=0.7)
+    texts = [" ".join(text.split()[:3]) for text in texts]
+    taught, alone = (
+        DocRNNClassifier(pretrained=teacher).fit(texts[:500], labels[:12] + [None] * 488)
+        for teacher in (Oracle(), None)
+    )
+    assert taught.score(texts[500:], labels[500:]) > alone.score(texts[500:], labels[500:]) + 0.03

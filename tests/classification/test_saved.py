@@ -22,6 +22,19 @@ def test_each_format_gives_the_answers_that_it_gave(format):
         np.testing.assert_allclose(found, expected["probabilities"], rtol=1e-3)
         assert [list(row[:3]) for row in old.suspects(3)] == [r[:3] for r in expected["suspects"]]
         assert old.get_params()["recurrent"] is True
+        if "familiarity" in expected:
+            assert old.familiarity(expected["texts"]) == pytest.approx(expected["familiarity"])
+
+
+def test_format_1_routes_as_it_did_and_asks_to_be_trained_again_for_familiarity(tmp_path):
+    DocRNNClassifier.load(FOLDER / "format-1.h5.gz").save(tmp_path / "again.h5")
+    old = DocRNNClassifier.load(tmp_path / "again.h5")
+    with pytest.warns(UserWarning, match="Train it again"):
+        assert [each.label for each in old.route(["my parcel", "golf"])] == ["shipping", None]
+    for call in (old.familiarity, lambda texts: old.route(texts, min_familiarity=0.05)):
+        with pytest.raises(ValueError, match="Train it again"):
+            call(["my parcel"])
+    assert old.report()["labelled"] == 27 and old.get_params()["label_separator"] is None
 
 
 def test_predicting_needs_nothing_of_training(python):
@@ -42,6 +55,7 @@ def test_a_saved_classifier_gives_the_very_same_answers(classifier, make_tickets
     loaded = DocRNNClassifier.load(tmp_path / "routing.h5")
     np.testing.assert_array_equal(loaded.predict_proba(texts), classifier.predict_proba(texts))
     assert (loaded.suspects(), loaded.report()) == (classifier.suspects(), classifier.report())
+    assert loaded.route(texts) == classifier.route(texts)
     steps = pickletools.genops(pickle.dumps([loaded, *loaded.suspects(1)], 2))
     names = [name for step, name, _ in steps if step.name == "GLOBAL" and "docrnn" in name]
     assert names == ["docrnn DocRNNClassifier", "docrnn Suspect"]

@@ -49,9 +49,8 @@ def test_learn_reports_on_held_out_rows(run):
     assert figures["confusions"] == [{"label": "=shipping", "taken_for": "login", "count": 1}]
     assert [each["f1"] for each in figures["classes"]] == pytest.approx([60 / 61, 1, 58 / 59])
     assert "on 90 held-out rows: 0.989" in printed and "1  =shipping taken for login" in printed
-    assert (
-        "At 95% precision, 100% can be routed" in printed and "90 labelled rows of 120" in printed
-    )
+    assert "At 95% precision, 96% can be routed" in printed  # the rest are unfamiliar
+    assert "90 labelled rows of 120" in printed
 
 
 def test_learn_takes_a_subfolder_for_each_class(run, tmp_path):
@@ -64,7 +63,7 @@ def test_learn_takes_a_subfolder_for_each_class(run, tmp_path):
             ("cats", 2),
             ("ships", 2),
         ]
-    rows = json.loads(run(f"classify folders.h5 {tmp_path} --json"))
+    rows = json.loads(run(f"classify folders.h5 {tmp_path} --json --min-familiarity 0"))
     assert [rows[0][key] for key in ("id", "text", "label")] == ["cats/1.txt", "t1w1 c10", "cats"]
 
 
@@ -80,20 +79,54 @@ def test_a_mailbox_takes_its_label_from_its_subfolder(run, tmp_path):
 def test_classify_keeps_every_column_abstains_and_explains(run):
     rows = ["x,t2w1 c1 t2w2 t2w3,y,old", "@x,t0w1 t1w1,,", ",unheard of,,"]
     Path("new.csv").write_text("\n".join(["tags,Story,tags,label", *rows]))
-    run("classify routing.h5 new.csv -o routed.csv --min-confidence 0.75 --explain")
+    run(
+        "classify routing.h5 new.csv -o routed.csv --min-confidence 0.75 --min-familiarity 0 --explain"
+    )
     header, sure, torn, unknown = csv.reader(Path("routed.csv").read_text().splitlines())
-    assert header == ["tags", "Story", "tags", "label", "predicted_label", "confidence", "words"]
+    assert header == [
+        "tags",
+        "Story",
+        "tags",
+        "label",
+        "predicted_label",
+        "confidence",
+        "reason",
+        "words",
+    ]
     assert sure[:5] == [*rows[0].split(","), "'=shipping"] and float(sure[5]) > 0.75
-    assert set(sure[6].split(", ")) == {"t2w1", "t2w2", "t2w3"}
-    assert (torn[0], torn[4]) == ("'@x", "") and 0.34 < float(torn[5]) < 0.75
-    assert unknown[4] == unknown[6] == "" and float(unknown[5]) < 0.34
-    assert run("classify routing.h5 new.csv").startswith("0\t=shipping\t")
+    assert set(sure[7].split(", ")) == {"t2w1", "t2w2", "t2w3"}
+    assert (torn[0], torn[4], torn[6]) == ("'@x", "", "unsure") and 0.34 < float(torn[5]) < 0.75
+    assert (unknown[4], *unknown[6:]) == ("", "no known word", "") and float(unknown[5]) < 0.34
+    printed = run("classify routing.h5 new.csv").splitlines()
+    assert [row.split("\t")[1] for row in printed[1:]] == ["(unfamiliar)", "(no known word)"]
+
+
+@pytest.mark.parametrize("mark", [None, ", ", ";", "|"])
+def test_several_labels_come_from_repeated_columns_or_a_joined_cell(run, topic_documents, mark):
+    rows = [["text", "Labels", "Labels"][: 2 if mark else 3]]
+    for n, document in enumerate(topic_documents[:60]):
+        other = topic_documents[n + 1].words * (n % 4 == 0)
+        own = ["abc"[n % 3], *["abc"[(n + 1) % 3]] * bool(other)]
+        rows.append([" ".join(document.words + other), *([mark.join(own)] if mark else own)])
+    with open("tags.csv", "w", newline="") as file:
+        csv.writer(file).writerows([*rows, ["c1 c2 c3", ""]])
+    options = "tags.csv --label labels --model model.h5"
+    figures = json.loads(run(f"learn {options} -o tags.h5 --json"))
+    assert [each["label"] for each in figures["classes"]] == ["a", "b", "c"]
+    assert figures["labelled"] == 60 and figures["micro_f1"] > 0.9
+    routed = json.loads(run("classify tags.h5 tags.csv --json --explain"))
+    assert [row["label"] for row in routed[:2]] == [["a", "b"], ["b"]]
+    if mark == ";":
+        assert run("classify tags.h5 tags.csv").startswith("0\ta, b\t")
+        assert "61 labelled rows" in run(f"learn {options} -o tags.h5 --blank-is-none")
+        assert json.loads(run(f"review {options} --json"))[-1]["id"] == 60
+        assert "one label a row" in run("evaluate tags.csv --label labels", code=1)
 
 
 def test_classify_keeps_a_field_that_only_a_late_row_has(run):
     rows = [{"story": "t0w1"}] * 2001 + [{"story": "t1w1", "label": 7}]
     Path("new.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    run("classify routing.h5 new.jsonl -o routed.jsonl")
+    run("classify routing.h5 new.jsonl -o routed.jsonl --min-familiarity 0")
     first, *_, last = map(json.loads, Path("routed.jsonl").read_text().splitlines())
     assert (first["predicted_label"], last["predicted_label"], last["label"]) == (*QUEUES[:2], 7)
 
@@ -120,6 +153,7 @@ def test_evaluate_takes_an_index_and_counts_its_rows(run, trained_model, topic_d
     [
         ("learn tickets.csv --text story -o routing.h5", 1, "from: Ticket ID, Queue"),
         ("learn tickets.csv --text story --label queue -o tickets.csv", 1, "already in use"),
+        ("learn tickets.csv --text story --label queue -o model.h5", 1, "is a model"),
         ("learn tickets.csv -o x.h5 --model model.h5 --pretrained y", 2, "leave out --pretrained"),
         ("classify model.h5 tickets.csv", 1, "This is a model, not a classifier"),
         ("infer routing.h5 tickets.csv -o x.npy", 1, "docrnn classify"),

@@ -29,6 +29,7 @@ if __name__ == "__main__":
     classifier = DocRNNClassifier(model=model, recurrent=True)
     classifier.fit(texts, [label for _, label in rows]).save(saved := io.BytesIO())
     expected = {"texts": NEW, "probabilities": classifier.predict_proba(NEW).tolist()}
+    expected["familiarity"] = classifier.familiarity(NEW).tolist()
     files = {
         "h5.gz": gzip.compress(saved.getvalue(), mtime=0),
         "pickle.gz": gzip.compress(pickle.dumps(classifier), mtime=0),

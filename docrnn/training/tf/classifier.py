@@ -12,8 +12,8 @@ from docrnn.network.gru import ARRAYS, PADDING
 from docrnn.training.tf.devices import Devices, explaining_failures
 from docrnn.utils.matrices import Arrays
 
-_HIDDEN = 96
-_DROPOUT, _SMOOTHING = 0.3, 0.05
+_HIDDEN = 64
+_DROPOUT, _SMOOTHING = 0.25, 0.05
 
 Batch = tuple[np.ndarray, np.ndarray]  # (texts, tokens), padded on the right; and (texts,) classes
 
