@@ -23,7 +23,7 @@ GROUPS = {
     "Search": ("cranfield", "scifact"),
 }
 TEN = tuple(name for names in GROUPS.values() for name in names)
-NAMES = (*TEN, "20ng-subset", "topics")
+NAMES = (*TEN, "hdfs", "20ng-subset", "topics")
 ALL = (*NAMES, "own")
 _SUBSET_DOCUMENTS, _SUBSET_WORDS = 500, 64
 _WORD = re.compile(r"\w+")
@@ -118,7 +118,7 @@ def load(name: str, options: Options) -> Corpus:
 
 
 def _named(name: str, data: Path | None) -> Corpus:
-    symbols = name in GROUPS["Sequences"]
+    symbols = name in (*GROUPS["Sequences"], "hdfs")
     if name == "topics" or (name == "order" and data is None):
         pairs = synthetic.topics(1000) if name == "topics" else synthetic.word_order(5000)
         rows = [Row(str(i), text, label) for i, (label, text) in enumerate(pairs)]

@@ -1,27 +1,22 @@
-"""The language model's perplexity on held-out texts, beside bigram models."""
+"""The language model's perplexity on held-out texts, beside Kneser-Ney models."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
 from benchmarks import corpora, methods
-from benchmarks.corpora import Corpus
+from benchmarks.corpora import Corpus, Split
 from benchmarks.markdown import table
 from benchmarks.options import Figures, Jobs, Options, Results
 
-CORPORA = ("tunes", "protein", "banking77")
+CORPORA = ("banking77", "tunes", "protein", "hdfs")
 _START, _UNKNOWN = " start", " unknown"  # no token holds a space
-_TITLES = {
-    "unigram": "unigram",
-    "bigram": "interpolated bigram",
-    "kneser-ney": "Kneser-Ney bigram",
-    "docrnn": "DocRNN",
-    "docrnn-told": "DocRNN, given the text's vector",
-}
+_TITLES = {"bigram": "Kneser-Ney bigram", "trigram": "Kneser-Ney trigram", "docrnn": "DocRNN"}
 
 
 def jobs(options: Options) -> Jobs:
@@ -31,46 +26,50 @@ def jobs(options: Options) -> Jobs:
 
 def _measure(name: str, options: Options) -> Figures:
     corpus = corpora.load(name, options)
+    normal = Split([row for row in corpus.test.rows if row.answer == "normal"], symbols=True)
+    corpus = Corpus(name, corpus.train, normal) if name == "hdfs" else corpus
     model, texts = methods.train_docrnn(corpus.train, options), corpus.test.tokens
     vocabulary = set(model.wv.index_to_key)
     known = np.array([token in vocabulary for token in chain(*texts)])
-    return counted(corpus, vocabulary) | {
-        key: _perplexity(np.concatenate(model.score(texts, vector, per_token=True))[known])
-        for key, vector in (("docrnn", np.zeros(model.vector_size)), ("docrnn-told", None))
-    }
-
-
-def counted(corpus: Corpus, vocabulary: set[str]) -> dict[str, float]:
-    """The perplexity of each counting model, over the test tokens that are in `vocabulary`."""
-
-    def pairs(texts: list[list[str]]) -> list[tuple[str, str]]:
-        marked = ([_START, *(t if t in vocabulary else _UNKNOWN for t in text)] for text in texts)
-        return [pair for text in marked for pair in pairwise(text)]
-
-    train = pairs(corpus.train.tokens)
-    both, first, second = Counter(train), Counter(a for a, _ in train), Counter(b for _, b in train)
-    followers, leaders = Counter(a for a, _ in both), Counter(b for _, b in both)
-    together, before, alone, kinds_after, kinds_before = np.array(
-        [
-            (both[a, b], first[a], second[b], followers[a], leaders[b])
-            for a, b in pairs(corpus.test.tokens)
-            if b != _UNKNOWN
-        ]
-    ).T
-    unigram, continuation = alone / len(train), kinds_before / len(both)
-    seen, before = before > 0, np.maximum(before, 1)
-    bigram = np.where(seen, together / before, unigram)
-
-    def kneser_ney(discount: float) -> np.ndarray:
-        mass = np.maximum(together - discount, 0) + discount * kinds_after * continuation
-        return np.where(seen, mass / before, continuation)
-
-    weights = np.linspace(0.01, 0.99, 99)  # the best on the test texts, which flatters these
     return {
-        "unigram": _perplexity(np.log(unigram)),
-        "bigram": min(_perplexity(np.log(w * bigram + (1 - w) * unigram)) for w in weights),
-        "kneser-ney": min(_perplexity(np.log(kneser_ney(w))) for w in weights),
+        "bigram": kneser_ney(corpus.train.tokens, texts, vocabulary, 2),
+        "trigram": kneser_ney(corpus.train.tokens, texts, vocabulary, 3),
+        "docrnn": _perplexity(np.concatenate(model.score(texts, per_token=True))[known]),
     }
+
+
+def kneser_ney(train: list[list[str]], test: list[list[str]], words: set[str], n: int) -> float:
+    """An interpolated model's perplexity over the test tokens that are among `words`.
+
+    Its discount is the best on the test texts, which flatters it. Like `score(per_token=True)`, it
+    is not asked where a text ends.
+    """
+
+    def ngrams(texts: list[list[str]]) -> Iterator[tuple[str, ...]]:
+        for text in texts:
+            marked = [_START] * (n - 1) + [t if t in words else _UNKNOWN for t in text]
+            yield from zip(*(marked[i:] for i in range(n)), strict=False)
+
+    asked = Counter(ngram for ngram in ngrams(test) if ngram[-1] != _UNKNOWN)
+    counts, levels = Counter(ngrams(train)), []
+    for first in range(n):
+        totals, kinds, shorter = Counter[tuple[str, ...]](), Counter(), Counter()
+        for ngram, count in counts.items():
+            totals[ngram[:-1]] += count
+            kinds[ngram[:-1]] += 1
+            shorter[ngram[1:]] += count if ngram[1:2] == (_START,) else 1
+        tails = (ngram[first:] for ngram in asked)
+        levels.append(np.array([(counts[g], totals[g[:-1]], kinds[g[:-1]]) for g in tails]).T)
+        counts = shorter
+
+    def with_discount(discount: float) -> float:
+        chances = levels[-1][0] / levels[-1][1]
+        for count, total, kind in reversed(levels[:-1]):
+            mass = np.maximum(count - discount, 0) + discount * kind * chances
+            chances = np.where(total > 0, mass / np.maximum(total, 1), chances)
+        return _perplexity(np.repeat(np.log(chances), list(asked.values())))
+
+    return min(map(with_discount, np.linspace(0.05, 1, 20)))
 
 
 def _perplexity(log_probabilities: np.ndarray) -> float:
@@ -78,5 +77,8 @@ def _perplexity(log_probabilities: np.ndarray) -> float:
 
 
 def tables(results: Results) -> dict[str, str]:
-    rows = [[name, *(f"{f[key]:.2f}" for key in _TITLES)] for name, f in results["all"].items()]
-    return {"perplexity": table(["", *_TITLES.values()], rows)}
+    rows = [
+        [name, *(f"{f[key]:.2f}" for key in _TITLES), f"{f['docrnn'] / f['trigram'] - 1:+.1%}"]
+        for name, f in results["all"].items()
+    ]
+    return {"perplexity": table(["", *_TITLES.values(), "against the trigram"], rows)}

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from docrnn.classification.classifier import Route as Route
     from docrnn.classification.classifier import Suspect as Suspect
     from docrnn.errors import ModelFileError as ModelFileError
+    from docrnn.inference.surprise import Surprise as Surprise
     from docrnn.model import DocRNN as DocRNN
     from docrnn.plotting import plot as plot
     from docrnn.readers import FileCorpus as FileCorpus
@@ -33,6 +34,7 @@ _HOMES = {
     "Index": "docrnn.search",
     "ModelFileError": "docrnn.errors",
     "Route": "docrnn.classification.classifier",
+    "Surprise": "docrnn.inference.surprise",
     "Suspect": "docrnn.classification.classifier",
     "Outlier": "docrnn.analysis",
     "TaggedDocument": "gensim.models.doc2vec",

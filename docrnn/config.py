@@ -44,6 +44,7 @@ class Stream(enum.IntEnum):
     LESSONS = 11
     ORDER_TEST = 12
     BIGRAMS = 13
+    NGRAMS = 14
 
 
 def _setting(

@@ -3,7 +3,9 @@
 import contextlib
 import copy
 import inspect
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,6 +15,7 @@ from docrnn.config import SETTINGS, Config, checked
 from docrnn.errors import warn_of_empty, warn_of_unfamiliar
 from docrnn.inference import explanation, language
 from docrnn.inference.encoder import Encoder, infer_one
+from docrnn.inference.surprise import surprises
 from docrnn.network.weights import network_bytes
 from docrnn.persistence import models
 from docrnn.persistence.schema import Saved
@@ -446,24 +449,40 @@ class DocRNN:
         perplexity: bool = False,
         per_token: bool = False,
     ) -> Any:
-        """Return the natural log-likelihood of each of `texts`, which are token lists.
+        """Return the natural log of the probability of each of `texts`, which are token lists.
+
+        Each token is predicted from those before it, and so is the end of the text.
 
         Args:
-            vectors: What the network is told: one vector for all texts, or one for each. Zeros
-                tell it nothing, which suits a hunt for odd texts. By default each is told its own.
-            perplexity: Return exp(-log-likelihood / tokens) instead; 1 for an empty text.
-            per_token: Return a list of arrays, with a value for each token.
+            vectors: Condition on one vector for all texts, or on one for each; the end is then
+                left out. A text's own vector gives the answer away, so that is no probability.
+            perplexity: Return exp(-log-probability / predictions) instead.
+            per_token: Return a list of arrays instead, with each token's value given that the text
+                goes on. They leave out the chance of the text's length.
 
-        >>> usual, odd = model.score([["cats", "purr"], ["purr", "cats"]], np.zeros(16))
+        >>> usual, odd = model.score([["cats", "purr"], ["purr", "cats"]])
         >>> bool(usual > odd)
         True
         """
-        state = self._language_model("score")
-        found = language.token_log_likelihoods(state, reading.texts(texts), vectors)
+        state, texts = self._language_model("score"), reading.texts(texts)
+        found = language.scores(state, texts, vectors, with_ends=not per_token)
         if per_token:
             return [np.exp(-values) if perplexity else values for values in found]
         totals = np.array([v.sum() / (max(1, len(v)) if perplexity else 1) for v in found], float)
         return np.exp(-totals) if perplexity else totals
+
+    def surprise(self, documents: Iterable[Any], *, explain: bool = False) -> Any:
+        """Return a number for each of `documents`: the higher, the less like the training corpus.
+
+        They are strings, token lists or TaggedDocuments. With `explain`, each gets a `Surprise`
+        instead: the `score`, and the `position` and `token` that the model expected least.
+
+        >>> model.surprise(["cats purr and ships"], explain=True)[0].token
+        'ships'
+        """
+        state, tokens = self._language_model("surprise"), self._encoder().tokens
+        found = surprises(state, map(tokens, reading.texts_or_strings(documents), count()))
+        return list(found) if explain else np.array([each.score for each in found], float)
 
     def generate(
         self,
@@ -708,4 +727,11 @@ class DocRNN:
                 f"{call} needs the language model, and this model keeps only what vectors need, as "
                 "in an index, after compact() or with lm_share=0. Train one: DocRNN(documents)."
             )
-        return self._ready()
+        state = self._ready()
+        if call != "generate" and self.pooling and not state.scoring:
+            warnings.warn(
+                f"{call} is little better than a bigram model here: this model has no n-gram "
+                "counts. Train a new one, with lm_share above 0 and vector_size up to 2,048.",
+                stacklevel=3,
+            )
+        return state

@@ -109,7 +109,7 @@ def test_a_pickle_names_public_paths_only_and_a_newer_one_is_refused(model):
             if op.name == "GLOBAL"
         ]
         assert [n for n in names if "docrnn" in n] == [f"docrnn {type(value).__name__}"]
-    with pytest.raises(ModelFileError, match="version 9, from a newer.*version 3"):
+    with pytest.raises(ModelFileError, match="version 9, from a newer.*version 4"):
         DocRNN.__new__(DocRNN).__setstate__({**model.__getstate__(), "format": 9})
 
 

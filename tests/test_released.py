@@ -13,7 +13,9 @@ from docrnn.persistence.container import FORMAT_VERSION
 from tests.saved_models import make
 from tests.saved_pickles import make as pickled
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*mostly outside the model's vocabulary")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*mostly outside the model's vocabulary", "ignore:.*no n-gram counts"
+)
 
 
 @pytest.fixture(params=range(1, FORMAT_VERSION + 1), ids="format-{}".format)
@@ -39,8 +41,13 @@ def assert_answers(model, path, tolerance=1e-5):
     assert_table(model.wv, expected["wv"], tolerance)
     if "fingerprint" in expected:
         assert model.fingerprint == expected["fingerprint"]
-    if "scores" in expected:
-        np.testing.assert_allclose(model.score(texts), expected["scores"], rtol=100 * tolerance)
+    if "scores" in expected:  # each text was told its own vector
+        told = model.score(texts, model.infer_vectors(texts))
+        np.testing.assert_allclose(told, expected["scores"], rtol=100 * tolerance)
+        assert (model.score(texts) < 0).all()
+    if "surprises" in expected:
+        np.testing.assert_allclose(model.score(texts), expected["log_probabilities"], rtol=1e-3)
+        np.testing.assert_allclose(model.surprise(texts), expected["surprises"], atol=1e-2)
 
 
 @pytest.mark.parametrize(

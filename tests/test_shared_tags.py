@@ -44,7 +44,9 @@ def test_the_nearest_tag_is_right_more_often_than_without_steering(tagged, untag
 def test_the_language_model_is_still_told_the_topic(tagged, untagged):
     def gain(model):
         texts = [d.words for d in with_moods(30, 1)]
-        return (model.score(texts) - model.score(texts, np.zeros(24))).mean()
+        return (
+            model.score(texts, model.infer_vectors(texts)) - model.score(texts, np.zeros(24))
+        ).mean()
 
     assert gain(tagged) > 0.9 * gain(untagged) > 0
 

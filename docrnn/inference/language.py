@@ -1,5 +1,6 @@
 """What the language model says: how likely a text is, and new texts."""
 
+import collections
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,37 +8,76 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.inference.encoder import infer_one
 from docrnn.inference.joint import JointEncoder
+from docrnn.inference.kneser_ney import unigram_shares
 from docrnn.inference.predictor import Predictor
 from docrnn.state import State
+from docrnn.text.vocabulary import UNKNOWN, Text
 
 
-def token_log_likelihoods(
-    state: State, texts: Iterable[Sequence[str]], vectors: Any
+def scores(
+    state: State, texts: Iterable[Sequence[str]], vectors: Any, with_ends: bool
 ) -> Iterator[np.ndarray]:
-    """Yield each token's natural log-probability, given the tokens before it and the vector.
+    """Yield the log-probabilities of each text's tokens. With `vectors`, no end is scored.
 
-    `vectors` is None to infer each text's own, one vector for all texts, or one for each.
+    `with_ends`, each includes the chance that the text goes on, and one more is for the end.
+    """
+    if vectors is not None:
+        return _given(state, texts, vectors)
+    return (both.sum(1) if with_ends else both[:-1, 1] for both in _spelled(state, texts))
+
+
+def log_likelihoods(state: State, texts: Iterable[Text]) -> Iterator[np.ndarray]:
+    """As `Predictor.log_likelihoods`, for either recipe. All unknown tokens count as one."""
+    network = _network(state)
+    if isinstance(network, Predictor):
+        yield from network.log_likelihoods(texts, None)
+        return
+    # Recipe 1 predicts only known words, so the end and the unknown token keep a fixed chance.
+    end, unknown = unigram_shares(state)[:2]
+    unknown /= 1 - end
+    for text in texts:
+        words = _told(network, text, np.zeros(_size(state), np.float32))
+        words = np.nan_to_num(words + math.log1p(-unknown), nan=math.log(unknown))
+        goes_on = np.full(len(words), math.log1p(-end))
+        yield np.column_stack([np.append(goes_on, math.log(end)), np.append(words, 0)])
+
+
+def _spelled(state: State, texts: Iterable[Sequence[str]]) -> Iterator[np.ndarray]:
+    """As `log_likelihoods`, but an unknown word also pays for its spelling, a byte at a time."""
+    costs, spelled = state.derived(_byte_costs), collections.deque[list[tuple[int, float]]]()
+
+    def encoded(words: Sequence[str], position: int) -> np.ndarray:
+        ids = state.vocabulary.ids(words, position)
+        unknown = np.flatnonzero(ids == UNKNOWN).tolist()
+        spelled.append([(n, costs[_bytes([words[n]])].sum()) for n in unknown])
+        return ids
+
+    for both in log_likelihoods(state, map(encoded, texts, itertools.count())):
+        for place, cost in spelled.popleft():
+            both[place, 1] -= cost
+        yield both
+
+
+def _given(state: State, texts: Iterable[Sequence[str]], vectors: Any) -> Iterator[np.ndarray]:
+    """Yield each token's log-probability among the known words, given a vector as well.
+
+    `vectors` is one vector for all texts, or one for each.
     """
     network, vocabulary = _network(state), state.vocabulary
+    given = _checked(vectors, state, (1, 2)).reshape(-1, _size(state))
+    encoded = map(vocabulary.ids, texts, itertools.count())
+    told = map(network.told, given)
+    for_each = itertools.repeat(next(told)) if len(given) == 1 else told
     # As unlikely as a word seen once, shared among a whole vocabulary.
     tokens = int(vocabulary.counts[: vocabulary.word_rows].sum())
     unknown = -math.log(max(tokens, 1000) * vocabulary.word_rows)
-    given = None if vectors is None else _checked(vectors, state, (1, 2)).reshape(-1, _size(state))
-    shared = network.told(given[0]) if given is not None and len(given) == 1 else None
-    count = 0
-    for count, words in enumerate(texts, 1):
-        if given is None:
-            d = network.told(infer_one(state, words, count - 1).vectors[0])
-        elif shared is None and count > len(given):
+    for ids in encoded:
+        if (d := next(for_each, None)) is None:
             raise ValueError(f"There are {len(given)} vectors, but more texts. Give one each.")
-        else:
-            d = network.told(given[count - 1]) if shared is None else shared
-        parts = network.log_likelihoods(vocabulary.text(words, count - 1), d)
-        yield np.nan_to_num(np.concatenate([np.zeros(0), *parts]), nan=unknown)
-    if given is not None and shared is None and count < len(given):
-        raise ValueError(f"There are {len(given)} vectors, but {count} texts.")
+        yield np.nan_to_num(_told(network, ids, d), nan=unknown)
+    if len(given) > 1 and next(told, None) is not None:
+        raise ValueError(f"There are {len(given)} vectors, but fewer texts. Give one each.")
 
 
 def generate(
@@ -54,6 +94,24 @@ def generate(
 
 def _network(state: State) -> JointEncoder | Predictor:
     return state.derived(JointEncoder) if state.config.recipe == 1 else state.derived(Predictor)
+
+
+def _told(network: JointEncoder | Predictor, text: Text, d: np.ndarray) -> np.ndarray:
+    """The text's words alone, with NaN for an unknown one."""
+    if isinstance(network, Predictor):
+        return next(network.log_likelihoods([text], d))[:-1, 1]
+    return np.concatenate([np.zeros(0), *network.log_likelihoods(text, d)])
+
+
+def _bytes(words: Iterable[str]) -> np.ndarray:
+    """Each word in UTF-8, and then 255, which UTF-8 never uses."""
+    ended = (word.encode("utf-8", "surrogatepass") + b"\xff" for word in words)
+    return np.frombuffer(b"".join(ended), np.uint8)
+
+
+def _byte_costs(state: State) -> np.ndarray:
+    counts = np.bincount(_bytes(state.vocabulary.words), minlength=256) + 1
+    return np.log(counts.sum() / counts)
 
 
 def _size(state: State) -> int:

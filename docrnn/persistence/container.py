@@ -25,7 +25,7 @@ from docrnn.utils.files import (
 )
 from docrnn.utils.matrices import Arrays, Rows, row_blocks
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_HEADER_BYTES = 1 << 24
 
 PREFIX = struct.Struct("<8sIII")  # magic, format version, header bytes, CRC-32

@@ -12,7 +12,7 @@ def migrated(file: File) -> File:
     check_version(file.version)
     if file.version == 1:
         return File(2, *_from_1(file.content, dict(file.arrays)))
-    return file  # format 3 only adds arrays, which may be absent
+    return file  # formats 3 and 4 only add arrays, which may be absent
 
 
 def _from_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:

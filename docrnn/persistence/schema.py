@@ -34,6 +34,7 @@ from docrnn.vectors.word_table import Edits
 LARGE_ARRAYS = ("weights/G", "weights/L", "weights/U", "dv/vectors")
 
 _BLOCKS = ("topic", "order")
+_GROUPS = ("weights", "optimizer", "constants", "language", "reader", "contexts", "scoring")
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError)
 
 
@@ -71,7 +72,7 @@ def pack(saved: Saved) -> File:
     counts = {"counts": vocabulary.counts, "frequencies": vocabulary.frequencies}
     arrays |= pack_strings("vocabulary", vocabulary.words)
     arrays |= in_group("vocabulary", {"ngrams": vocabulary.keys, **counts})
-    for group in ("weights", "optimizer", "constants", "language", "reader", "contexts"):
+    for group in _GROUPS:
         arrays |= in_group(group, getattr(state, group))
     G = state.weights["G"]
     if all(np.array_equal(rows, rows.astype(np.float16)) for _, rows in row_blocks(G)):
@@ -148,7 +149,20 @@ def _unpack_state(content: Mapping[str, Any], arrays: Arrays, config: Config) ->
         {name: Choice(value + 0, str(why)) for name, (value, why) in content["choices"].items()},
         content["teacher"] and dict(content["teacher"]),
         contexts,
+        _unpack_scoring(arrays, words) if "scoring/weights" in arrays else {},
     )
+
+
+def _unpack_scoring(arrays: Arrays, words: list[str]) -> Arrays:
+    keys = {n: checked_array(f"scoring/{n}", arrays, "i8", [None]) for n in ("contexts", "ngrams")}
+    rows, codes = np.divmod(keys["ngrams"], 1 << 32)
+    if ((rows < 0) | (rows >= len(keys["contexts"])) | (codes > len(words) + 1)).any():
+        raise corrupt("the array 'scoring/ngrams' names contexts or words that it does not have")
+    shapes: Shapes = {"totals": keys["contexts"].shape, "counts": rows.shape, "weights": [2]}
+    if "scoring/bags" in arrays:
+        keys["bags"] = checked_array("scoring/bags", arrays, "f2", [None, None])
+        shapes = {**shapes, "signals": [None, 3]}
+    return keys | from_group("scoring", shapes, arrays)
 
 
 def _unpack_network(group: str, arrays: Arrays, config: Config, words: list[str]) -> Arrays:

@@ -49,6 +49,7 @@ class State:
         language: recipe 2's language model, unless it is switched off.
         reader: the order block's copy of that model, with its regions. Updates leave it alone.
         contexts: what `wv` adds to the rows of some common words.
+        scoring: what `score` and `surprise` read beside the network, such as n-gram counts.
         corpora: by fingerprint, so that training on one twice does not count it twice.
         updates: over the model's lifetime.
         tokens: in all the corpora counted, unknown ones too; 0 if that was not recorded.
@@ -71,6 +72,7 @@ class State:
     choices: dict[str, Choice] = dataclasses.field(default_factory=dict)
     teacher: dict[str, Any] | None = None
     contexts: Arrays = dataclasses.field(default_factory=dict)
+    scoring: Arrays = dataclasses.field(default_factory=dict)
     _derived: dict[Any, Any] = dataclasses.field(default_factory=dict, init=False, repr=False)
 
     @classmethod

@@ -17,7 +17,7 @@ def for_vectors(state: State, half_precision: bool = False) -> State:
     weights = dict(state.weights)
     if half_precision:
         weights["G"] = weights["G"].astype(np.float16).astype(np.float32)
-    return state.but(weights=weights, language={}, contexts={})
+    return state.but(weights=weights, language={}, scoring={}, contexts={})
 
 
 def without_words(state: State, words: Iterable[str]) -> State:

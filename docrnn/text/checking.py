@@ -92,6 +92,13 @@ def texts(documents: Any) -> Iterator[Sequence[str]]:
     return map(words_of, _iterate(documents, "token lists or TaggedDocuments"), itertools.count())
 
 
+def texts_or_strings(documents: Any) -> Iterator[Any]:
+    """Yield each string, token list or TaggedDocument, unchecked."""
+    if isinstance(documents, Mapping):
+        raise TypeError("Expected documents, received a dict. Pass its values.")
+    return _iterate(_text_column(documents), "strings, token lists or TaggedDocuments")
+
+
 def strings(given: Any) -> Iterator[str]:
     """Yield one string, or each of an iterable of them."""
     if isinstance(given, Mapping):

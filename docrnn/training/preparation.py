@@ -36,8 +36,8 @@ class Start(NamedTuple):
 def borrowed(other: State, config: Config) -> State:
     """Another model's state, as the start of one that has none of its documents or history."""
     corpora = {name: seen._replace(first_number=-1) for name, seen in other.corpora.items()}
-    language = other.language if config.lm_weight else {}
-    state = other.but(history=(), corpora=corpora, language=language)
+    state = other.but(history=(), corpora=corpora)
+    state = state if config.lm_weight else state.but(language={}, scoring={})
     if config.lm_weight or "order" not in other.choices:
         return state
     readout = Readout.unfitted(config.vector_size)._replace(blocks=other.readout.blocks[:1])

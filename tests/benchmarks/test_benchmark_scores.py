@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_matrix
 
-from benchmarks import metrics, perplexity
+from benchmarks import metrics, odd, perplexity
 from benchmarks.corpora import Corpus, Row, Split
 
 
@@ -33,7 +33,12 @@ def test_search_ranks_by_cosine():
     assert scores == pytest.approx({"ndcg": 1 / math.log2(3)})
 
 
-def test_bigram_models_learn_an_alternation_and_skip_unknown_words():
-    corpus = Corpus("own", split(["a b " * 50] * 10), split(["a b a b rare"]))
-    found = perplexity.counted(corpus, {"a", "b"})
-    assert found == pytest.approx({"unigram": 2, "bigram": 1 / 0.995, "kneser-ney": 1}, rel=1e-3)
+def test_a_trigram_sees_what_a_bigram_cannot_and_unknown_words_are_skipped():
+    train, test = [list("aabb" * 200)] * 3, [[*"aabb" * 200, "rare"]]
+    found = [perplexity.kneser_ney(train, test, {"a", "b"}, n) for n in (2, 3)]
+    assert found == pytest.approx([2, 1], rel=0.01)
+
+
+def test_odd_texts_are_found_above_nearly_all_normal_ones():
+    scores, is_odd = np.array([*range(100), 49.5, 200]), np.arange(102) >= 100
+    assert odd.judged(scores, is_odd) == pytest.approx({"auc": 0.75, "found": 0.5})

@@ -74,7 +74,9 @@ def answers(model):
         found[name] = {"size": len(table), "keys": keys, "vectors": table[keys].tolist()}
     found["fingerprint"] = model.fingerprint
     if model.lm_weight:
-        found["scores"] = model.score(texts).tolist()
+        found["scores"] = model.score(texts, model.infer_vectors(texts)).tolist()
+        found["log_probabilities"] = model.score(texts).tolist()
+        found["surprises"] = model.surprise(texts).tolist()
     return found
 
 

@@ -54,8 +54,7 @@ def _order(config: Config, corpus: EncodedCorpus, long: float, length: str) -> C
     if not config.lm_weight:
         return Choice(0.0, "lm_weight=0 switches the recurrence off")
     # A bag of words says little where the same few symbols come again and again in each document.
-    tokens, words = corpus.spool.tokens, corpus.word_rows
-    common = float(np.sort(corpus.counts[:words])[-_ALPHABET:].sum()) / tokens
+    common, words = _common_share(corpus), corpus.word_rows
     repeats = float(corpus.counts[:words].sum() / corpus.frequencies[:words].sum())
     sequence = _SEQUENCE_ORDER * _ramp(common, 0.75, 0.95) * _ramp(repeats, 1.15, 2.0)
     short = _SHORT_ORDER * (1 - _ramp(long, 0.1, 0.6))
@@ -68,6 +67,17 @@ def _order(config: Config, corpus: EncodedCorpus, long: float, length: str) -> C
         return Choice(evidence * short, f"the texts are short: {length}")
     reason = f"{common:.0%} of the tokens are among the {_ALPHABET} commonest"
     return Choice(evidence * sequence, f"{reason}, and a document repeats each {repeats:.1f} times")
+
+
+def is_symbolic(corpus: EncodedCorpus) -> bool:
+    """Whether a few symbols, each used often, make up the corpus: events or notes, not prose."""
+    symbols = min(_ALPHABET, np.count_nonzero(corpus.counts[: corpus.word_rows]))
+    return _common_share(corpus) >= 0.9 and corpus.spool.tokens >= 20 * symbols
+
+
+def _common_share(corpus: EncodedCorpus) -> float:
+    commonest = np.sort(corpus.counts[: corpus.word_rows])[-_ALPHABET:]
+    return float(commonest.sum()) / corpus.spool.tokens
 
 
 def _order_evidence(config: Config, corpus: EncodedCorpus) -> float:

@@ -33,8 +33,8 @@ _SAMPLED_BATCHES = 8
 
 def trained(
     state: State, corpus: EncodedCorpus, block: Block, schedule: Schedule, devices: Any
-) -> State:
-    """`block` turns a document's pooled rows into the d that its segments are told."""
+) -> tuple[State, float]:
+    """Also return the tokens read. `block` turns a document's pooled rows into its d."""
     from docrnn.training.tf.language import LanguageLearner
 
     effort, tokens = _LEAST_EFFORT if schedule.only_refines else 1.0, _between(_BATCH_TOKENS, state)
@@ -60,7 +60,8 @@ def trained(
     last = state.history[-1] | losses(state.history[-1]["topic_loss"], lm, state.config)
     last["lm_seconds"] = totals["seconds"]
     logger.info("language model: loss %.4f, %.1f s", lm, totals["seconds"])
-    return state.but(language=learner.network(), history=(*state.history[:-1], last))
+    history = (*state.history[:-1], last)
+    return state.but(language=learner.network(), history=history), updates * tokens
 
 
 def _updates(state: State, batches: float, schedule: Schedule) -> float:

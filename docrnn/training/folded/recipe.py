@@ -1,6 +1,7 @@
 """Recipe 2's side of each call in `training/recipes.py`."""
 
 import functools
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from docrnn.training.folded import language
 from docrnn.training.folded.choices import choosing
 from docrnn.training.folded.contexts import contexts
 from docrnn.training.folded.folding import View, fold_into
+from docrnn.training.folded.scoring import Scoring
 from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Pace, Schedule, plan
@@ -85,14 +87,21 @@ class FoldedRecipe:
     def finished(self, state: State, schedule: Schedule, devices: Any) -> State:
         """Train the language model, which is told vectors from the finished table."""
         if not state.language or not (state.config.lm_share or state.choices["order"].value):
-            return state.but(language={})
+            return state.but(language={}, scoring={})
         block, X = state.readout.blocks[0], self._sample.X
         if not state.trained_elsewhere(self._corpus):  # the readout is not fitted yet
             some = X[:: -(-X.shape[0] // _TOLD_DOCUMENTS)]
             pooled = product(some, state.weights["G"], state.config.workers)
             whitening = _whitenings(state, len(pooled))[0]
             block = calibration.fitted_block(pooled, 1.0, whitening, state.config)
-        return language.trained(state, self._corpus, block, schedule, devices)
+        is_counted = state.scoring and schedule.passes_before
+        if is_counted or not state.config.lm_share:
+            return language.trained(state, self._corpus, block, schedule, devices)[0]
+        # The network's small steps leave a core idle.
+        with ThreadPoolExecutor(1, "docrnn-counts") as aside:
+            scoring = aside.submit(Scoring, state, self._corpus)
+            state, tokens_read = language.trained(state, self._corpus, block, schedule, devices)
+        return state.but(scoring=scoring.result().arrays(state, tokens_read))
 
     def with_readout(self, state: State) -> tuple[State, calibration.Blocks]:
         if state.choices["order"].value and not state.trained_elsewhere(self._corpus):
