@@ -1,11 +1,12 @@
-"""An index of 100,000 and of 1,000,000 generated documents: time and memory."""
+"""An index of 100,000 and of 1,000,000 generated documents: time and memory.
+
+One document in twenty ends with the same template.
+"""
 
 from __future__ import annotations
 
 import itertools
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -28,6 +29,9 @@ _ROWS = {
     "filtered_ms": "median with `where`, a tenth passing (ms)",
     "dated_ms": "median with a range of dates, half passing (ms)",
     "keyword_ms": "median, keywords alone (ms)",
+    "similar_ms": "median `similar` (ms)",
+    "match_s": "`match` of 1,000 new texts, from opening the file (s)",
+    "pairs_s": "`pairs`, the strongest 1,000 (s)",
     "one_thread": "queries a second, one thread",
     "two_threads": "queries a second, two threads",
     "command_s": "`docrnn search`, start to answer (s)",
@@ -38,6 +42,7 @@ _ROWS = {
     "remove_s": "a call to `remove` (s)",
     "vectors_mb": "the vectors (MB)",
     "memory_mb": "memory for searching, beyond the imports (MB)",
+    "matching_mb": "memory for `match` and `pairs` (MB)",
     "file_mb": "the file (MB)",
 }
 
@@ -56,7 +61,9 @@ def _build(path: Path, size: int, options: Options) -> tuple[Figures, list[str]]
 
     sample = list(map(" ".join, ZipfStream(min(size, _TRAINED_ON), _LENGTH)))
     model = methods.train_docrnn(Split([Row("", text) for text in sample]), options)
-    texts, step = map(" ".join, ZipfStream(size + 1, _LENGTH)), min(_STEP, size // 3)
+    stream = enumerate(ZipfStream(size + 1, _LENGTH))
+    texts = (" ".join(words) + ("" if n % 20 else f" {sample[0]}") for n, words in stream)
+    step = min(_STEP, size // 3)
     with Index.create(path, model) as index:
         index.add([0], ["w1"])  # which loads the model
         times = [add(0, step), add(step, size - 2 * step), add(size - step, step)]
@@ -96,6 +103,22 @@ def _search(path: Path, queries: list[str]) -> Figures:
         }
 
 
+def _match(path: Path, size: int) -> Figures:
+    from docrnn import Index
+
+    rng, before = np.random.default_rng(0), machine.peak_mb()
+    ids = rng.integers(size, size=min(size, _STEP)).tolist()
+    with Index.open(path) as index:
+        new = [" ".join(rng.choice(index[id].text.split(), _LENGTH)) for id in ids]
+        figures = {"match_s": machine.timed(index.match, new)[1]}
+        times = [1000 * machine.timed(index.similar, id)[1] for id in ids[:_QUERIES]]
+        figures["pairs_s"] = machine.timed(index.pairs, most=_STEP)[1]
+    return figures | {
+        "similar_ms": statistics.median(times),
+        "matching_mb": machine.peak_mb() - before,
+    }
+
+
 def measure(size: int, options: Options) -> Figures:
     from docrnn import Index
 
@@ -103,14 +126,10 @@ def measure(size: int, options: Options) -> Figures:
         path = Path(folder, "index.db")
         figures, queries = _build(path, size, options)
         figures |= machine.afresh(_search, path, queries) | {"file_mb": path.stat().st_size / 1e6}
-        figures["command_s"] = min(_command("search", str(path), queries[0]) for _ in range(2))
+        figures |= machine.afresh(_match, path, size)
+        figures["command_s"] = min(machine.command("search", path, queries[0]) for _ in range(2))
         with Index.open(path) as index:
             return figures | {"remove_s": machine.timed(index.remove, [1])[1]}
-
-
-def _command(*arguments: str) -> float:
-    command = [sys.executable, "-m", "docrnn", *arguments]
-    return machine.timed(subprocess.run, command, check=True, capture_output=True)[1]
 
 
 def jobs(options: Options) -> Jobs:

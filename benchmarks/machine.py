@@ -7,6 +7,7 @@ import os
 import platform
 import re
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -37,6 +38,12 @@ def timed(function: Callable[..., T], *arguments: Any, **keywords: Any) -> tuple
     start = time.perf_counter()
     value = function(*arguments, **keywords)
     return value, time.perf_counter() - start
+
+
+def command(*arguments: Any) -> float:
+    """Run `docrnn` with these arguments, and return its seconds."""
+    words = [sys.executable, "-m", "docrnn", *map(str, arguments)]
+    return timed(subprocess.run, words, check=True, capture_output=True)[1]
 
 
 def afresh(function: Callable[..., T], *arguments: Any) -> T:

@@ -100,8 +100,8 @@ def lsa(corpus: Corpus, options: Options) -> Figures:
     return flattered(corpus, [svd.fit_transform(train)], svd.transform(test))
 
 
-def bm25_nearest(corpus: Corpus) -> np.ndarray:
-    """(test documents, 10) positions among the training documents, by `bm25s`."""
+def bm25_nearest(corpus: Corpus, count: int = 10) -> np.ndarray:
+    """(test documents, count) positions among the training documents, by `bm25s`."""
     import bm25s
     import Stemmer
 
@@ -113,7 +113,7 @@ def bm25_nearest(corpus: Corpus) -> np.ndarray:
 
     index = bm25s.BM25()
     index.index(terms(corpus.train), show_progress=False)
-    count = min(10, len(corpus.train))
+    count = min(count, len(corpus.train))
     return np.asarray(index.retrieve(terms(corpus.test), k=count, show_progress=False)[0])
 
 

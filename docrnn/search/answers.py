@@ -13,8 +13,9 @@ from docrnn.search.keywords.postings import Postings
 from docrnn.search.storage.cache import Cache
 from docrnn.search.storage.embedding import Embedder
 
-_VECTOR_SHARES = {10: 0.8, 60: 0.4}
-_LEAST = 0.01
+_VECTOR_SHARES = {8: 0.95, 10: 0.6, 60: 0.4}  # by the words of a typical text
+_MOST_SHARE = 1.25  # less the share of the query that a text spells out, which then must lead
+_LEAST = 0.01  # so that a hit never scores 0, and a code's holder can rise above any other
 
 
 def search(
@@ -42,7 +43,8 @@ def search(
         quality = min(1, scores.max() / whole) if whole else 0
         if mode == "hybrid":
             vector, vectors = _vector(embedder, parsed), cache.vectors_for_query(sql)
-            share = parsed.known * ranking.vector_share(sql, cache, _VECTOR_SHARES)
+            share = ranking.vector_share(sql, cache, _VECTOR_SHARES)
+            share = parsed.known * min(share, _MOST_SHARE - quality)
             scores = ranking.fused(scores, vector, vectors, allowed, layout, page.stop, share)
             if vector.any():
                 cosine = (vectors[scores.argmax(keepdims=True)] @ vector).item()

@@ -1,7 +1,7 @@
 """Compare whole documents: which of an index's are most like a text."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,16 +12,15 @@ from docrnn.search.keywords import lexicon
 from docrnn.search.keywords.tfidf import Table
 from docrnn.search.storage.cache import Cache
 
-SHOWN_WORDS = 8
-
-_VECTOR_SHARES = {12: 0.7, 60: 0.1}
+_SHOWN_WORDS = 8
+_VECTOR_SHARES = {12: 0.75, 40: 0.3}  # by the words of a typical text
 
 
 class Matcher:
     """A score is the tf-idf cosine, the vectors' cosine, or in hybrid mode a mean of the two."""
 
     def __init__(self, sql: sqlite3.Connection, cache: Cache, mode: str = "hybrid") -> None:
-        self._sql, self.stop_words = sql, lexicon.stop_words(sql)
+        self._sql, self._stop_words = sql, lexicon.stop_words(sql)
         self.table, self.vectors = cache.derived(sql, Table), cache.vectors.read(sql)
         hybrid = ranking.vector_share(sql, cache, _VECTOR_SHARES)
         self._share = {"hybrid": hybrid, "keyword": 0, "vector": 1}[mode]
@@ -53,5 +52,14 @@ class Matcher:
         """A long document's hit shows its nearest passage."""
         passages = np.array(documents.passages_of(self._sql, slot) or [slot])
         nearest = int(passages[(self.vectors[passages] @ vector).argmax()])
-        words = [word for word in shared if word not in self.stop_words]
-        return documents.hit(self._sql, nearest, score, words[:SHOWN_WORDS])
+        return documents.hit(self._sql, nearest, score, self.shown(shared))
+
+    def shown(self, shared: Iterable[str]) -> list[str]:
+        """The first few, without stop words or the parts of a name that is shown whole."""
+        words: list[str] = []
+        for word in shared:
+            if word not in self._stop_words and not any(word in whole for whole in words):
+                words.append(word)
+            if len(words) == _SHOWN_WORDS:
+                break
+        return words

@@ -13,7 +13,8 @@ from scipy import sparse
 from docrnn.search import documents
 from docrnn.search.documents import Document
 from docrnn.search.keywords import lexicon
-from docrnn.search.matching import SHOWN_WORDS, Matcher
+from docrnn.search.matching import Matcher
+from docrnn.search.storage.blocks import words_of
 from docrnn.search.storage.cache import Cache
 from docrnn.utils.matrices import blocks
 from docrnn.utils.threads import in_parallel
@@ -91,9 +92,11 @@ def _in_runs(rows: sparse.csr_array) -> sparse.csr_array:
 
 
 def _shared(sql: sqlite3.Connection, matcher: Matcher, pairs: np.ndarray) -> Iterator[list[str]]:
-    rows, spelled = matcher.table.rows, lexicon.spellings(sql)
+    """The stems that count most in each pair, as its first document writes them."""
+    table, spelled, firsts = matcher.table, lexicon.spellings(sql), np.unique(pairs[:, 0]).tolist()
+    texts = dict(zip(firsts, words_of(sql, firsts), strict=True))
     for some in blocks(pairs, 8 * _ROWS_AT_ONCE):
-        both = _heaviest(rows[some[:, 0]] * rows[some[:, 1]], 3 * SHOWN_WORDS)
-        for columns in np.split(both.indices, both.indptr[1:-1]):
-            words = (spelled[column] for column in columns.tolist())
-            yield [word for word in words if word not in matcher.stop_words][:SHOWN_WORDS]
+        both = _heaviest(table.rows[some[:, 0]] * table.rows[some[:, 1]], _HEAVIEST)
+        for (first, _), stems in zip(some, np.split(both.indices, both.indptr[1:-1]), strict=True):
+            places = (table.roots[texts[first]] == stems[:, None]).argmax(axis=1)
+            yield matcher.shown(spelled[word] for word in texts[first][places].tolist())

@@ -31,11 +31,14 @@ class Bag(NamedTuple):
 
 
 class Table:
-    """`rows` is (slots, stems), and empty where there is no document."""
+    """`rows` is (slots, stems), and empty where there is no document.
+
+    `roots` gives the column of each word's stem.
+    """
 
     def __init__(self, sql: sqlite3.Connection, cache: Cache) -> None:
-        self._roots, is_document = lexicon.roots(sql), cache.layout(sql).is_document
-        width = max(1, len(self._roots))
+        self.roots, is_document = lexicon.roots(sql), cache.layout(sql).is_document
+        width = max(1, len(self.roots))
 
         def weigh(segment: tuple[int, np.ndarray, np.ndarray]) -> sparse.csr_array:
             first, counts, words = segment
@@ -43,7 +46,7 @@ class Table:
             slots = np.repeat(np.arange(len(counts)), counts)
             is_read = own[slots] & (words & ZONES != SET_ASIDE)
             slots, words = slots[is_read], words[is_read]
-            stems = self._roots[words >> ZONE_BITS]
+            stems = self.roots[words >> ZONE_BITS]
             rows, at, weights = _weighed(slots, stems, words & ZONES == TITLE)
             starts = rows.searchsorted(np.arange(len(own) + 1)).astype(np.int32)
             return sparse.csr_array((weights, stems[at], starts), (len(own), width))
@@ -63,7 +66,7 @@ class Table:
         terms = lexicon.terms(sql, {word for title, body, _ in texts for word in (*title, *body)})
         unknown, bags = len(self._idf) - 1, []
         columns = {
-            word: self._roots[term.number_like(word)] if term.words else unknown + at
+            word: self.roots[term.number_like(word)] if term.words else unknown + at
             for at, (word, term) in enumerate(terms.items())
         }
         for title, body, _ in texts:
