@@ -23,15 +23,15 @@ _JOBS = {
         "add": "index",
         "rebuild": "index",
         "remove": "index",
-        "info": "inspecting",
+        "info": "info",
     },
     "Search": {"search": "search", "match": "search"},
     "Explore": {
         "themes": "themes",
         "trends": "themes",
         "plot": "plot",
-        "duplicates": "questions",
-        "outliers": "questions",
+        "duplicates": "search",
+        "outliers": "search",
     },
     "Label": {
         "learn": "learn",
@@ -39,7 +39,7 @@ _JOBS = {
         "review": "learn",
         "evaluate": "evaluate",
     },
-    "Model": {"train": "train", "infer": "train", "similar": "inspecting", "score": "score"},
+    "Model": {"train": "models", "infer": "models", "similar": "models", "score": "score"},
 }
 _MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from docrnn.inference.encoder import Encoder
 from docrnn.model import DocRNN
+from docrnn.model_files import is_model
+from docrnn.model_files import load_model as load_model
 from docrnn.readers.options import FORMATS
-from docrnn.readers.packing import unpacked
-from docrnn.utils.files import MODEL_MAGIC, is_compressed, local_path
 
 # The arguments of DocRNN that commands offer: type, placeholder and help.
 TRAINING_OPTIONS: dict[str, tuple[type, str, str]] = {
@@ -117,20 +117,6 @@ def training_settings(args: Namespace) -> dict[str, Any]:
     """The arguments for DocRNN that were given, with a saved model to start from loaded."""
     names = TRAINING_OPTIONS | MODEL_FILE_OPTIONS
     settings = {k: value for k, value in vars(args).items() if k in names and value is not None}
-    if "pretrained" in settings and _is_model(args.pretrained):
+    if "pretrained" in settings and is_model(args.pretrained):
         settings["pretrained"] = load_model(args.pretrained)
     return settings
-
-
-def _is_model(pretrained: str) -> bool:
-    path = local_path(pretrained)
-    if path is not None and not path.is_file():  # a teacher, or a mistake that the model names
-        return False
-    with unpacked(pretrained) as (file, _):
-        return file.read(len(MODEL_MAGIC)) == MODEL_MAGIC
-
-
-def load_model(location: str) -> DocRNN:
-    # Mapped where it can be, since `dv` may be larger than memory.
-    mappable = local_path(location) is not None and not is_compressed(location)
-    return DocRNN.load(location, mmap="r" if mappable else None, verify=True)

@@ -36,7 +36,7 @@ def inputs(args: Namespace) -> list[str]:
 
 def read_labelled(args: Namespace) -> Labelled:
     if _is_index(args):
-        if given_options(args).keys() - {"pretokenized"}:
+        if given_options(args).keys() - {"pretokenized", "titled"}:
             args.parser.error("an index has been read already: leave out the options for files")
         with Index.open(args.corpus[0]) as index, view(index) as now:
             args.pretokenized |= now.encoder.split is str.split

@@ -1,17 +1,19 @@
 """`--output`, and the one check that keeps it from destroying work."""
 
 import json
-import re
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from docrnn.persistence.container import PREFIX
+from docrnn.readers import read_corpus
 from docrnn.readers.packing import unpacked
 from docrnn.readers.sources import format_of
 from docrnn.search.storage.database import is_sqlite
 from docrnn.utils.files import MODEL_MAGIC, check_writable, local_path
+from docrnn.writers import tables
 
-# How a review sheet starts, as a table or as JSON.
-_REVIEW_SHEET = re.compile(rb'\W*kind\W+id\W.*\bsuggested\b|[\s\[]*\{\s*"kind":[^}]*"suggested":')
+# Each table that a command writes has one of these columns.
+_RESULTS = {"score", "group", "theme", "kind", "confidence", "surprise", "match_1_id"}
 
 
 def output_argument(parser: ArgumentParser, metavar: str, help: str) -> None:
@@ -21,7 +23,7 @@ def output_argument(parser: ArgumentParser, metavar: str, help: str) -> None:
 
 
 def force_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="replace the output, whatever it is")
+    parser.add_argument("--force", action="store_true", help="replace an output that holds work")
 
 
 def check_output(args: Namespace, *inputs: str | None, remakes: str | None = None) -> None:
@@ -29,7 +31,7 @@ def check_output(args: Namespace, *inputs: str | None, remakes: str | None = Non
 
     Args:
         inputs: The files that the command reads. Not even `--force` replaces one.
-        remakes: "a model", "a classifier" or "a review sheet", if the command makes one again.
+        remakes: "a model" or "a classifier", if the command makes one again.
     """
     check_apart(args.output, *inputs)
     work = None if args.force else _work_in(args.output, remakes)
@@ -59,26 +61,24 @@ def _overlaps(output: str, other: str) -> bool:
 
 
 def _work_in(output: str, remakes: str | None) -> str | None:
-    """What the file is, in words, if more than one run of a command may have gone into it."""
+    """What the file is, in words, unless it is a result that a command can make again."""
     if (path := local_path(output)) and not (path.is_file() and path.stat().st_size):
         return None
     if is_sqlite(output):
         return "an index"
-    try:
+    with suppress(OSError, ValueError):  # a URL that is still free, or a damaged file
         with unpacked(output) as (file, _):
             start = file.read(PREFIX.size)
             if start.startswith(MODEL_MAGIC) and len(start) == PREFIX.size:
                 return _saved_work(json.loads(file.read(PREFIX.unpack(start)[2])))
-            if _REVIEW_SHEET.match(start + file.read(1000)):
-                return "a review sheet"
-    except (OSError, ValueError):  # a URL that is still free, or a damaged file
-        return None
-    # As after `docrnn train -o *.csv`, where the name of the model was forgotten.
-    return (
-        "a file of documents"
-        if remakes in ("a model", "a classifier") and format_of(output)
-        else None
-    )
+        if remakes and format_of(output):  # as after `docrnn train -o *.csv`
+            return "a file of documents"
+        if format_of(output) in tables.FORMATS:
+            for entry in read_corpus(output).entries():
+                if {"kind", "suggested"}.issubset(entry.names):
+                    return "a review sheet"
+                return "a file of documents" if _RESULTS.isdisjoint(entry.names) else None
+    return None
 
 
 def _saved_work(header: dict) -> str:

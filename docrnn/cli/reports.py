@@ -25,9 +25,9 @@ def report_arguments(parser: ArgumentParser, files: str = ".csv, .tsv, .json or 
     force_argument(parser)
 
 
-def check_report(args: Namespace, *inputs: str | None, remakes: str | None = None) -> None:
+def check_report(args: Namespace, *inputs: str | None) -> None:
     if args.output:
-        check_output(args, *inputs, remakes=remakes)
+        check_output(args, *inputs)
         tables.format_of(args.output)
 
 

@@ -1,4 +1,4 @@
-"""The commands that find documents: search and match."""
+"""The commands that find documents: search, match, duplicates and outliers."""
 
 import logging
 import os
@@ -9,20 +9,15 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from docrnn import analysis
+from docrnn.cli import reports
 from docrnn.cli.arguments import Command, corpus_arguments, index_argument, topn_argument
-from docrnn.cli.reading import open_corpus
-from docrnn.cli.reports import (
-    add_themes,
-    check_report,
-    line,
-    report,
-    report_annotated,
-    report_arguments,
-)
+from docrnn.cli.reading import files_of, open_corpus
+from docrnn.cli.reports import add_themes, check_report, line, report, report_arguments
 from docrnn.cli.stderr import printable, say
 from docrnn.cli.where import where_argument, where_of
 from docrnn.search import Hit, Index, exports
-from docrnn.search.indexing import ids, importing
+from docrnn.search.indexing import ids
 from docrnn.search.ranking import MODES
 from docrnn.search.snippets import marks
 from docrnn.writers.tables import Annotated
@@ -106,20 +101,14 @@ def _match_arguments(parser: ArgumentParser) -> None:
 
 
 def match(args: Namespace) -> None:
-    files = open_corpus(args).files if args.corpus else []
-    check_report(args, args.index, *(file.location for file in files))
+    check_report(args, args.index, *files_of(args))
     with Index.open(args.index) as index:
         where = where_of(args, index)
-        if files:
-            reading = importing.reading_of(index)
-            corpus = open_corpus(args, reading.layout | reading.field_options)
-            rows = exports.matched_rows(index, corpus, args.topn, where)
-            return report_annotated(args, rows, "docrnn_", _shown_row)
-        most = (
-            _SHOWN_PAIRS
-            if sys.stdout.isatty() and not (args.output or args.csv or args.json)
-            else None
-        )
+        if args.corpus:
+            rows = exports.matched_rows(index, open_corpus(args, {}), args.topn, where)
+            return reports.report_annotated(args, rows, "docrnn_", _shown_row)
+        is_shown = sys.stdout.isatty() and not (args.output or args.csv or args.json)
+        most = _SHOWN_PAIRS if is_shown else None
         pairs = list(map(exports.pair_row, index.pairs(args.topn, where, most=most)))
     report(args, exports.PAIR_COLUMNS, pairs, lambda: map(_shown_pair, pairs))
     if len(pairs) == most:
@@ -140,7 +129,54 @@ def _shown_pair(pair: dict[str, Any]) -> str:
     )
 
 
+def _duplicates_arguments(parser: ArgumentParser) -> None:
+    index_argument(parser)
+    text = "how much of two texts must be the same, from 0.5 to 1 (default: 0.95)"
+    parser.add_argument("--threshold", type=float, default=0.95, metavar="SHARE", help=text)
+    where_argument(parser)
+    report_arguments(parser)
+
+
+def duplicates(args: Namespace) -> None:
+    check_report(args, args.index)
+    with Index.open(args.index) as index:
+        groups = analysis.duplicates(index, args.threshold, where=where_of(args, index))
+        add_themes(index, (each for group in groups for each in group))
+    if not groups:
+        logger.warning("No two documents are near-identical.")
+    rows = [{"group": n} | each._asdict() for n, group in enumerate(groups, 1) for each in group]
+    columns = ("group", "id", "text")
+    report(args, columns, rows, lambda: (line(*map(row.get, columns)) for row in rows))
+
+
+def _outliers_arguments(parser: ArgumentParser) -> None:
+    index_argument(parser)
+    topn_argument(parser)
+    where_argument(parser)
+    report_arguments(parser)
+
+
+def outliers(args: Namespace) -> None:
+    check_report(args, args.index)
+    with Index.open(args.index) as index:
+        hits = analysis.outliers(index, args.topn, where=where_of(args, index))
+        add_themes(index, hits)
+
+    def lines() -> Iterator[str]:
+        for hit in hits:
+            row, words = line(hit.id, f"{hit.score:.3f}", hit.text), ", ".join(hit.words)
+            if sys.stdout.isatty():
+                yield from (row, line("", f"unusual: {words}"))
+            else:  # a script expects one line a document
+                yield f"{row}\t{line(words)}"
+
+    rows = [hit._asdict() | {"score": round(hit.score, 4), "words": hit.words} for hit in hits]
+    report(args, ("id", "score", "text", "words"), rows, lines)
+
+
 COMMANDS = (
     Command("search", "find documents in an index", _search_arguments, search),
     Command("match", "find earlier reports of new ones, or of each other", _match_arguments, match),
+    Command("duplicates", "list near-identical documents", _duplicates_arguments, duplicates),
+    Command("outliers", "list the documents least like the rest", _outliers_arguments, outliers),
 )

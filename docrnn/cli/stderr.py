@@ -9,6 +9,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+from docrnn.utils.progress import notices
+
 logger = logging.getLogger(__name__)
 
 # The library spells an option for both kinds of user, as `header_line=3 (--header-line 3)`.
@@ -52,6 +54,7 @@ def logging_to_stderr(verbose: bool) -> Iterator[None]:
     package, handler = logging.getLogger("docrnn"), _OneLineHandler()
     level = package.level
     package.addHandler(handler)
+    notices.setLevel(logging.INFO)
     package.setLevel(logging.INFO if verbose else logging.WARNING)
     try:
         with warnings.catch_warnings():
@@ -60,3 +63,4 @@ def logging_to_stderr(verbose: bool) -> Iterator[None]:
     finally:
         package.removeHandler(handler)
         package.setLevel(level)
+        notices.setLevel(logging.NOTSET)

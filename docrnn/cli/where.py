@@ -1,15 +1,11 @@
 """`--where` and `--type`, for every command that takes them."""
 
-import logging
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Iterable
 
 from docrnn.search import Index
 from docrnn.search.fields import columns, filters
 from docrnn.search.view import view
-
-logger = logging.getLogger(__name__)
 
 _TEST = re.compile(r"(.+?)(>=|<=|!=|==|>|<|=)(.*)", re.DOTALL)
 _TYPES = (*columns.TYPES, "auto")
@@ -23,7 +19,8 @@ def where_argument(parser: ArgumentParser) -> None:
 
 def type_argument(parser: ArgumentParser) -> None:
     text = f"how a field is written, which the index remembers: {', '.join(_TYPES)}"
-    parser.add_argument("--type", action="append", type=_type, metavar="FIELD=TYPE", help=text)
+    add = parser.add_argument
+    add("--type", action="append", default=[], type=_type, metavar="FIELD=TYPE", help=text)
 
 
 def where_of(args: Namespace, index: Index) -> filters.Where | None:
@@ -34,24 +31,6 @@ def where_of(args: Namespace, index: Index) -> filters.Where | None:
         return None
     with view(index) as now:
         return filters.typed(now.sql, args.where)
-
-
-def check_types(args: Namespace, names: Iterable[str]) -> None:
-    """Refuse a misspelt field before the work starts."""
-    known = {name.strip().casefold(): name for name in names}
-    for name, _ in args.type or ():
-        if name.strip().casefold() not in known:
-            listed = columns.listed(list(known.values()), name, 20)
-            raise ValueError(f"--type names {name!r}, but the fields are: {listed}.")
-
-
-def settle_types(args: Namespace, index: Index) -> None:
-    """After a write: keep `--type`, and warn of each field that is still in doubt."""
-    if args.type:
-        index.set_types(dict(args.type))
-    with view(index) as now:
-        for doubt in columns.doubts(now.sql):
-            logger.warning("%s", doubt)
 
 
 def _test(text: str) -> tuple[str, str, str]:

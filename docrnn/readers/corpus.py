@@ -186,6 +186,7 @@ def _checked(file: File, options: Options) -> Iterator[Entry]:
         raise ValueError(f"{file.location} {file.unwanted}.")
     warned = False
     for entry in _read(file, options):
+        entry = entry.titled() if options.titled else entry
         if entry.text_fields and not warned and (warned := entry.is_empty):
             message = "%s, line %d: a row without text is read as an empty document."
             logger.warning(message, file.location, entry.line)

@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     tag_fields: tuple[Field, ...] = ()
     names: Sequence[str] = ()  # of all the fields, in the file's order
     cells: Sequence[Any] = ()  # their values; a table's row may stop short
+    title_fields: tuple[str, ...] = ()  # the subject, if the text was given its line
 
     @classmethod
     def whole(cls, line: int, text: str, tag: str, about: dict[str, str]) -> "Entry":
@@ -41,6 +42,16 @@ class Entry(NamedTuple):
     @property
     def is_empty(self) -> bool:
         return not self.text or (isinstance(self.text, str) and self.text.isspace())
+
+    def titled(self) -> "Entry":
+        """With the row's subject as the text's first line: it often says more than the rest."""
+        name = _subject_among(tuple(self.names)) if self.text_fields else None
+        if not name or name in (*self.text_fields, *self.tag_fields):
+            return self
+        title, text = dict(zip(self.names, self.cells, strict=False)).get(name), self.text
+        if isinstance(title, str) and isinstance(text, str) and not text.startswith(title):
+            text = f"{title}\n{text}"
+        return self._replace(text=text, title_fields=(name,))
 
 
 @functools.lru_cache(1024)
@@ -77,6 +88,9 @@ def usual_id(names: Iterable[str]) -> str | None:
 
 def usual_subject(names: Sequence[str]) -> str | None:
     return next((names[i] for i in _matching(_SUBJECTS, names)), None)
+
+
+_subject_among = functools.lru_cache(64)(usual_subject)
 
 
 def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:

@@ -29,6 +29,7 @@ class Options:
     quoted: bool | None = None
     tokenizer: Callable[[str], list[str]] = tokenize
     sheet: str | None = None
+    titled: bool = False  # start each text with its row's subject, which stays a field too
 
     def __post_init__(self) -> None:
         if self.format not in (None, *FORMATS):

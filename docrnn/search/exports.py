@@ -7,9 +7,11 @@ from typing import Any
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.markup import readable
+from docrnn.readers.remembering import read_alike
 from docrnn.search.documents import Hit
 from docrnn.search.fields.filters import Where
 from docrnn.search.index import Index
+from docrnn.search.indexing.importing import reading_of
 from docrnn.search.sweeping import Pair
 from docrnn.writers.tables import Annotated, annotate
 
@@ -29,8 +31,8 @@ def matched_rows(
         while batch := list(itertools.islice(texts, _BATCH)):
             yield from ({"hits": hits} for hits in index.match(batch, topn + 1, where))
 
-    chance, weak = index.chance(), 0
-    for row in annotate(corpus, answers):
+    chance, weak, reading = index.chance(), 0, reading_of(index)
+    for row in annotate(read_alike(corpus, reading.options | reading.field_options), answers):
         itself = str(row.record.id), row.record.text  # an export may overlap with the index
         hits = [hit for hit in row.added["hits"] if (str(hit.id), hit.text) != itself][:topn]
         weak += not hits or hits[0].score <= chance

@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from docrnn.model import DocRNN
+from docrnn.readers import FileCorpus
 from docrnn.readers.markup import readable
 from docrnn.search import answers, documents
 from docrnn.search.chance import jumbles
 from docrnn.search.documents import Document, Hit, Id, check_count, checked_id
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where, passing
-from docrnn.search.indexing import building, erasing, writing
+from docrnn.search.indexing import building, erasing, importing, updating, writing
 from docrnn.search.indexing.preparing import whole
 from docrnn.search.keywords import lexicon
 from docrnn.search.matching import Matcher
@@ -84,6 +85,29 @@ class Index:
         return cls(path, tokenizer)
 
     @classmethod
+    def from_corpus(
+        cls,
+        path: Location,
+        corpus: FileCorpus,
+        *,
+        replace: bool = False,
+        model: DocRNN | None = None,
+        keep_boilerplate: bool = False,
+        language: str | None = None,
+        types: Mapping[str, str | None] | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Index the files that `read_corpus` found, as `docrnn index` does.
+
+        Ids are the tags, else a column such as "Ticket ID", else row numbers. Other fields become
+        metadata. `replace` allows an index at `path` to be replaced, `types` is as for
+        `set_types`, and the rest is as for `build`.
+        """
+        recipe = building.Recipe(model, settings, None, keep_boilerplate)
+        split = importing.build(index_path(path), corpus, recipe, types, replace, _naming(language))
+        return cls(path, split)._warning_of_doubts()
+
+    @classmethod
     def create(
         cls,
         path: Location,
@@ -115,6 +139,17 @@ class Index:
             metadata: A dict for each, or a DataFrame. `where` filters on it.
         """
         writing.add(self._store, documents.checked(ids, texts, metadata))
+
+    def add_corpus(
+        self, corpus: FileCorpus, *, types: Mapping[str, str | None] | None = None
+    ) -> updating.Changes:
+        """Add or replace the files' documents, read as the first were, as `docrnn add` does.
+
+        Returns the counts `added`, `replaced` and `unchanged`.
+        """
+        changes = updating.update(self._store, corpus, types)
+        self._warning_of_doubts()
+        return changes
 
     def remove(self, ids: Iterable[Id]) -> int:
         """Erase documents from the file, and return how many there were. Unknown ids are skipped.
@@ -307,6 +342,11 @@ class Index:
 
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         return type(self), (self._store.database.path, self._store.tokenizer)
+
+    def _warning_of_doubts(self) -> Self:
+        with self._store.reading() as (sql, _):
+            columns.warn_of_doubts(sql)
+        return self
 
     def _search(
         self, queries: list[str], page: slice, where: Where | None, mode: str

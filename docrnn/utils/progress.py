@@ -1,9 +1,12 @@
-"""Progress bars that show on a terminal and nowhere else."""
+"""Progress bars that show on a terminal and nowhere else, and notices of what was chosen."""
 
+import logging
 from collections.abc import Iterable
 from typing import Any
 
 from tqdm import tqdm
+
+notices = logging.getLogger("docrnn.notices")  # at level INFO, which commands show for this one
 
 
 class _Bar(tqdm):

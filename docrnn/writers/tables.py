@@ -114,8 +114,11 @@ def json_lines(objects: Iterable[Mapping[str, Any]], format: str) -> Iterator[st
     if format == "jsonl":
         yield from (line + "\n" for line in lines)
         return
+    if (first := next(lines, None)) is None:
+        yield "[]\n"
+        return
     yield "[\n"
-    for line, following in itertools.pairwise(itertools.chain(lines, [None])):
+    for line, following in itertools.pairwise(itertools.chain([first], lines, [None])):
         yield f"{line}\n" if following is None else f"{line},\n"
     yield "]\n"
 

@@ -111,12 +111,20 @@ def test_a_failed_save_keeps_the_checkpoint_for_a_rerun(run, tmp_path, monkeypat
 )
 def test_infer_reads_as_train_did_where_that_fits(run, tmp_path, trained_with, content, report):
     model = DocRNN.load("model.h5")
-    assert model._read_with == {"tag": ["id"]}
+    assert model._read_with == {"tag": ["id"], "titled": True}
     model._read_with = trained_with
     model.save(tmp_path / "m.h5")
     (tmp_path / "a.csv").write_text(content)
     result = run("infer", tmp_path / "m.h5", tmp_path / "a.csv", "-o", tmp_path / "v.npy")
     assert result == (0, "", f"docrnn: documents read: 1 (0 empty); {report}\n")
+
+
+def test_infer_reads_a_title_only_if_train_did(run, tmp_path):
+    (tmp_path / "a.csv").write_text("title,text\nt1w1,t0w1\n")
+    for name, text in (("model.h5", "t1w1 t0w1"), ("own.h5", "t0w1")):
+        assert run("infer", name, tmp_path / "a.csv", "-o", tmp_path / "v.npy")[0] == 0
+        expected = DocRNN.load(name).encode([text])
+        np.testing.assert_allclose(np.load(tmp_path / "v.npy"), expected, atol=1e-6)
 
 
 def test_infer_counts_empty_documents_and_obeys_its_own_options(run, tmp_path):

@@ -1,5 +1,6 @@
-"""`docrnn index`, with and without --update; `rebuild`, `remove` and `info`."""
+"""`docrnn index`, `add`, `rebuild`, `remove` and `info`; and `match`, which reads as they did."""
 
+import csv
 import json
 import re
 import shutil
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from docrnn import Index
+from docrnn import Index, read_corpus
 from docrnn.cli import main
 
 
@@ -154,3 +155,65 @@ def test_an_id_that_only_counts_each_exports_rows_replaces_nothing(index):
     assert "1 replaced" in index("b.csv", "id,Ticket ID,text\n2,T-2,t2w2\n", "--update")
     assert texts() == {"1": "t0w1", "2": "t2w2"}
     assert "1 replaced" in index("b.csv", other, "--update --tag id")
+
+
+def test_a_subject_is_the_title_wherever_the_index_reads_and_stays_a_field(index, run):
+    said = index("a.csv", "id,Summary,Description\n1,t1w1 walrus,t0w1\n2,,t0w1\n3,t2w1,\n")
+    assert "title in 'Summary', text in 'Description'" in said and "warning" not in said
+    Path("b.csv").write_text("id,Summary,Description\n4,t1w1 walrus,\n")
+    assert json.loads(run("match a.db b.csv --json").split("docrnn:")[0])[0]["match_1_id"] == "1"
+    run("add a.db b.csv")
+    assert texts() == {"1": "t1w1 walrus\nt0w1", "2": "t0w1", "3": "t2w1\n", "4": "t1w1 walrus\n"}
+    with Index.open("a.db") as opened:
+        assert opened["3"].metadata == {"Summary": "t2w1"}
+
+
+def test_a_named_text_is_read_alone_in_updates_too(index):
+    index("a.csv", "id,Subject,Description\n1,t1w1,t0w1\n", "--text Description")
+    index("b.csv", "id,Subject,Description\n2,t1w2,t0w2\n", "--update")
+    assert texts() == {"1": "t0w1", "2": "t0w2"}
+
+
+def test_python_indexes_files_as_the_command_does(run, trained_model):
+    Path("a.csv").write_text("Issue key,Title,Body,Due\nA-1,t1w1,t0w1,03/04/2025\n")
+    Path("b.jsonl").write_text('{"issue_key": "A-2", "title": "t1w2", "body": "t0w2"}')
+    options = {"model": trained_model, "types": {"due": "day-first"}}
+    with Index.from_corpus("a.db", read_corpus("a.csv"), **options) as made:
+        assert made.add_corpus(read_corpus("b.jsonl")) == (1, 0, 0)
+        assert [hit.id for hit in made.search("t0w1 t0w2", where={"Due": "2025-04"})] == ["A-1"]
+    assert texts() == {"A-1": "t1w1\nt0w1", "A-2": "t1w2\nt0w2"}
+    with pytest.raises(FileExistsError):
+        Index.from_corpus("a.db", read_corpus("a.csv"), **options)
+
+
+def test_match_keeps_the_users_columns_and_writes_texts_as_text(index, run):
+    index("a.csv", "id,text\n=1,=t0w1 t0w2\nb,t1w1 t1w2\n")
+    Path("new.csv").write_text("id,text,match_1_id,=note\nn,t0w1 t0w2,mine,@home\n")
+    run("match a.db new.csv -n 1 -o matches.csv")
+    (row,) = csv.DictReader(Path("matches.csv").read_text().splitlines())
+    assert list(row.values())[:5] == ["n", "t0w1 t0w2", "mine", "'@home", "'=1"]
+    assert list(row)[3:5] == ["'=note", "docrnn_match_1_id"]
+    assert row["match_1_opening"] == "'=t0w1 t0w2" and "t0w1" in row["match_1_words"]
+    assert len(texts()) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "what"),
+    [
+        ("a.csv", None, "a file of documents"),
+        ("a.jsonl", '{"id": 1, "body": "mine"}', "a file of documents"),
+        ("r.csv", "kind;id;label;suggested;text\nsuspect;1;a;b;mine\n", "a review sheet"),
+    ],
+)
+def test_a_report_replaces_a_report_and_other_work_only_by_force(index, run, name, content, what):
+    index("a.csv", "id,text\n1,t0w1\n")
+    Path(name).write_text(before := content or Path(name).read_text())
+    (refusal,) = run(f"search a.db t0w1 -o {name}", code=1).splitlines()
+    assert what in refusal and "--force" in refusal and Path(name).read_text() == before
+    run(f"search a.db t0w1 -o {name} --force")
+    run(f"outliers a.db -o {name}")
+
+
+def test_an_empty_result_is_an_empty_array(index, run):
+    index("a.csv", "id,text\n1,t0w1\n")
+    assert run("search a.db xylophone --json").startswith("[]\n")

@@ -1,6 +1,5 @@
 """Tables as help desks, surveys, R, Excel and Spark write them."""
 
-import argparse
 import io
 import json
 import zipfile
@@ -11,8 +10,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from docrnn import read_corpus
-from docrnn.cli.arguments import corpus_arguments
-from docrnn.cli.reading import open_corpus
 from docrnn.readers.fields import usual_id
 
 TEXTS = ["Card lost", "App crashes"]
@@ -217,13 +214,3 @@ def test_a_zip_that_python_cannot_open_is_named(records, offset, byte, cause):
     content[content.index(b"PK\x01\x02") + offset] = byte  # the flags, or the method
     with pytest.raises(ValueError, match=f"a.zip .*{cause}.* Unpack it"):
         records(content, "a.zip")
-
-
-def test_a_command_that_trains_mentions_the_subject_that_it_leaves_out(tmp_path, capsys):
-    (tmp_path / "a.csv").write_text("Ticket Subject,Description\nCard,It is lost\n")
-    corpus_arguments(parser := argparse.ArgumentParser())
-    args = parser.parse_args([str(tmp_path / "a.csv")])
-    list(open_corpus(args).records())
-    assert "pass --text 'Ticket Subject' --text Description" in capsys.readouterr().err
-    list(open_corpus(args, trained_with={}).records())
-    assert "--text" not in capsys.readouterr().err

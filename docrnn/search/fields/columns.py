@@ -46,13 +46,13 @@ def find(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Fiel
 
 def required(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Field":
     if (field := find(sql, name, cache)) is None:
-        raise ValueError(unknown(sql, name))
+        raise ValueError(unknown(names(sql), name))
     return field
 
 
-def unknown(sql: sqlite3.Connection, name: str) -> str:
+def unknown(known: list[str], name: str) -> str:
     """Say that there is no such field."""
-    return f"No document has the field {name!r}. They have: {listed(names(sql), name, 20)}."
+    return f"No document has the field {name!r}. They have: {listed(known, name, 20)}."
 
 
 def listed(known: list[str], wanted: str, most: int = 10) -> str:
@@ -69,18 +69,30 @@ def types(sql: sqlite3.Connection) -> dict[str, str]:
     return {name: Field(sql, name).kind for name in names(sql)}
 
 
-def doubts(sql: sqlite3.Connection) -> list[str]:
-    """A message for each field that could be read in several ways."""
-    typed = (field for name in names(sql) if (field := Field(sql, name)).kind != "text")
-    return [doubt for field in typed if (doubt := field.doubt(field.kind))]
+def warn_of_doubts(sql: sqlite3.Connection) -> None:
+    """Tell of each field that could be read in several ways."""
+    for field in (Field(sql, name) for name in names(sql)):
+        if field.kind != "text" and (doubt := field.doubt(field.kind)):
+            warnings.warn(doubt, stacklevel=4)
+
+
+def checked_types(chosen: Mapping[str, str | None] | None, known: list[str]) -> dict[str, Any]:
+    """The types, by the names that the fields have among `known`."""
+    spelling = {name.strip().casefold(): name for name in known}
+    checked = {}
+    for name, type in (chosen or {}).items():
+        if type is not None and type not in TYPES:
+            raise ValueError(f"The type of {name!r} must be one of {', '.join(TYPES)}: {type!r}.")
+        if not (own := name if name in known else spelling.get(name.strip().casefold())):
+            raise ValueError(unknown(known, name))
+        checked[own] = type
+    return checked
 
 
 def declare(sql: sqlite3.Connection, chosen: Mapping[str, str | None]) -> None:
     """Say how fields are written. None leaves it to their cells again."""
-    for name, type in chosen.items():
-        if type is not None and type not in TYPES:
-            raise ValueError(f"The type of {name!r} must be one of {', '.join(TYPES)}: {type!r}.")
-        field = cell_table.number_of(sql, required(sql, name).name if names(sql) else name)
+    for name, type in checked_types(chosen, names(sql) or list(chosen)).items():
+        field = cell_table.number_of(sql, name)
         sql.execute("UPDATE field_names SET type = ? WHERE field = ?", (type, field))
 
 

@@ -47,7 +47,7 @@ def passing(sql: sqlite3.Connection, cache: Cache, where: Where | None) -> np.nd
             used = used & _in_themes(sql, tests, level, len(used))
         else:
             if sql.execute("SELECT 1 FROM documents").fetchone():
-                warnings.warn(columns.unknown(sql, name), stacklevel=3)
+                warnings.warn(columns.unknown(columns.names(sql), name), stacklevel=3)
             used = used & (list(tests) == ["!="])
     return used
 

@@ -29,7 +29,7 @@ from docrnn.search.storage.faults import IndexFileError, explaining
 from docrnn.search.storage.store import Store
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import check_writable, remove_partial_files
-from docrnn.utils.progress import progress_bar
+from docrnn.utils.progress import notices, progress_bar
 from docrnn.utils.replay import Replay
 
 _WIDE, _NARROW = 300, 100  # dimensions
@@ -215,7 +215,9 @@ def _trained(
     def train() -> DocRNN:
         texts = (part.cleaned for batch in prepared for each in batch for part in each.searched)
         filled = enumerate(filter(str.strip, texts))
-        model = DocRNN((_Tagged(split(text), [n]) for n, text in filled), **arguments)
+        with warnings.catch_warnings():  # keywords find the texts whose words are all too rare
+            warnings.filterwarnings("ignore", ".* no word that the model knows")
+            model = DocRNN((_Tagged(split(text), [n]) for n, text in filled), **arguments)
         return model.compact(half_precision=True)
 
     try:
@@ -254,6 +256,13 @@ def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None
     settings.put(sql, "training", None if recipe.model else models.plain(given))
     settings.put(sql, "keep_boilerplate", recipe.keep_boilerplate)
     settings.put(sql, "set_aside", summary.set_aside)
+    if summary.set_aside >= 0.0005:
+        aside = f"set aside {summary.set_aside:.1%} of the text as boilerplate and quotations"
+        notices.info("%s; `docrnn info` shows it, and --keep-boilerplate keeps it", aside)
+    if summary.long_documents:
+        notices.info(
+            f"long documents: {summary.long_documents:,}, in {summary.passages:,} passages"
+        )
 
 
 def _as_before(store: Store, sql: sqlite3.Connection, given: Mapping[str, Any]) -> dict[str, Any]:

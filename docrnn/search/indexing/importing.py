@@ -5,18 +5,25 @@ import dataclasses
 import logging
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.fields import as_tags, positions, usual_id
 from docrnn.readers.options import Field
+from docrnn.readers.remembering import options_of, read_alike, with_options
 from docrnn.search import documents
 from docrnn.search.documents import Document, Id
+from docrnn.search.fields import columns
+from docrnn.search.indexing import building
 from docrnn.search.indexing.ids import spellings
 from docrnn.search.storage import settings
-from docrnn.utils.files import Folder
+from docrnn.search.storage.database import Change
+from docrnn.search.storage.embedding import Tokenizer
+from docrnn.tokenizer import tokenize
+from docrnn.utils.progress import notices
 from docrnn.utils.replay import Replay
 
 if TYPE_CHECKING:
@@ -24,15 +31,17 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+Types = Mapping[str, str | None] | None
+
 _MOST_FIELDS = 1000  # of metadata, whose names are remembered
 
 
 @dataclass
 class Reading:
-    """How a corpus was read. An index that Python made has none.
+    """How a corpus was read. An index that was given its texts has none.
 
     Attributes:
-        options: Those that the command was given.
+        options: Those that it was read with.
         text: The fields that held the text; none for plain text, or if they vary by row.
         ids: "field", "paths" or "numbers".
         has_numbers: Whether the index's int ids are only the numbers of rows.
@@ -89,10 +98,13 @@ class Rows:
         names: Those of all the first row's fields.
     """
 
-    def __init__(self, stored: Replay[list[Document]], options: dict[str, Any]) -> None:
-        self._stored, self.reading = stored, Reading(options)
+    def __init__(
+        self, stored: Replay[list[Document]], corpus: FileCorpus, likely: Sequence[Field] = ()
+    ) -> None:
+        """`likely` names fields that may hold the ids, besides those with a usual name."""
+        self._stored, self.reading = stored, Reading(options_of(corpus), corpus.files[0].format)
         self.names: Sequence[str] = ()
-        self._column: str | None = None
+        self._read(corpus, likely)
 
     def __iter__(self) -> Iterator[Document]:
         first: dict[Id, Id] = {}  # how each number was first spelled
@@ -104,10 +116,10 @@ class Rows:
                 id = first.setdefault(str(id), id)
             yield Document(id, text, fields)
 
-    def read(self, corpus: FileCorpus, likely: Sequence[Field]) -> None:
+    def _read(self, corpus: FileCorpus, likely: Sequence[Field]) -> None:
         reading, texts, metadata = self.reading, set[tuple[Field, ...]](), dict[str, None]()
         tags, count = set[str](), 0
-        columns: dict[str, set[str]] = {}  # the ids that each likely column would give
+        offers: dict[str, set[str]] = {}  # the ids that each likely column would give
 
         def noted() -> Iterator[Document]:
             nonlocal count
@@ -115,10 +127,10 @@ class Rows:
                 if count == 1:
                     self.names = list(entry.names)
                     if entry.tags is None:
-                        columns.update((name, set()) for name in _id_columns([*fields], likely))
+                        offers.update((name, set()) for name in _id_columns([*fields], likely))
                     reading.id_field = next(iter(entry.tag_fields), None)
                 if entry.tags is None:
-                    for name, ids in columns.items():
+                    for name, ids in offers.items():
                         ids.add(str(_as_id(fields.get(name))))
                     reading.ids = "numbers"
                 else:
@@ -134,28 +146,50 @@ class Rows:
             raise ValueError("The corpus holds no documents, so nothing was written.")
         if reading.ids != "numbers" and len(tags) < count:
             logger.warning("%d rows repeat an id. The last of each is kept.", count - len(tags))
-        self._column = next((name for name in columns if len(columns[name] - {""}) == count), None)
+        self._column = next((name for name in offers if len(offers[name] - {""}) == count), None)
         if self._column:
             reading.ids, reading.id_field = "field", self._column
-        elif columns:
+        elif offers:
             message = "The field %r has gaps or repeats, so it cannot give the ids."
-            logger.warning(message, [*columns][-1])
+            logger.warning(message, [*offers][-1])
         reading.text = list(texts.pop()) if len(texts) == 1 else []
         reading.metadata = [name for name in metadata if name != self._column]
         reading.has_numbers = reading.ids == "numbers"
-        reading.format = corpus.files[0].format
         reading.folder = _folder_of(corpus) if reading.ids == "paths" else None
 
 
-@contextlib.contextmanager
-def rows(
-    corpus: FileCorpus, options: dict[str, Any], temp_dir: Folder, likely: Sequence[Field] = ()
-) -> Iterator[Rows]:
-    """`likely` names fields that may hold the ids, besides those with a usual name."""
-    with Replay[list[Document]](temp_dir) as stored:
-        found = Rows(stored, options)
-        found.read(corpus, likely)
-        yield found
+def build(
+    path: Path,
+    corpus: FileCorpus,
+    recipe: building.Recipe,
+    types: Types,
+    replace: bool,
+    first: Change,
+) -> Tokenizer | None:
+    """Make an index. With a given model, the corpus is read as the model's own was.
+
+    Returns the tokeniser that the index must be opened with.
+    """
+    building.check_free(path, replace)
+    earlier = dict(getattr(recipe.model or recipe.training.get("pretrained"), "_read_with", {}))
+    tags = earlier.pop("tag", [])  # those that trained a model may well be categories
+    corpus = read_alike(corpus, earlier if recipe.model else {})
+    corpus = with_options(corpus, options_of(corpus) | {"titled": not corpus.options.text})
+    split = str.split if earlier.get("pretokenized") else corpus.options.tokenizer
+    recipe = recipe._replace(tokenizer=None if split is tokenize else split)
+    with Replay[list[Document]](recipe.training.get("temp_dir") or path.parent) as stored:
+        rows = Rows(stored, corpus, tags)
+        reading, chosen = rows.reading, columns.checked_types(types, rows.reading.metadata)
+        hint = ". Updates will need --tag" * reading.has_numbers
+        notices.info("ids from %s%s", reading.source_of_ids, hint)
+
+        def prepare(sql: sqlite3.Connection) -> None:
+            first(sql)
+            reading.save(sql)
+            columns.declare(sql, chosen)
+
+        building.build(path, rows, recipe, replace=replace, first=prepare)
+    return recipe.tokenizer
 
 
 def _id_columns(names: list[str], likely: Iterable[Field]) -> list[str]:

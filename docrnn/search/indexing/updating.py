@@ -12,12 +12,15 @@ from typing import NamedTuple
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.fields import loose, positions, usual_id
+from docrnn.readers.remembering import options_of, read_alike, with_options
 from docrnn.search import documents
 from docrnn.search.documents import Document, Id
+from docrnn.search.fields import columns
 from docrnn.search.indexing import ids, writing
 from docrnn.search.indexing.drift import Drift
-from docrnn.search.indexing.importing import Reading, Rows
+from docrnn.search.indexing.importing import Reading, Rows, Types
 from docrnn.search.storage.store import Store
+from docrnn.utils.replay import Replay
 from docrnn.utils.sql import storable
 
 logger = logging.getLogger(__name__)
@@ -29,9 +32,27 @@ class Changes(NamedTuple):
     unchanged: int
 
 
-def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Changes:
+def update(store: Store, corpus: FileCorpus, types: Types) -> Changes:
+    """Read the fields that the index was made from, unless the corpus names its own."""
+    with store.reading() as (sql, _):
+        old = Reading.of(sql) or Reading()
+    forced = old.field_options | (old.layout if corpus.files[0].format == old.format else {})
+    given = options_of(corpus)
+    options = forced | given | {"titled": old.options.get("titled")}
+    corpus = read_alike(with_options(corpus, options), old.layout)
+    with Replay[list[Document]](store.database.path.parent) as stored:
+        try:
+            rows = Rows(stored, corpus)
+        except ValueError as error:
+            raise ValueError(f"The index has its {old}. " * bool(forced) + str(error)) from error
+        rows.reading.options = old.layout | given
+        _check_alike(old, rows)
+        chosen = columns.checked_types(types, [*rows.reading.metadata, *old.metadata])
+        return _write(store, corpus, rows, old, chosen)
+
+
+def _write(store: Store, corpus: FileCorpus, rows: Rows, old: Reading, types: dict) -> Changes:
     new, counts, drift = rows.reading, Counter[str](), Drift()
-    _check_alike(old, rows)
     spelling = {loose(name): name for name in old.metadata if name not in new.metadata}
     renamed = {n: spelling.pop(loose(n), n) for n in new.metadata if n not in old.metadata}
     names = [renamed.get(name, name) for name in new.metadata]
@@ -83,6 +104,7 @@ def update(store: Store, corpus: FileCorpus, rows: Rows, old: Reading) -> Change
         if new.folder and not paths and counts["unchanged"]:  # it has moved
             kept.folder = new.folder
         kept.save(sql)
+        columns.declare(sql, types)
 
     writing.add(store, changed(), finish)
     absent = [name for name in old.metadata if name not in names]

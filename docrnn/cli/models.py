@@ -1,13 +1,14 @@
-"""`docrnn train` and `docrnn infer`: from a corpus to a saved model, and to its vectors."""
+"""The commands for a saved model and its vectors: train, infer and similar."""
 
 from argparse import ArgumentParser, Namespace
 
 from docrnn.cli import arguments
 from docrnn.cli.arguments import Command, encoder_of
 from docrnn.cli.outputs import check_apart, check_output, output_argument
-from docrnn.cli.reading import files_of, given_options, open_corpus
-from docrnn.cli.stderr import say
+from docrnn.cli.reading import files_of, open_corpus
+from docrnn.cli.stderr import printable, say
 from docrnn.model import DocRNN
+from docrnn.model_files import nearest, train_to_file
 from docrnn.writers.vector_files import FORMATS, format_of, write_vectors
 
 
@@ -27,13 +28,8 @@ def train(args: Namespace) -> None:
         check_output(vectors, *inputs, args.output, args.checkpoint)
     settings, split = arguments.training_settings(args), None
     if isinstance(start := settings.get("pretrained"), DocRNN):
-        args.pretokenized |= bool(start._read_with.get("pretokenized"))
         split = encoder_of(start, args).split
-    model = DocRNN(**settings)
-    model._read_with = given_options(args)
-    with model._trainer().between.keeping_checkpoint():  # until the model is safe
-        model._trainer().build_and_train(open_corpus(args, split=split), None)
-        model.save(args.output)
+    model = train_to_file(open_corpus(args, split=split), args.output, **settings)
     print(
         f"Saved {args.output}: {model.corpus_count:,} documents, {len(model.wv):,} words, "
         f"{model.vector_size} dimensions."
@@ -61,7 +57,24 @@ def infer(args: Namespace) -> None:
         say(f"documents read: {count:,}")
 
 
+def _similar_arguments(parser: ArgumentParser) -> None:
+    arguments.model_argument(parser)
+    parser.add_argument("query", nargs="?", metavar="TEXT", help="the text to look for")
+    parser.add_argument("--tag", help="look for documents like the one with this tag")
+    arguments.topn_argument(parser)
+    arguments.pretokenized_argument(parser)
+
+
+def similar(args: Namespace) -> None:
+    if (args.query is None) == (args.tag is None):
+        args.parser.error("give either TEXT or --tag")
+    model, split = arguments.load_model(args.model), str.split if args.pretokenized else None
+    for tag, cosine in nearest(model, args.query, args.tag, args.topn, split):
+        print(f"{printable(str(tag))}\t{cosine:.4f}")
+
+
 COMMANDS = (
     Command("train", "train a model on a corpus", _train_arguments, train),
     Command("infer", "write the vector of each document in a corpus", _infer_arguments, infer),
+    Command("similar", "list a model's documents nearest to a text", _similar_arguments, similar),
 )
