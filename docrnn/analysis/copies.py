@@ -26,8 +26,8 @@ def duplicates(
 ) -> list[list[Document]]:
     """Return groups of near-identical documents, largest first.
 
-    Case, punctuation, greetings, signatures and footers make no difference.
-    Another number or a negation always does.
+    Case, punctuation, greetings, signatures and footers make no difference, nor does a doubled
+    letter in a long English word. Another number or a negation always does.
 
         index.remove(copy.id for group in duplicates(index) for copy in group[1:])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from docrnn.cleaning import Cleaner, Reason
+from docrnn.cleaning import Cleaner
 from docrnn.cleaning.marks import without
 from docrnn.cleaning.patterns import LETTER
 from docrnn.cleaning.phrases import THANKS
@@ -27,7 +27,11 @@ _WORD = re.compile(
 _UNSEEN = re.compile("(?m)[\xad\u200b-\u200d\u2060\ufe0f\ufeff]|^[ \t]*+>[> ]*")
 _POLITE = re.compile(r"^(?:(?:re|fwd?|hi|hello|hey) )+| (?:thanks|thanks in advance|please help)$")
 _ANNOUNCED = re.compile(rf"(?i)\W*(?:{THANKS}|sent |get )|\s*--")
-_SAID = (Reason.MARKUP, Reason.FRAMES, Reason.LOG)  # another link or frame makes another text
+_SAID = ("markup", "stack frames", "log lines")  # another link or frame makes another text
+# The one slip that makes no other word: a consonant doubled or not, inside a long English stem.
+_DOUBLED = re.compile(r"([b-df-hj-np-tv-z])\1(?!(?:ed|ing|er|e|y|ie[rd]?|ess)?s?$)")
+_TOLD_BY_DOUBLING = ("dessert", "finnish")
+_ENGLISH = frozenset(["the", "my", "and", "have", "with", "you", "not", "this", "it"])
 _FILLERS = frozenset(["the", "please"])
 _LONGEST_PHRASE = 15  # words
 
@@ -58,24 +62,34 @@ def read(text: str, cleaner: Cleaner) -> Reading:
     marks = [mark for mark in cleaner.set_aside(text) if mark[2] not in _SAID]
     said = without(text, marks)
     details = dict(pair for a, b, reason in marks for pair in _details(text[a:b], reason))
-    for reasons in ((Reason.QUOTATION, Reason.HISTORY), (Reason.FOLLOW_UP,)):
+    for reasons in (("quotation", "earlier message"), ("follow-up",)):
         if passed := " ".join(text[a:b] for a, b, reason in marks if reason in reasons):
-            details[reasons[0].name] = " ".join(words_of(passed))
+            details[reasons[0].upper()] = " ".join(words_of(passed))
     if said.endswith((".", "?")):  # "Refunded." is not "Refunded?"
         details["ENDS"] = said[-1]
     words = _POLITE.sub("", " ".join(words_of(said))).split()
+    if not _ENGLISH.isdisjoint(words):
+        words = list(map(_undoubled, words))
+        names = map(str.lower, re.findall(r"\b[A-Z][a-z]{5,}", said))  # Philips is not Phillips
+        details |= {_undoubled(name): name for name in names}
     return Reading(" ".join(word for word in words if word not in _FILLERS), tuple(details.items()))
 
 
-def _details(piece: str, reason: Reason) -> Iterator[tuple[str, str]]:
+def _undoubled(word: str) -> str:
+    plain = _DOUBLED.sub(r"\1", word)
+    is_safe = len(plain) > 5 and word.isalpha() and not word.startswith(_TOLD_BY_DOUBLING)
+    return plain if is_safe else word
+
+
+def _details(piece: str, reason: str) -> Iterator[tuple[str, str]]:
     """A stock phrase with another number, a negation or one other word is another statement."""
-    if reason is Reason.SIGNATURE and not _ANNOUNCED.match(piece):  # it may be an address
+    if reason == "signature" and not _ANNOUNCED.match(piece):  # it may be an address
         yield "SIGNED", " ".join(words_of(piece))
-    elif reason is Reason.SIGNATURE or reason is Reason.REPEATED:
-        for phrase in re.split(r"\n|[.!?]\s", piece) if reason is Reason.REPEATED else [piece]:
+    elif reason == "signature" or reason == "boilerplate":
+        for phrase in re.split(r"\n|[.!?]\s", piece) if reason == "boilerplate" else [piece]:
             said = " ".join(words := words_of(phrase))
             yield " ".join(re.sub(r"\S*\d\S*", "", _NEGATION.sub("", said)).split()), said
-            if reason is Reason.REPEATED and 1 < len(words) <= _LONGEST_PHRASE:
+            if reason == "boilerplate" and 1 < len(words) <= _LONGEST_PHRASE:
                 for n in (n for n, word in enumerate(words) if word in phrase):  # in lower case
                     yield " ".join([*words[:n], "*", *words[n + 1 :]]), words[n]
 

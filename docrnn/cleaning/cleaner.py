@@ -1,18 +1,17 @@
 """Leave out of a text what rules know to be no subject matter, then what a collection repeats."""
 
-import functools
 import hashlib
 import heapq
 import itertools
 import json
-import zlib
+import random
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from docrnn.cleaning import reports, threads
-from docrnn.cleaning.marks import Mark, Reason, Span, between, in_order, without
-from docrnn.cleaning.patterns import WORD, Pattern, patterns, runs
+from docrnn.cleaning import replies, reports
+from docrnn.cleaning.marks import Mark, Span, between, in_order, without
+from docrnn.cleaning.patterns import WORD, patterns
 
 _MOST_TEXTS, _MOST_CHARACTERS = 2000, 600_000  # in the sample that is learned from
 _SAMPLED, _LEARNED_FROM = 10_000, 1000  # characters from each end of a text, and of its own words
@@ -37,21 +36,19 @@ class Cleaner:
         """Read the texts once, and learn what they repeat from a sample of a fixed size."""
         from docrnn.cleaning.recurring import find  # a search strips, and need not load SciPy
 
-        sample, repeats, characters = [], [], 0
-        for text, count in _sample(texts):
-            sample.append(_ends(reports.without_log_lines(cls().strip(text)), _LEARNED_FROM))
-            repeats.append(count)
-            if (characters := characters + len(sample[-1])) > _MOST_CHARACTERS:
+        rng, ends = random.Random(0), (_ends(text, _SAMPLED) for text in texts)
+        sample = heapq.nsmallest(_MOST_TEXTS, ends, key=lambda _: rng.random())
+        own, characters = [], 0
+        for text in sample:
+            own.append(_ends(reports.without_log_lines(cls().strip(text)), _LEARNED_FROM))
+            if (characters := characters + len(own[-1])) > _MOST_CHARACTERS:
                 break
-        return cls(frozenset(map(_digest, find(sample, repeats))))
+        return cls(frozenset(map(_digest, find(own)))).limited_to(sample)
 
     @classmethod
     def none(cls) -> "Cleaner":
         """One that changes no text."""
         return cls(cleans=False)
-
-    def __bool__(self) -> bool:
-        return self.cleans
 
     def __or__(self, other: "Cleaner") -> "Cleaner":
         """What either leaves out."""
@@ -59,11 +56,9 @@ class Cleaner:
 
     def set_aside(self, text: str) -> list[Mark]:
         """(start, end, reason) for each stretch that is left out, in order. Some word is left."""
-        if not self.cleans:
-            return []
-        marks = in_order(threads.read(text, self._repeated) + reports.markup(text))
+        marks = [*replies.read(text, self._repeated), *reports.markup(text)] if self.cleans else []
         has_words = any(WORD.search(text, *span) for span in between(marks, len(text)))
-        return marks if has_words else []
+        return in_order(marks) if has_words else []
 
     def kept(self, text: str) -> list[Span]:
         return between(self.set_aside(text), len(text))
@@ -74,8 +69,7 @@ class Cleaner:
 
     def pieces(self, texts: Iterable[str]) -> list[tuple[str, int]]:
         """The greetings, signatures and boilerplate that these texts share, commonest first."""
-        listed = (Reason.GREETING, Reason.SIGNATURE, Reason.FOOTER, Reason.REPEATED)
-        counts = Counter[str]()
+        listed, counts = ("greeting", "signature", "footer", "boilerplate"), Counter[str]()
         for text in texts:
             found = (text[a:b] for a, b, why in self.set_aside(text) if why in listed)
             lines = (" ".join(line.split()) for each in found for line in each.splitlines())
@@ -86,7 +80,7 @@ class Cleaner:
         """Forget what none of these texts holds. They are cleaned as before."""
         unseen = set(self.digests)
         for text in itertools.takewhile(lambda _: unseen, texts):
-            threads.read(text, lambda own: self._repeated(own, unseen))
+            replies.read(text, lambda own: self._repeated(own, unseen))
         return Cleaner(self.digests - unseen, self.cleans)
 
     def to_json(self) -> str:
@@ -96,34 +90,15 @@ class Cleaner:
     def from_json(cls, saved: str) -> "Cleaner":
         """Read what `to_json` gives, or gave when runs had a list of their own."""
         fields = json.loads(saved)
-        digests = [*fields["digests"], *("~" + each for each in fields.get("run_digests", ()))]
-        return cls(frozenset(digests), fields.get("cleans", fields.get("cuts_history")))
-
-    @functools.cached_property
-    def _finders(self) -> set[Callable[[str], Iterable[Pattern]]]:
-        return {runs if digest[0] == "~" else patterns for digest in self.digests}
+        digests = frozenset([*fields["digests"], *fields.get("run_digests", ())])
+        return cls(digests, fields.get("cleans", fields.get("cuts_history")))
 
     def _repeated(self, text: str, unseen: set[str] | None = None) -> list[Mark]:
         """Mark the learned patterns, and take their digests out of `unseen`."""
-        found = [
-            each for of in self._finders for each in of(text) if _digest(each.key) in self.digests
-        ]
+        fitting = [(_digest(key), a, b) for key, a, b, _ in patterns(text)] if self.digests else []
         if unseen:
-            unseen.difference_update(_digest(each.key) for each in found)
-        return [(each.start, each.end, Reason.REPEATED) for each in found]
-
-
-def _sample(texts: Iterable[str]) -> list[tuple[str, int]]:
-    """Some distinct texts and their counts, chosen by a hash, so that their order plays no part."""
-    chosen: dict[int, tuple[str, int]] = {}
-    heap: list[int] = []
-    for text in texts:
-        if (rank := zlib.crc32(text.encode(errors="surrogatepass"))) not in chosen:
-            heapq.heappush(heap, -rank)
-        chosen[rank] = _ends(text, _SAMPLED), chosen.get(rank, ("", 0))[1] + 1
-        if len(heap) > _MOST_TEXTS:
-            del chosen[-heapq.heappop(heap)]
-    return [chosen[rank] for rank in sorted(chosen)]
+            unseen.difference_update(digest for digest, *_ in fitting)
+        return [(a, b, "boilerplate") for digest, a, b in fitting if digest in self.digests]
 
 
 def _ends(text: str, length: int) -> str:
@@ -131,6 +106,5 @@ def _ends(text: str, length: int) -> str:
 
 
 def _digest(key: str) -> str:
-    """A run's digest keeps its "~", so that texts are cut into runs only if one is known."""
     data = key.lstrip("~").encode(errors="surrogatepass")
-    return "~" * (key[0] == "~") + hashlib.blake2b(data, digest_size=8).hexdigest()
+    return hashlib.blake2b(data, digest_size=8).hexdigest()

@@ -9,104 +9,70 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
-LETTER = (
-    rf"[^\x00-/:-@\[-`{{-\xbf،؛؟।\u2000-\u2bff\u3000-\u303f\ufe00-\ufeff\uff00-\uff0f\uff1a-\uff20"
-    rf"{UNSPACED}]"
-)
+_SIGNS = r"\x00-/:-@\[-`{-\xbf،؛؟।\u2000-\u2bff\u3000-\u303f\ufe00-\uff0f\uff1a-\uff20"
+LETTER = f"[^{_SIGNS}{UNSPACED}]"
 WORD = re.compile(rf"{LETTER}+(?:(?:['’.@/_+-]|://){LETTER}+)*|[{UNSPACED}]")
 _END = re.compile(
     r"(?<![.!?,;:…])[.!?,;:…]++[\"'”)\]]*+(?:\s+|\Z)|[\n。！？，；：、،؟।|)\]】）—]\s*"
     r"|[ ][-–/·•~*]+\s+|(?=[(\[【（])|\Z"
 )
-_CODE = re.compile(r"(?<!\S)[^\s\d@/]*[\d@/]\S*(?: [^\s\d@/]*[\d@/]\S*)*")
-_HAS_CODE = re.compile(r"[\d@/]")
-_CHARACTER = re.compile(f"[{UNSPACED}]")
-_RUN, _LONGEST_SHAPED = 5, 30  # words
-_LONGEST_SIGNATURE = 12  # clauses
+_CODE, _CHARACTER = re.compile(r"[\d@/]"), re.compile(f"[{UNSPACED}]")
+_RUN, _LONGEST_SHAPED, _LONGEST_SIGNATURE = 5, 30, 12  # words; words; clauses
+
+Pattern = tuple[str, int, int, str]  # a key, the span that fits it, and what stands for its "*"
 
 
 class Clause(NamedTuple):
     start: int
     end: int  # after its punctuation
     words: list[str]  # in a script without spaces, each character is one
-    key: str
     size: float  # in words, of which such a character is a half
     may_be_name: bool  # or a title, a firm or a number, as in a signature
 
 
-class Pattern(NamedTuple):
-    """The text from `start` to `end` fits `key`, with `name` for its "*"."""
-
-    key: str
-    start: int
-    end: int
-    name: tuple[str, ...] = ()
-
-
 def clauses(text: str) -> Iterator[Clause]:
-    """Cut at line ends and punctuation."""
     for start, end in itertools.pairwise([0, *(end.end() for end in _END.finditer(text))]):
-        if words := WORD.findall(part := text[start:end]):
-            size = len(words) - (0 if part.isascii() else len(_CHARACTER.findall(part)) / 2)
-            named = (word[0].isupper() or bool(_HAS_CODE.search(word)) for word in words)
+        if words := WORD.findall(text, start, end):
+            size = len(words) - len(_CHARACTER.findall(text, start, end)) / 2
+            named = (word[0].isupper() or bool(_CODE.search(word)) for word in words)
             may_be_name = size <= 2 or size <= 7 and 3 * sum(named) >= 2 * len(words)
-            yield Clause(start, end, words, _folded(words), size, may_be_name)
+            yield Clause(start, end, words, size, may_be_name)
 
 
 def patterns(text: str) -> Iterator[Pattern]:
-    """Yield the patterns that each clause fits, and those of a text's last words.
+    """Yield the patterns that each clause fits, whole, with a name left open, or in part.
 
-    >>> [each.key for each in patterns("This is Ann Lee, order 1042")][:4]
-    ['this is ann lee', 'this is *', '* is *', '*\\norder 0']
+    >>> [key for key, *_ in patterns("This is Ann Lee, order 1042")][:3]
+    ['this is ann lee', 'this is *', 'order 0']
     """
     parts = list(clauses(text))
-    for at, (start, end, words, key, size, may_be_name) in enumerate(parts):
-        before, after = parts[at - 1] if at else None, parts[at + 1 : at + _LONGEST_SIGNATURE]
-        is_value = before and text[before.start : before.end].rstrip(" ").endswith((":", "："))
-        yield Pattern(
-            f"{before.key}: {key}" if before and is_value and may_be_name else key, start, end
-        )
-        if 1 < len(words) <= _LONGEST_SHAPED and not text[start:end].islower():
-            yield from (Pattern(shape, start, end, name) for shape, name in _shapes(words))
+    for at, (start, end, words, size, may_be_name) in enumerate(parts):
+        if at and may_be_name and text[max(0, start - 3) : start].rstrip(" ").endswith((":", "：")):
+            yield f"{_key(parts[at - 1].words)}: {_key(words)}", start, end, ""
+            continue  # a form's value is known only with its label
+        yield _key(words), start, end, ""
+        shape = [w if n == 0 or len(w) < 2 or not w.istitle() else "*" for n, w in enumerate(words)]
+        if "*" in shape and len(words) <= _LONGEST_SHAPED:
+            yield _key(shape), start, end, " ".join(w for w in words if w not in shape)
         if 1 < size <= 3 and len(words) > (step := 1 if size == len(words) else 2):
-            yield Pattern(_folded(words[:step]) + " *", start, end, tuple(words[step:]))
-            yield Pattern("* " + _folded(words[-step:]), start, end, tuple(words[:-step]))
-        if may_be_name and before and not is_value:  # a name under a sign-off, with its details
-            *_, last = parts[at], *itertools.takewhile(lambda each: each.may_be_name, after)
-            yield Pattern(f"{before.key}\n*", start, last.end, tuple(words))
-        if may_be_name and after:
-            yield Pattern(f"*\n{after[0].key}", start, end, tuple(words))
-        if not after and len(words) == size > 4:  # chat has no punctuation before "cheers ann"
-            start = list(WORD.finditer(text, start, end))[-2].start()
-            yield Pattern(f"…{_folded(words[-2:])}", start, end)
-            yield Pattern(f"…{_folded(words[-2:-1])} *", start, end, (words[-1],))
+            yield _key([*words[:step], "*"]), start, end, " ".join(words[step:])
+            yield _key(["*", *words[-step:]]), start, end, " ".join(words[:-step])
+        if may_be_name and at:  # a name under a sign-off, with its details
+            card = itertools.takewhile(lambda c: c.may_be_name, parts[at : at + _LONGEST_SIGNATURE])
+            yield _key(parts[at - 1].words) + "\n*", start, max(card).end, " ".join(words)
+        if may_be_name and at + 1 < len(parts):
+            yield "*\n" + _key(parts[at + 1].words), start, end, " ".join(words)
+        if len(words) >= _RUN:  # chat sets off neither a long phrase nor "cheers ann"
+            plain = ["0" if _CODE.search(word) else word.lower() for word in words]
+            edges = [*(word.start() for word in WORD.finditer(text, start, end)), end]
+            for n in range(len(words) - _RUN + 1):
+                yield "~" + " ".join(plain[n : n + _RUN]), edges[n], edges[n + _RUN], ""
+            if at + 1 == len(parts) and size == len(words):
+                yield "…" + _key(words[-2:]), edges[-3], end, ""
+                yield "…" + _key([words[-2], "*"]), edges[-3], end, words[-1]
 
 
-def runs(text: str) -> Iterator[Pattern]:
-    """Yield each run of five words, for the long phrases that no punctuation sets off."""
-    for start, end, words, *_ in clauses(text):
-        plain = ["0" if _HAS_CODE.search(word) else word.lower() for word in words]
-        edges = [*(word.start() for word in WORD.finditer(text, start, end)), end]
-        for n in range(len(plain) - _RUN + 1):
-            yield Pattern("~" + " ".join(plain[n : n + _RUN]), edges[n], edges[n + _RUN])
-
-
-def _folded(words: list[str]) -> str:
-    """The words in lower case, with 0 for any numbers or addresses in a row."""
-    key = " ".join(words).lower()
-    return _CODE.sub("0", key) if _HAS_CODE.search(key) else key
-
-
-def _shapes(words: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """Capitals mark the names, but the first word has one anyway: it is tried both ways."""
-    named = [word[0].isupper() and len(word) > 1 and word[1] not in "'’" for word in words]
-    for first in {False, named[0] and len(words) > 3}:
-        named[0] = first
-        if any(named) and not all(named):
-            shape = " ".join(
-                "*" if is_name else word for word, is_name in zip(words, named, strict=True)
-            )
-            yield (
-                _folded([re.sub(r"\*( \*)+", "*", shape)]),
-                tuple(itertools.compress(words, named)),
-            )
+def _key(words: list[str]) -> str:
+    """The words in lower case, with one 0 for numbers or addresses in a row, one * for names."""
+    key = " ".join("0" if _CODE.search(word) else word for word in words).lower()
+    return re.sub(r"([0*])( \1)+", r"\1", key)

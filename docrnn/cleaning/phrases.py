@@ -5,11 +5,14 @@ WROTE = (
     "|napisał|napsal|pisze|írta|a scris|yazdı|menulis|đã viết|έγραψε|написал|написав|пишет|كتب"
     "|כתב|लिखा|เขียนว่า|写道|寫道|書きました|のメール|작성"
 )
-FROM = "From|Von|De|Da|Van|Från|Fra|Od|Lähettäjä|Kimden|От|发件人|寄件者|差出人|보낸 사람"
+FIELDS = (
+    "From|Author|Von|De|Da|Van|Från|Fra|Od|Lähettäjä|Kimden|От|发件人|寄件者|差出人|보낸 사람"
+    "|To|An|À|Para|A|Aan|Till?|Do|Komu|Vastaanottaja|Kime|Кому|收件人|收件者|宛先|받는 사람"
+    "|[Cc][Cc]|Dat[aeo]|Datum|Fecha|Дата|日期"
+)
 SENT = (
     "Sent|Gesendet|Envoyé|Enviad[oa](?: e[lm])?|Inviato|Verzonden|Skickat|Sendt|Отправлено|发送时间"
 )
-TO = "To|An|À|Para|A|Aan|Till?|Do|Komu|Vastaanottaja|Kime|Кому|收件人|收件者|宛先|받는 사람"
 SUBJECT = (
     "Subject|Betreff|Objet|Asunto|Assunto|Oggetto|Onderwerp|Ämne|Emne|Temat|Předmět|Aihe|Konu"
     "|Тема|主题|主旨|件名|제목"
@@ -71,7 +74,7 @@ NOTICE = (
     r"|do you yahoo|yahoo! groups|your use of yahoo|get your (?:free|private)|no virus found"
     r"|this (?:message|e-?mail) (?:has been|was) (?:scanned|checked|sent using)|outgoing mail is"
     r"|please consider the environment|please do read the posting guide|- next part -"
-    r"|\[(?:non-text portions|alternative html)|-begin pgp signature"
+    r"|\[(?:non-text portions|alternative html)"
 )
 THIS_MAIL = (
     r"\bth(?:is|ese) (?:\w+ ){0,2}(?:e-?mail|message|communication|transmi)|diese e-?mail"
@@ -81,4 +84,9 @@ LEGAL = (
     r"confiden[tcz]i[ae]l|privileged|intended|addressee|recipient|prohibited|in error|by mistake"
     r"|the sender|solely|delete|liabil|unauthori|attachments|disclaimer|vertraulich|irrtümlich"
     r"|absender|destina|par erreur|por error|interdit|prohibid|exclusiv|vertrouwelijk|bestemd"
+)
+HEADINGS = (
+    r"(?:bug |problem |issue )?description|describe the \w+|summary|(?:steps |how )?to reproduce"
+    r"|(?:reproduction |repro )steps|(?:expected|actual|current|observed)(?: behaviou?r| results?)?"
+    r"|environment|additional (?:context|information)|screenshots?|stack ?trace|what happened\??"
 )

@@ -1,76 +1,82 @@
-"""Mark quoted lines, and the lines that say who wrote them."""
+"""Find quoted lines, and the headers that mail programs put above an earlier message."""
 
-import itertools
 import re
+from collections.abc import Iterator
 
-from docrnn.cleaning.headers import STAMP
-from docrnn.cleaning.marks import Mark, Reason, in_order
-from docrnn.cleaning.phrases import WROTE
+from docrnn.cleaning.marks import Mark, in_order
+from docrnn.cleaning.phrases import FIELDS, FORWARDED, ORIGINAL, SENT, SUBJECT, WROTE
 
-QUOTED = re.compile(r"[ \t]{0,8}(?:[|:] ?)?[>＞]")
-# Tables, prompts and comments start like this too, so an attribution must vouch for the mark.
-OTHER_MARK = re.compile(r"[ \t]{0,8}([|:}#%]|[\w.-]{1,16}>)")
-_ATTRIBUTION = re.compile(
-    rf"(?<!I )(?:{WROTE})(?:.{{0,80}}[:：]|\W{{0,4}})\s*$|(?:{STAMP}).*[:：]\s*$"
-    r"|^\W*(?:Quoting|Zitat von) |^(?:On|In article|\*) .*(?:\w@\w|\d:\d\d).*[]>),]\s*$"
+_NEAR, _SHORT_MESSAGE, _CITED = 400, 2000, 0.1  # characters; characters; a share of the text
+_STAMP = r"\d:\d\d|\w@\w|\d/\d\d?/\d|\d{4}[.-]\d\d?[.-]\d|\d[.-]\d\d?[.-]\d{4}|\d ?[年년]"
+SUBJECT_FIELD = re.compile(rf"(?:{SUBJECT})[ \xa0*]{{0,3}}[:：](.*)")
+_LABEL = rf"(?<!\S)\*?(?:{FIELDS}|{SENT}|{SUBJECT})[ \xa0*]{{0,3}}[:：]"
+# Fields may be wrapped, indented or all on one line, but a subject ends with its line.
+_FIELD = rf"(?=\*?(?:{SUBJECT})){_LABEL}(?:(?!{_LABEL}).)*+|{_LABEL}(?s:(?!{_LABEL}|\n\s*\n).)*+"
+_FIELDS = rf"(?:(?:{_FIELD})\s*+){{2,8}}{_LABEL}.*"
+_DIVIDER = re.compile(
+    rf"(?:--(?<!---)-*+ ?(?i:[\w' ]{{0,20}}?(?:{ORIGINAL}|{FORWARDED}))"
+    r"(?:[\w ]{0,20}|(?: by| message from) .{1,120}?\s{0,3}.{0,40}?)--+|_(?<!__)_++ ?Reply Sep.*"
+    rf"|Begin forwarded message:|>>> .{{1,100}} \d\d:\d\d.{{0,8}}>>>)\s*+(?:{_FIELDS})?"
 )
-_OPENING = re.compile(r"\W*(?:On|In|At|Am|Le|El|Em|Il|Op|Den) .*[\d<]")
+_NOTES_SENDER = re.compile(  # Lotus Notes gives a name and a date no labels
+    r"(?m)^(?:.{1,60}\n(?:.*Sent by:.*\n)?[ \t]*|.{0,120}\s)\d+/\d+/\d+\s+\d+:\d\d.{0,12}?"
+    r"\s*+(?:(?:Please respond|Sent by:).*+\s*+){0,2}\Z"
+)
+_OWN_HEADER = re.compile(r"(?m)(?:^[\w-]+: .*\n|\A\S.*\w\s+)\Z")  # under a title or other fields
+_ON_A_DAY = re.compile(r"\bOn (?=.{0,30}\d)(?:.{0,200}@.*\n|.{0,120}<\r?\n)?.{0,120}\Z")
+# Tables, prompts and comments have the `other` marks too, so an attribution must vouch for those.
+MARK = r"[ \t]{0,8}((?:[|:] ?)?[>＞]|(?P<other>[|:}#%]|[\w.-]{1,16}>))"
+_SPILLED = r"(?<=.{60}[^.?!:\n]\n)(?<![.?!:]\r\n)(?:[a-z].*|\S+(?: \S+)? ?\r?)\n"  # wrapped again
+_QUOTATION = re.compile(rf"(?m)^(?!>>>>> .*:\s){MARK}.*\n?(?:(?:{_SPILLED})?\s*+\1.*\n?)*")
+_OPENS = r"[^\w\n]*(?:On|In|At|Am|Le|El|Em|Il|Op|Den) .*[\d<]"
+_ATTRIBUTION = re.compile(
+    rf"(?m)^(?:(?:{_OPENS}|.*\w@\w(?!.*\n.*@)).*+(?<=.{{45}}[^.?!])\n(?!{_OPENS}).*(?:[:：]|{WROTE})"
+    rf"|(?!.{{200}})(?:.*(?<!I )(?:{WROTE})(?:.{{0,80}}[:：]|\W{{0,4}})|.*(?:{_STAMP}).*[:：]"
+    r"|\W*(?:Quoting|Zitat von) .*|(?:On|In article|\*) .*(?:\w@\w|\d:\d\d).*[]>),]))\s*\Z"
+)
 _SHOWN = re.compile(
-    r"Error\b|Exception\b|ERROR|error:| <- |\A>>> \w|\A>(?=.*+\s*\Z).*(?:\w[(|_/]| -\w)"
+    r"Error\b|Exception\b|ERROR|error:| <- |\\\n|\A>>> \w|\A>.*(\w[(|_/]| -\w).*+\s*\Z"
 )
 _ANNOUNCES = re.compile(r"(?: \S+ \S+|says|get|shows|rror)(?<!said):\s*\Z")
-_CITED = 0.1  # of a text
-_LONGEST_LINE, _FULL_LINE = 200, 70  # characters
+
+
+def headers(text: str) -> Iterator[Mark]:
+    """A memo's own header is none, nor are those in a digest, nor a book's "On 3 May she wrote"."""
+    yield from ((*divider.span(), "header") for divider in _DIVIDER.finditer(text))
+    for block in re.finditer(_FIELDS, text) if SUBJECT_FIELD.search(text) else ():
+        (start, end), near = block.span(), max(0, block.start() - _NEAR)
+        sender = block[0].startswith("To") and _NOTES_SENDER.search(text, near, start)
+        is_sent = sender or re.search(rf"\b(?:{SENT})\W*[:：]|\AFrom:.{{,99}}/\d+ +\d+:", block[0])
+        is_own = _OWN_HEADER.search(text, near, start) or "Message-I" in text[start : end + _NEAR]
+        is_full = len(re.findall(_LABEL, block[0])) > 3 or "cc:" in block[0]
+        if SUBJECT_FIELD.search(block[0]) and (is_sent or is_full and not is_own):
+            yield sender.start() if sender else start, end, "header"
+    for verb in re.finditer(rf"(?m)(?:{WROTE})[^\n:：]{{0,80}}[:：]([ \t\r]*$)?", text):
+        near, end = max(0, verb.start() - _NEAR), verb.end()
+        line = text.rfind("\n", near, end) + 1 or near
+        is_stamped, opening = re.search(_STAMP, text[line:end]), _ON_A_DAY.search(text, near, end)
+        if opening and (is_stamped or len(text) - end < _SHORT_MESSAGE):
+            yield opening.start(), end, "header"
+        elif is_stamped and verb[1] is not None and verb.start() - line < _NEAR:
+            yield line, end, "header"
 
 
 def quotations(text: str) -> list[Mark]:
-    if not re.search(r"\n[ \t]*[|:}#%]|[>＞]", text) or "\n" not in text:
-        return []
-    lines = ["", *text.splitlines(keepends=True)]
-    reasons = [Reason.QUOTATION if QUOTED.match(line) else None for line in lines]
-    filled, vouched = [n for n, line in enumerate(lines) if line.strip()], set[str]()
-    for above, n in itertools.pairwise(filled):
-        mark = None if reasons[n] else OTHER_MARK.match(lines[n])
-        if (mark or reasons[n]) and (mark or not reasons[above]):
-            count = _attribution("" if reasons[above - 1] else lines[above - 1], lines[above])
-            reasons[above + 1 - count : above + 1] = [Reason.HEADER] * count
-            vouched.update(mark.groups() if mark and count else ())
-        if mark and mark[1] in vouched:
-            reasons[n] = Reason.QUOTATION
-    for n in range(1, len(lines) - 1):
-        if reasons[n - 1] is reasons[n + 1] is Reason.QUOTATION and _spills(*lines[n - 1 : n + 1]):
-            reasons[n] = Reason.QUOTATION
-    edges = itertools.pairwise(itertools.accumulate(map(len, lines), initial=0))
-    marks = in_order((*span, why) for span, why in zip(edges, reasons, strict=True) if why)
-    if Reason.HEADER in reasons:
-        return marks
-    # Where nobody is said to have written them, they may be a citation, an error or a command.
-    is_inside = not (reasons[filled[0]] or reasons[filled[-1]])
-    if is_inside and sum(b - a for a, b, _ in marks) < _CITED * len(text):
-        return []
-    return [mark for mark in marks if not _is_shown(text, *mark[:2])]
-
-
-def _attribution(first: str, second: str) -> int:
-    """How many of the two lines above a quotation say who wrote it."""
-    if len(second) > _LONGEST_LINE:
-        return 0
-    is_full = len(first + second) > _FULL_LINE and len(first) < _LONGEST_LINE
-    opens = _OPENING.match(first) or re.search(r"\w@\w", first) and not re.search(STAMP, second)
-    is_wrapped = is_full and opens and not _OPENING.match(second)
-    if is_wrapped and _ATTRIBUTION.search(f"{first.strip()} {second}"):
-        return 2
-    return int(bool(_ATTRIBUTION.search(second)))
-
-
-def _spills(quoted: str, line: str) -> bool:
-    """Whether a line between two quoted ones is blank, or the end of the first, wrapped again."""
-    if not (words := line.split()):
-        return True
-    is_open = len(quoted) + len(words[0]) > _FULL_LINE and quoted.rstrip()[-1:] not in ".?!:"
-    return is_open and (len(words) < 3 or words[0].islower())
-
-
-def _is_shown(text: str, start: int, end: int) -> bool:
-    is_announced = _ANNOUNCES.search(text, max(0, start - 80), start)
-    return bool(is_announced or "\n>>" not in text[start:end] and _SHOWN.search(text[start:end]))
+    """Mark quoted lines and their attributions, but no citation, error or command that is shown."""
+    marks, vouched = list[Mark](), set[str | None]()
+    for block in _QUOTATION.finditer(text) if "\n" in text else ():
+        near = max(marks[-1][1] if marks else 0, block.start() - _NEAR)
+        if attribution := _ATTRIBUTION.search(text, near, block.start()):
+            marks.append((*attribution.span(), "header"))
+            vouched.add(block["other"])
+        is_shown = _ANNOUNCES.search(text, near, block.start()) or _SHOWN.search(block[0][:_NEAR])
+        if block["other"] in vouched or not block["other"] and (vouched or not is_shown):
+            marks.append((*block.span(), "quotation"))
+    is_inside = (
+        marks and not vouched and text[: marks[0][0]].strip() and text[marks[-1][1] :].strip()
+    )
+    return (
+        []
+        if is_inside and sum(b - a for a, b, _ in marks) < _CITED * len(text)
+        else in_order(marks)
+    )

@@ -1,145 +1,86 @@
-"""Mark a message's greeting, sign-off, signature and footers."""
+"""Mark a message's greeting, sign-off, signature and footers.
+
+Each of its last lines gets a letter for its kind, and a signature is a pattern of those letters.
+"""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from docrnn.cleaning import phrases
-from docrnn.cleaning.marks import Mark, Reason
+from docrnn.cleaning.marks import Mark
+from docrnn.cleaning.phrases import EVERYONE, HELLO, LEGAL, NOTICE, SENT_FROM, THANKS, THIS_MAIL
 
-_REACH, _LAST_WORDS = 5000, 150  # characters from the end
-_LONGEST_SIGNATURE, _LONGEST_DELIMITED, _HIGHEST_RULE = 12, 24, 36  # lines
-_LONGEST_ADVERT, _LONGEST_MOTTO = 100, 25  # words
+_REACH, _LAST_WORDS, _MOST_LINES = 5000, 150, 80  # characters; characters; lines
 _NAME = r"[A-ZÀ-ÞА-Я](?:[^\W\d_]|[.'’-])*+"
 _GREETING = re.compile(  # it may follow a subject line
-    rf"(?:.{{1,200}}\n[ \r]*\n)??\s*+((?i:{phrases.HELLO})(?:(?i: (?:{phrases.EVERYONE})\b)++"
+    rf"(?:.{{1,200}}\n[ \r]*\n)??\s*+((?i:{HELLO})(?:(?i: (?:{EVERYONE})\b)++"
     rf"|[,.!:，！]|(?: {_NAME}){{0,3}}(?=[,!:]?[ \r]*\n)| \w+(?=[,!][ \r]*\n))[,.!:]*\s*)"
 )
-_SIGN_OFF = re.compile(rf"\W{{0,3}}(?i:{phrases.THANKS})(?:[,.!]++(?: ++-?{_NAME}){{0,3}})?\W*\Z")
-_LAST_COURTESY = re.compile(
-    r"(?:(?<=[.!?])\s++|(?<=[a-z\d]) ++(?=[A-Z]))(?=\w)(?!Best\W*\Z|Truly|Wishes)"
-    rf"(?:{_SIGN_OFF.pattern}|(?:{phrases.SENT_FROM})\W*\Z)"
+_SIGN_OFF = rf"(?:(?i:{THANKS})(?:[,.!]++(?: ++-?{_NAME}){{0,3}})?|{SENT_FROM})\W*\Z"
+_LAST_COURTESY = re.compile(rf"(?:(?<=[.!?])\s++|(?<=[a-z\d]) ++(?=[AC-SU-Z]|Th|Be.+ )){_SIGN_OFF}")
+_PERSON = rf"[-–—~*|/_ ]*+{_NAME}(?: {_NAME}| of| &){{0,4}}(?:$|,| [-|<(]|\s\s|\t| \S+@)"
+_CONTACT = (
+    r".*?(?:\w@[\w-]+\.\w|\d{3}\)?[ ./-]\d{3,4}[ .-]?\d{4}\b|\+\d[\d ()./-]{8}|\b(?:Inc\b|Ltd"
+    r"|LL[CP]|GmbH|Corp|Universit|[A-Z]{2},? +\d{5}\b|(?i:tel|phone|fax|mobile)\b\W*\d))"
 )
-_NOTICE = re.compile(rf"\W*?(?:(?i:{phrases.NOTICE})|(?:{phrases.SENT_FROM})\W*$)")
-_THIS_MAIL, _LEGAL = re.compile(phrases.THIS_MAIL), re.compile(phrases.LEGAL)
-_RULE = re.compile(r"[-_=*~+#.<>/\\|^@ ]{8,}|-+ ?|==+")
-_CONTACT = re.compile(
-    r"\w@[\w-]+\.\w|https?://|www\.|\d{3}\)?[ ./-]\d{3,4}[ .-]?\d{4}\b|\+\d[\d ()./-]{8}"
-    r"|\b(?:[A-Z]{2},? +\d{5}\b|(?i:tel|phone|fax|mobile)\b\W*\d"
-    r"|Inc\b|Ltd|LL[CP]|GmbH|Corp|Universit)"
-)
-_PERSON = re.compile(
-    rf"[-–—~*|/_ ]*+{_NAME}(?: {_NAME}| of| &){{0,4}}(?:$|\n|,| [-|<(]|\s\s|\t| \S+@)"
-)
-_EVIDENCE = re.compile(
-    r"(?m)Error|Exception|ERROR|WARN|[{};]$|\d:\d\d:\d\d|^(?:P\.?S\b|(?:Message|Detail)s?:)"
-)
-_PERSONAL = re.compile(r"\b(?:I|[Mm]y|me|[Ii]ch|[Mm]eine?|[Jj]e|mon)\b(?![./@-]\w)")
-_PLAIN_WORD = re.compile(r"(?<!\S)(?!(?:of|and|for|the|at|de)\b)[a-zß-ÿа-я']{2,}[,.?!]?(?!\S)")
-_UNSPACED_SENTENCE = re.compile(r"[。？，]|[\u0590-\u1dff\u3040-\ud7af].{12}")
-
-
-class _Line(NamedTuple):
-    start: int
-    end: int
-    text: str
-    opens: bool  # a paragraph
-    is_notice: bool
+_PLAIN = r"(?>.*?(?<!\S)(?!(?:of|and|for|the|at|de)\b)[a-zß-ÿа-я']{2,}[,.?!]?(?!\S))"  # a word
+_KINDS = {  # of a line: the first that fits. "D" is the standard "-- ".
+    "_": r"$",
+    "d": r"[-_=]{1,4}$",
+    "r": r"[^\w]{20,}$|_{20,}$",
+    "u": r"[-_=*~+#]{5,}$",  # a short rule, which may underline a heading
+    "f": rf"(?!.*\bI\b|to )\W*?(?i:{NOTICE})",
+    "s": rf"\W{{0,3}}{_SIGN_OFF}",
+    "e": r".*(?:Error|Exception|ERROR|WARN|[{};]$|\d:\d\d:\d\d)|P\.?S\b|(?:Message|Detail)s?:",
+    "N": rf"(?={_PERSON})(?!{_PLAIN}{{4}}(?!.*(?:\s\s\s|\|))){_CONTACT}",
+    "c": rf"(?:(?!{_PLAIN}{{4}}|.* I )|(?=.*(?:\s\s\s|\|))){_CONTACT}",
+    "t": r'.*(?:\s\s\s\s|\||\t)|"',  # a column of a box, or a motto
+    "i": rf"(?={_PLAIN}{{2}}).*\b(?:I|[Mm]y|me|[Ii]ch|[Jj]e)\b(?![./@-]\w)",  # in the first person
+    "P": rf"(?={_PLAIN}{{4}})(?:{_CONTACT}|.*(?:://|www\.))",
+    "w": r".*(?:://|www\.)",
+    "a": r".*:$",  # it announces what follows
+    "p": rf"{_PLAIN}{{2}}|.{{120}}|.*(?:[。？，]|[\u0590-\u1dff\u3040-\ud7af].{{12}})",  # prose
+    "m": rf"(?:--? ?|~){_NAME}(?: {_NAME})?$",
+    "n": _PERSON,
+}
+_KIND = re.compile("|".join(f"(?P<{letter}>{pattern})" for letter, pattern in _KINDS.items()))
+_CARD = r"[Nncwmt]{0,12}+(?:_+[Nnmc][Nncwmt]{0,12}+){0,6}+"  # a name and its details
+_BLOCKS = [
+    ("footer", r"f[^_]*"),
+    ("signature", r"D(?:_*[^_]){0,24}_*$"),
+    ("signature", rf"(?<=[_pi])(?=N|[nm][_nwt]*[Nc]){_CARD}(?:[^_e]{{0,2}}|_[tmn]+)_*$|m_*$"),
+    ("signature", rf"s_*(?:[Nnm](?=[^rd]{{0,8}}[Ncw])[^ei]{{0,24}}$|(?=[^t]|t[_Nc]|t$){_CARD})?"),
+    ("signature", r"d(?=_*[Nnm]|.*[Ncw])(?:_*[^_e]){0,12}_*$"),
+    ("footer", r"(?:(?:r|(?<=_)u|[ud]_*$)_*+(?:(?=.*[NPcw])(?:_*[^_ruei]){1,12}+_*+)?)+$"),
+]
+_IN_MAIL = [("signature", r"(?<=[_pi])(?:n[nt]{0,3}w+|c[ct]*|(?:(?<=[pi]_)|(?<!_))n|d[^_e]+)_*$")]
 
 
 def courtesies(text: str, start: int, end: int, is_mail: bool) -> Iterator[Mark]:
-    """Mark them in a stretch between quotations, working up from its last line."""
+    """Mark them in a stretch between quotations. A message's first line is no signature."""
     if greeting := _GREETING.match(text, start, end):
-        yield *greeting.span(1), Reason.GREETING
+        yield *greeting.span(1), "greeting"
         start, is_mail = greeting.end(), True
-    lines = list(_lines(text, max(start, end - _REACH), end))
-    count = len(lines)
-    for first in reversed(range(int(start == 0), count)):
-        if (line := lines[first]).is_notice:
-            taken, reason = 1, Reason.FOOTER
-        elif _RULE.fullmatch(line.text):
-            taken = _under_rule(lines, first, is_mail) if count - first < _HIGHEST_RULE else 0
-            reason = Reason.SIGNATURE if line.text.strip() == "--" else Reason.FOOTER
-        else:
-            taken, reason = _signature(lines, first, is_mail), Reason.SIGNATURE
-        if taken:
-            yield line.start, lines[first + taken - 1].end, reason
-            del lines[first : first + taken]
-            is_mail = is_mail or not _RULE.fullmatch(line.text)
-    if lines:
-        end = lines[-1].end
-        while found := _LAST_COURTESY.search(text, max(start, lines[-1].end - _LAST_WORDS), end):
-            yield found.start(), end, Reason.SIGNATURE
-            end = found.start()
+    lines = [*re.compile(r".*\n|.+").finditer(text, max(start, end - _REACH), end)][-_MOST_LINES:]
+    kinds = "".join(_kind(line) if line.start() else "p" for line in lines)
+    kinds = re.sub(r"(?<=a)(_*)[Nncdru]", r"\1e", kinds)
+    for reason, pattern in (_BLOCKS + _IN_MAIL * is_mail) * 2 if kinds != "p" else ():
+        for block in re.finditer(pattern, kinds):
+            a, b = lines[block.start()].start(), lines[block.end() - 1].end()
+            # Under a title, a rule may open what a form or a report has to say.
+            if is_mail or b < 2 * a or not re.match("[ru].*p", block[0]):
+                yield a, b, reason
+                kinds = kinds[: block.start()] + "_" * len(block[0]) + kinds[block.end() :]
+    end = lines[len(kinds.rstrip("_")) - 1].end() if kinds.strip("_") else start
+    while found := _LAST_COURTESY.search(text, max(start, end - _LAST_WORDS), end):
+        yield found.start(), end, "signature"
+        end = found.start()
 
 
-def _lines(text: str, start: int, end: int) -> Iterator[_Line]:
-    """A notice runs from its first line to the end of its paragraph."""
-    for paragraph in re.finditer(r"(?:[^\S\n]*+\S.*\n?)+|\s+", text[start:end]):
-        low, at = " ".join(paragraph[0].lower().split()), start + paragraph.start()
-        is_legal = _THIS_MAIL.search(low) and len(set(_LEGAL.findall(low))) > 2
-        is_notice = "-end pgp sig" in low and "-begin" not in low
-        for n, line in enumerate(paragraph[0].splitlines(keepends=True)):
-            said = "-- " if line.rstrip("\r\n") in ("-- ", "- -- ", "--=20") else line.strip()
-            is_notice = (
-                is_notice
-                or bool(
-                    (_NOTICE.match(said) and not (n and said[:3] == "to "))
-                    or (
-                        is_legal
-                        and (_LEGAL.search(said.lower()) or _THIS_MAIL.search(said.lower()))
-                    )
-                )
-                and not re.search(r"\bI\b", said)
-            )
-            if said:
-                yield _Line(at, at + len(line), said, n == 0, is_notice)
-            at += len(line)
-
-
-def _under_rule(lines: list[_Line], first: int, is_mail: bool) -> int:
-    """How many lines go with a rule or with "--": all that are left, or none."""
-    rule, *below = lines[first:]
-    if not below or rule.text == "-- ":
-        return 1 + len(below) if len(below) < _LONGEST_DELIMITED else 0
-    above, block = lines[first - 1].text if first else "", "\n".join(line.text for line in below)
-    is_underline = not rule.opens and abs(len(above) - len(rule.text)) < 5
-    # Under a title, a rule may open what a form or a report has to say.
-    is_body = not is_mail and len(block) > rule.start and any(_is_prose(n.text) for n in below)
-    if is_underline or is_body or above.endswith(":") or _EVIDENCE.search(block):
-        return 0
-    words, is_signed = len(block.split()), bool(_PERSON.match(block))
-    has_contact = _CONTACT.search(block) and (is_signed or not _PERSONAL.search(block))
-    is_dashed = rule.text == "--" and (is_signed or words < _LONGEST_MOTTO or "@" in block)
-    is_short = len(below) <= _LONGEST_SIGNATURE and words < _LONGEST_ADVERT
-    return 1 + len(below) if is_short and (has_contact or is_dashed) else 0
-
-
-def _signature(lines: list[_Line], first: int, is_mail: bool) -> int:
-    """How many lines go with a sign-off or a name. A postscript or a log is none of them."""
-    (line, *below), above = lines[first:], lines[first - 1].text if first else ":"
-    if len(line.text) < 60 and _SIGN_OFF.match(line.text):
-        return 1 + _terse(below)
-    if above[-1] == ":" or not (line.opens or above[-1] in ".?!") or not _PERSON.match(line.text):
-        return 0
-    block = lines[first : first + _terse(lines[first:])]
-    rest, details = lines[first + len(block) :], "\n".join(each.text for each in block)
-    if len(rest) < 3 and _CONTACT.search(details if is_mail else details.replace("://", "")):
-        is_motto = not any(each.opens or _EVIDENCE.search(each.text) for each in rest)
-        return len(block) + len(rest) * is_motto
-    is_name = not below and above[-1] in ".?!)" and re.fullmatch(r"[^\d,]{2,24}[^\d.?!]", details)
-    return bool(is_name and (is_mail or re.match(r"--|-\w", details)))
-
-
-def _terse(lines: list[_Line]) -> int:
-    """How many of the first lines are like a name and its details."""
-    for n, line in enumerate(lines[:_LONGEST_SIGNATURE]):
-        if _is_prose(line.text) or (n and line.opens and not _PERSON.match(line.text)):
-            return n
-    return len(lines[:_LONGEST_SIGNATURE])
-
-
-def _is_prose(line: str) -> bool:
-    plain = len(_PLAIN_WORD.findall(line))
-    is_sentence = plain > 3 or plain > 1 and not _CONTACT.search(line) or len(line) > 120
-    return is_sentence or bool(_UNSPACED_SENTENCE.search(line) or _EVIDENCE.search(line))
+def _kind(line: re.Match[str]) -> str:
+    if line[0].rstrip("\r\n") in ("-- ", "- -- ", "--=20"):
+        return "D"
+    if re.search(f"{THIS_MAIL}|{LEGAL}", line[0].lower()) and not re.search(r"\bI\b", line[0]):
+        rest = re.split(r"\n\s*\n", line.string[line.start() : line.start() + 999].lower())[0]
+        if re.search(THIS_MAIL, rest) and len(set(re.findall(LEGAL, rest))) > 2:
+            return "f"
+    return str(kind.lastgroup) if (kind := _KIND.match(line[0].strip())) else "t"

@@ -25,6 +25,7 @@ def groups(texts, threshold=0.95):
     "copy",
     [
         TICKET.upper() + "!!",
+        TICKET.replace("charged", "charrged"),
         f"Dear Sir or Madam,\r\n\r\n{TICKET}.\r\n\r\nKind regards,\r\nAnn Lee",
         f"hello {TICKET} thanks in advance",
         f"Hello team, {TICKET} Please help!",
@@ -77,6 +78,10 @@ def test_a_copy_joins_its_original_and_nothing_else(copy):
         ("👍", "👎"),
         ("^_^", "-_-"),
         ("", "second"),
+        ("desert", "dessert"),
+        ("hoping", "hopping"),
+        ("scared", "scarred"),
+        ("Philips", "Phillips"),
         ("退款", "贷款"),
     ],
 )
@@ -111,7 +116,7 @@ def test_texts_that_only_resemble_each_other_stay_apart(texts):
     assert groups(texts) == []
 
 
-def test_a_typo_is_another_word():
+def test_other_typos_need_a_lower_threshold():
     texts = [TICKET, TICKET.replace("charged", "chraged")]
     assert (groups(texts), groups(texts, 0.9)) == ([], [[0, 1]])
 
@@ -122,6 +127,7 @@ def test_a_typo_is_another_word():
         ("El {} llegó ayer sin la caja", ("pasta", "pasto")),
         ("Когда будет {} товара на склад", ("поставка", "доставка")),
         ("Wir haben das {} gemacht", ("schön", "schon")),
+        ("Il {} è arrivato rotto", ("capello", "cappello")),
         ("Tengo un {} de garantía", ("año", "ano")),
         ("Please refund {} today", ("Miller", "Milner")),
         ("The order is refunded{}", (".", "?")),

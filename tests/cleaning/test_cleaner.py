@@ -154,10 +154,11 @@ def test_none_changes_nothing():
     assert Cleaner.from_json(Cleaner.none().to_json()).strip(text) == text
 
 
-def test_the_order_of_the_texts_plays_no_part(monkeypatch):
+def test_a_footer_that_only_the_last_texts_have_is_in_the_sample(monkeypatch):
     monkeypatch.setattr(cleaner, "_MOST_TEXTS", 200)
-    texts = [each.text for each in dressed("one line")]
-    assert Cleaner.learn(texts) == Cleaner.learn(reversed(texts)) != Cleaner()
+    bare = [text for _, text in questions(600)]
+    texts = bare[:400] + [f"{text} Calls may be recorded for training." for text in bare[400:]]
+    assert Cleaner.learn(iter(texts)).strip(texts[-1]) == bare[-1]
 
 
 def test_what_no_text_holds_any_more_is_forgotten(letters):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from docrnn.cleaning import Cleaner, Reason
+from docrnn.cleaning import Cleaner
 
 strip = Cleaner().strip
 OWN, EARLIER = "The lift is stuck again.", "Please restart it from the basement."
@@ -124,4 +124,4 @@ def test_a_long_text_is_cleaned_like_any_other():
     own = f"{OWN}\n" * 5000
     text = f"{own}\nThanks,\nAnn\n\n{OUTLOOK}" + f"{EARLIER}\n" * 5000
     assert strip(text) == own.strip()
-    assert [why for *_, why in Cleaner().set_aside(text)] == [Reason.SIGNATURE, Reason.HISTORY]
+    assert [why for *_, why in Cleaner().set_aside(text)] == ["signature", "earlier message"]
