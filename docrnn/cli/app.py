@@ -16,32 +16,23 @@ import docrnn
 from docrnn.cli.arguments import Command
 from docrnn.cli.stderr import logging_to_stderr, say
 
-# For each job, its commands and the module whose COMMANDS holds each. Only that one is imported.
+# For each job, its commands. Only the module that holds the one that is run is imported.
 _JOBS = {
-    "Index": {
-        "index": "index",
-        "add": "index",
-        "rebuild": "index",
-        "remove": "index",
-        "info": "info",
-    },
-    "Search": {"search": "search", "match": "search"},
-    "Explore": {
-        "themes": "themes",
-        "trends": "themes",
-        "plot": "plot",
-        "duplicates": "search",
-        "outliers": "search",
-    },
-    "Label": {
-        "learn": "learn",
-        "classify": "classify",
-        "review": "learn",
-        "evaluate": "evaluate",
-    },
-    "Model": {"train": "models", "infer": "models", "similar": "models", "score": "score"},
+    "Index": "index add rebuild remove info",
+    "Search": "search match duplicates outliers",
+    "Explore": "themes trends plot",
+    "Label": "learn classify review evaluate",
+    "Model": "train infer similar score",
 }
-_MODULES = {name: module for commands in _JOBS.values() for name, module in commands.items()}
+_SHARED = {  # the others have a module of their own name
+    "index": "add rebuild remove",
+    "search": "match duplicates outliers",
+    "themes": "trends",
+    "learn": "review",
+    "models": "train infer similar",
+}
+_MODULES = {name: name for names in _JOBS.values() for name in names.split()}
+_MODULES |= {name: module for module, names in _SHARED.items() for name in names.split()}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -116,13 +107,9 @@ def _command(name: str) -> Command:
 def _overview() -> Iterator[str]:
     yield from ("usage: docrnn COMMAND [options]", "")
     for job, names in _JOBS.items():
-        for position, name in enumerate(names):
-            with contextlib.suppress(ModuleNotFoundError, StopIteration):  # still to come
-                yield f"{'' if position else job:9}{name:12}{_command(name).summary}"
-    yield from (
-        "",
-        "See `docrnn COMMAND --help` for its options, and `docrnn --version`.",
-    )
+        for position, name in enumerate(names.split()):
+            yield f"{'' if position else job:9}{name:12}{_command(name).summary}"
+    yield from ("", "See `docrnn COMMAND --help` for its options, and `docrnn --version`.")
 
 
 def _describe(error: Exception) -> str:

@@ -5,12 +5,7 @@ from collections.abc import Iterator
 
 from docrnn import analysis
 from docrnn.analysis.evaluation import compare
-from docrnn.cli.arguments import (
-    Command,
-    positive,
-    training_arguments,
-    training_settings,
-)
+from docrnn.cli.arguments import Command, positive, training_arguments, training_settings
 from docrnn.cli.labelled import inputs, labelled_arguments, read_labelled
 from docrnn.cli.reports import check_report, report, report_arguments
 from docrnn.cli.stderr import say

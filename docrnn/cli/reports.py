@@ -3,16 +3,12 @@
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from docrnn.cli.outputs import check_output, force_argument
 from docrnn.cli.stderr import printable
-from docrnn.search import Document, Hit, Index, documents
-from docrnn.search.fields import columns
-from docrnn.themes import saved
 from docrnn.writers import tables
-from docrnn.writers.tables import as_cell, as_json  # noqa: F401
 
 Row = dict[str, Any]
 
@@ -38,14 +34,9 @@ def report(
     lines: Callable[[], Iterable[str]],
     last: Sequence[str] = (),
 ) -> None:
-    """Write `rows` in the format that was asked for, or else print `lines()`.
-
-    A table has `columns`, then the metadata, then the `last` columns.
-    """
-    if (format := _format(args)) in ("json", "jsonl"):
-        _write(args, tables.json_lines(rows, format))
-    elif format:
-        _write(args, _table(columns, rows, last, format))
+    """Write `rows` in the format that was asked for, or else print `lines()`."""
+    if format := _format(args):
+        _write(args, tables.result_lines(rows, format, columns, last))
     else:
         _write(args, (f"{each}\n" for each in lines()))
 
@@ -75,29 +66,6 @@ def _write(args: Namespace, lines: Iterable[str]) -> None:
     is_escaped = sys.stdout.isatty() and (args.json or args.csv)
     for text in lines:
         sys.stdout.write(printable(text.rstrip("\r\n")) + "\n" if is_escaped else text)
-
-
-def _table(
-    columns: Sequence[str], rows: list[Row], last: Sequence[str], format: str
-) -> Iterator[str]:
-    """Each key of the metadata is a column, as it was in the file that was indexed."""
-    keys = list(dict.fromkeys(key for row in rows for key in row.get("metadata", {})))
-    names = [*columns, *(f"metadata.{key}" if key in columns else key for key in keys)]
-    names += [f"hit.{name}" if name in keys else name for name in last]
-    cells = (
-        [*map(row.get, columns), *map(row.get("metadata", {}).get, keys), *map(row.get, last)]
-        for row in rows
-    )
-    return tables.table_lines(names, cells, format)
-
-
-def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
-    """Put each document's saved theme and subtheme among its metadata, for an export."""
-    with index._store.reading() as (sql, _):
-        levels = [n for n in saved.FIELDS if saved.level_of(sql, n) and not columns.find(sql, n)]
-        for document in found if levels else ():
-            names = saved.names_of(sql, documents.slot_of(sql, document.id))
-            document.metadata.update((level, names[level]) for level in levels)
 
 
 def line(*cells: Any) -> str:

@@ -13,7 +13,7 @@ from docrnn import analysis
 from docrnn.cli import reports
 from docrnn.cli.arguments import Command, corpus_arguments, index_argument, topn_argument
 from docrnn.cli.reading import files_of, open_corpus
-from docrnn.cli.reports import add_themes, check_report, line, report, report_arguments
+from docrnn.cli.reports import check_report, line, report, report_arguments
 from docrnn.cli.stderr import printable, say
 from docrnn.cli.where import where_argument, where_of
 from docrnn.search import Hit, Index, exports
@@ -57,7 +57,7 @@ def search(args: Namespace) -> None:
             hits = index.search(args.query, args.topn, **options)
         else:
             hits = index.similar(ids.required(index, args.like), args.topn, **options)
-        add_themes(index, hits)
+        exports.add_themes(index, hits)
         top = hits[0].score if hits and not args.offset else 1
         if top < _CLEAR and top <= (chance := index.chance(args.query, mode=args.mode)):
             logger.warning("No hit is better than chance: random words score %.3f here.", chance)
@@ -141,7 +141,7 @@ def duplicates(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
         groups = analysis.duplicates(index, args.threshold, where=where_of(args, index))
-        add_themes(index, (each for group in groups for each in group))
+        exports.add_themes(index, (each for group in groups for each in group))
     if not groups:
         logger.warning("No two documents are near-identical.")
     rows = [{"group": n} | each._asdict() for n, group in enumerate(groups, 1) for each in group]
@@ -160,7 +160,7 @@ def outliers(args: Namespace) -> None:
     check_report(args, args.index)
     with Index.open(args.index) as index:
         hits = analysis.outliers(index, args.topn, where=where_of(args, index))
-        add_themes(index, hits)
+        exports.add_themes(index, hits)
 
     def lines() -> Iterator[str]:
         for hit in hits:

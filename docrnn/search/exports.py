@@ -1,18 +1,21 @@
-"""Likely duplicates as the rows of a table."""
+"""An index's answers as the rows of a table: likely duplicates, and documents' themes."""
 
 import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.markup import readable
 from docrnn.readers.remembering import read_alike
-from docrnn.search.documents import Hit
+from docrnn.search import documents
+from docrnn.search.documents import Document, Hit
+from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where
 from docrnn.search.index import Index
 from docrnn.search.indexing.importing import reading_of
 from docrnn.search.sweeping import Pair
+from docrnn.themes import saved
 from docrnn.writers.tables import Annotated, annotate
 
 logger = logging.getLogger(__name__)
@@ -51,6 +54,15 @@ def pair_row(pair: Pair) -> dict[str, Any]:
     a, b, score, words = pair
     cells = a.id, b.id, round(score, 4), opening(a.text), opening(b.text), ", ".join(words)
     return dict(zip(PAIR_COLUMNS, cells, strict=True))
+
+
+def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
+    """Put each document's saved theme and subtheme among its metadata, for an export."""
+    with index._store.reading() as (sql, _):
+        levels = [n for n in saved.FIELDS if saved.level_of(sql, n) and not columns.find(sql, n)]
+        for document in found if levels else ():
+            names = saved.names_of(sql, documents.slot_of(sql, document.id))
+            document.metadata.update((level, names[level]) for level in levels)
 
 
 def opening(text: str) -> str:

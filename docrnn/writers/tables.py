@@ -88,6 +88,22 @@ def annotated_lines(rows: Iterable[Annotated], format: str, prefix: str) -> Iter
             yield from table_lines([*names, *renamed.values()], table, format)
 
 
+def result_lines(
+    rows: list[dict[str, Any]], format: str, columns: Sequence[str], last: Sequence[str] = ()
+) -> Iterator[str]:
+    """A table has `columns`, then one for each key of the rows' "metadata", then `last`."""
+    if format in ("json", "jsonl"):
+        return json_lines(rows, format)
+    keys = list(dict.fromkeys(key for row in rows for key in row.get("metadata", {})))
+    names = [*columns, *(f"metadata.{key}" if key in columns else key for key in keys)]
+    names += [f"hit.{name}" if name in keys else name for name in last]
+    cells = (
+        [*map(row.get, columns), *map(row.get("metadata", {}).get, keys), *map(row.get, last)]
+        for row in rows
+    )
+    return table_lines(names, cells, format)
+
+
 def unused(name: str, taken: Iterable[str], prefix: str) -> str:
     """Prefix a name until it is free. Readers ignore case, so "Label" takes "label" too."""
     folded = {each.strip().casefold() for each in taken}
