@@ -98,3 +98,11 @@ def test_another_store_survives_a_query_with_no_known_word(trained_model):
     other = InMemoryVectorStore.from_texts(TEXTS, DocRNNEmbeddings(trained_model))
     with pytest.warns(UserWarning, match="arbitrary"):
         assert len(other.similarity_search("xylophone", 2)) == 2
+
+
+def test_a_retriever_loads_the_model_once_and_takes_a_threshold(store, monkeypatch):
+    store.add_texts(TEXTS, ids=list("abc"))
+    retriever = store.as_retriever(search_kwargs={"score_threshold": 0.1})
+    assert ids(retriever.invoke("t2w1 t2w2")) == ["c"]
+    monkeypatch.delattr(Index, "model")
+    assert retriever.invoke("the cafeteria coffee machine is broken") == []

@@ -41,10 +41,7 @@ _CODES = more_lists.LANGUAGE_MAPPING | {
 }  # fmt: skip
 _CODE = re.compile(r"(?<!\S)(?:\S*[\d_/@]\S*|[!-~])(?!\S)")
 _OPENING, _FEWEST_WORDS, _FEWEST_STOP_WORDS = 400, 6, 3
-_LEAST_SHARE, _ENGLISH_SHARE = (
-    0.06,
-    0.2,
-)  # of stop words: in any prose, and in plainly English prose
+_LEAST_SHARE, _ENGLISH_SHARE = 0.06, 0.2  # of stop words: in any prose, and in plain English
 # Accents, and the optional vowels of Hebrew and Arabic. Other scripts' marks are parts of letters.
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x656), 0x640])
 _PLAIN = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})

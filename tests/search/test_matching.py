@@ -9,6 +9,8 @@ from docrnn import Index
 from docrnn.search import sweeping
 from tests.conftest import planted_topics
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*zero vector")
+
 NAMES = ["NullPointerException", "fs.s3a.endpoint", "max_retries", "TestS3AInputStream"]
 PARTS = ["null pointer exception", "fs s3a endpoint", "max retries", "test s3a input stream"]
 LETTERS = str.maketrans("0123456789", "bdfghjklmn")  # chance draws only words of letters
@@ -25,7 +27,7 @@ def ids(hits):
 
 
 def test_the_keyword_score_is_a_tfidf_cosine(empty):
-    empty.add("abc", ["kettle\nleaks leaks", "leaking\nroof", "door\nstuck"])
+    empty.add(list("abc"), ["kettle\nleaks leaks", "leaking\nroof", "door\nstuck"])
     rare, shared = (1 + np.log(4 / 2)) ** 1.25, (1 + np.log(4 / 3)) ** 1.25
     title, second = 1.2, (1 + 1 / 50) ** -0.5
     a = np.array([title * rare, (1 + np.log(2)) * second * shared, 0])
@@ -46,7 +48,7 @@ def test_hybrid_lies_between_keywords_and_vectors(index):
     assert all(hit.id % 3 == 0 for hit in index.similar(0))
 
 
-@pytest.mark.parametrize(("name", "parts"), zip(NAMES, PARTS, strict=True))
+@pytest.mark.parametrize(("name", "parts"), list(zip(NAMES, PARTS, strict=True)))
 def test_a_name_matches_whole_first_and_then_by_its_parts(index, name, parts):
     index.add(["parts", "whole"], [f"Seen {parts} today", f"Seen {name} today"])
     assert ids(index.search(name, 2)) == ["whole", "parts"]

@@ -1,8 +1,12 @@
 """Words as people type them, in the collection's language."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
 from docrnn import Index
+from docrnn.text import languages
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*zero vector")
 
@@ -115,3 +119,20 @@ def test_a_language_is_told_by_its_stop_words(tmp_path, trained_model, language,
     with Index.create(tmp_path / "a.db", trained_model) as index:
         index.add([0], [text])
         assert index.language == language
+
+
+def test_stems_of_another_snowball_are_made_again(tmp_path, trained_model):
+    with Index.create(tmp_path / "a.db", trained_model) as index:
+        index.add([0], ["Two universities"])
+    with contextlib.closing(sqlite3.connect(tmp_path / "a.db")) as sql, sql:
+        sql.execute("UPDATE stems SET stem = 'older' || stem")
+        sql.execute("UPDATE lexicon SET stemmer = '0.1'")
+    with Index.open(tmp_path / "a.db") as index:
+        assert ids(index.search("university", mode="keyword")) == [0]
+
+
+def test_languages_without_a_stop_list_are_named_and_told_apart():
+    assert languages.checked("no") == "norwegian"
+    serbian = "Не могу да се пријавим на свој налог, а лозинка коју сам добио више не ради."
+    assert languages.detected([serbian]) == "serbian"
+    assert "问题" not in languages.stop_words("chinese")
