@@ -13,26 +13,32 @@ from threading import current_thread, main_thread
 from typing import Any, NoReturn
 
 import docrnn
-from docrnn.cli.arguments import Command
 from docrnn.cli.stderr import logging_to_stderr, say
 
-# For each job, its commands. Only the module that holds the one that is run is imported.
-_JOBS = {
-    "Index": "index add rebuild remove info",
-    "Search": "search match duplicates outliers",
-    "Explore": "themes trends plot",
-    "Label": "learn classify review evaluate",
-    "Model": "train infer similar score",
+# Each command's job, module and summary. The module has NAME_options(parser) and NAME(args), and is
+# imported only to run it.
+_COMMANDS = {
+    "index": ("Index", "index", "make a corpus searchable"),
+    "add": ("Index", "index", "add documents to an index, and replace known ids"),
+    "rebuild": ("Index", "index", "train an index's model again"),
+    "remove": ("Index", "index", "erase documents from an index"),
+    "info": ("Index", "info", "describe an index or a model"),
+    "search": ("Search", "search", "find documents in an index"),
+    "match": ("Search", "search", "find earlier reports of new ones, or of each other"),
+    "duplicates": ("Search", "search", "list the documents that are copies of each other"),
+    "outliers": ("Search", "search", "list the documents least like the rest"),
+    "themes": ("Explore", "themes", "divide an index's documents into themes"),
+    "trends": ("Explore", "themes", "say what is new, rising or falling"),
+    "plot": ("Explore", "plot", "draw a map of an index or a model"),
+    "learn": ("Label", "learn", "train a classifier on labelled texts"),
+    "classify": ("Label", "classify", "label new texts with a classifier"),
+    "review": ("Label", "learn", "list doubtful labels, and rows to label next"),
+    "evaluate": ("Label", "evaluate", "compare methods on your labelled texts"),
+    "train": ("Model", "models", "train a model on a corpus"),
+    "infer": ("Model", "models", "write the vector of each document in a corpus"),
+    "similar": ("Model", "models", "list a model's documents nearest to a text"),
+    "score": ("Model", "score", "rank documents by how odd they are to a model"),
 }
-_SHARED = {  # the others have a module of their own name
-    "index": "add rebuild remove",
-    "search": "match duplicates outliers",
-    "themes": "trends",
-    "learn": "review",
-    "models": "train infer similar",
-}
-_MODULES = {name: name for names in _JOBS.values() for name in names.split()}
-_MODULES |= {name: module for module, names in _SHARED.items() for name in names.split()}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -81,35 +87,32 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
-    if not argv or argv[0] not in _MODULES:
+    if not argv or argv[0] not in _COMMANDS:
         parser = _Parser(prog="docrnn", add_help=False)
         parser.add_argument("--version", action="version", version=f"docrnn {docrnn.__version__}")
-        parser.add_argument("command", choices=_MODULES, metavar="COMMAND")
+        parser.add_argument("command", choices=_COMMANDS, metavar="COMMAND")
         if argv and argv[0] in ("-h", "--help"):
             print(*_overview(), sep="\n")
             parser.exit()
         parser.parse_args(argv[:1])  # prints the version or the mistake, and exits
-    name, summary, add_arguments, run = _command(argv[0])
-    parser = _Parser(prog=f"docrnn {name}", description=f"{summary[0].upper()}{summary[1:]}.")
-    parser.set_defaults(run=run, parser=parser, force=False)
-    add_arguments(parser)
+    name, (_, home, summary) = argv[0], _COMMANDS[argv[0]]
+    module = importlib.import_module(f"docrnn.cli.{home}")
+    parser = _Parser(prog=f"docrnn {name}", description=f"{summary.capitalize()}.")
+    parser.set_defaults(run=getattr(module, name), parser=parser)
+    getattr(module, f"{name}_options")(parser)
     parser.add_argument(
         "-v", "--verbose", action="store_true", help="log each step, and show tracebacks"
     )
     return parser.parse_intermixed_args(argv[1:])
 
 
-def _command(name: str) -> Command:
-    module = importlib.import_module(f"docrnn.cli.{_MODULES[name]}")
-    return next(command for command in module.COMMANDS if command.name == name)
-
-
 def _overview() -> Iterator[str]:
-    yield from ("usage: docrnn COMMAND [options]", "")
-    for job, names in _JOBS.items():
-        for position, name in enumerate(names.split()):
-            yield f"{'' if position else job:9}{name:12}{_command(name).summary}"
-    yield from ("", "See `docrnn COMMAND --help` for its options, and `docrnn --version`.")
+    yield "usage: docrnn COMMAND [options]\n"
+    above = None
+    for name, (job, _, summary) in _COMMANDS.items():
+        yield f"{'' if job == above else job:9}{name:12}{summary}"
+        above = job
+    yield "\nSee `docrnn COMMAND --help` for its options, and `docrnn --version`."
 
 
 def _describe(error: Exception) -> str:

@@ -2,8 +2,8 @@
 
 import argparse
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from docrnn.inference.encoder import Encoder
 from docrnn.model import DocRNN
@@ -31,15 +31,6 @@ MODEL_FILE_OPTIONS: dict[str, tuple[type, str, str]] = {
     "checkpoint_seconds": (float, "N", "time between checkpoints (default: 300)"),
     "vectors_path": (str, "FILE", "keep document vectors in this file, not in memory"),
 }
-
-
-class Command(NamedTuple):
-    """A subcommand, which `app.py` lists. Its summary has at most 58 characters, for `--help`."""
-
-    name: str
-    summary: str
-    add_arguments: Callable[[ArgumentParser], None]
-    run: Callable[[Namespace], None]
 
 
 def model_argument(parser: ArgumentParser) -> None:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import docrnn
-from docrnn.cli.arguments import Command, corpus_arguments
+from docrnn.cli.arguments import corpus_arguments
 from docrnn.cli.reading import open_corpus
 from docrnn.cli.reports import check_report, line, report_annotated, report_arguments
 from docrnn.cli.stderr import say
 from docrnn.writers.tables import Annotated, annotate
 
 
-def _arguments(parser: ArgumentParser) -> None:
+def classify_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("classifier", metavar="CLASSIFIER", help="a file from `docrnn learn`")
     corpus_arguments(parser)
@@ -56,6 +56,3 @@ def _shown(row: Annotated) -> str:
     label, confidence, reason, *words = row.added.values()
     label = f"({reason})" if reason else label
     return line(row.record.id, label, f"{confidence:.2f}", *words, row.record.text)
-
-
-COMMANDS = (Command("classify", "label new texts with a classifier", _arguments, classify),)

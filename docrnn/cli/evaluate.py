@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from docrnn import analysis
 from docrnn.analysis.evaluation import compare
-from docrnn.cli.arguments import Command, positive, training_arguments, training_settings
+from docrnn.cli.arguments import positive, training_arguments, training_settings
 from docrnn.cli.labelled import inputs, labelled_arguments, read_labelled
 from docrnn.cli.reports import check_report, report, report_arguments
 from docrnn.cli.stderr import say
@@ -15,7 +15,7 @@ from docrnn.tokenizer import tokenize
 _LEAST_GAP = 0.005  # closer scores are a tie
 
 
-def _evaluate_arguments(parser: ArgumentParser) -> None:
+def evaluate_options(parser: ArgumentParser) -> None:
     labelled_arguments(parser)
     add = parser.add_argument
     add("--max-documents", type=positive, default=10_000, metavar="N", help="default: 10000")
@@ -63,8 +63,3 @@ def verdicts(scores: list[analysis.Score]) -> Iterator[str]:
         else:
             outcome = "beats" if gap > 0 else "loses to"
             yield f"{task}: {ours.method} {outcome} {rival.method} by {abs(gap):.3f}."
-
-
-COMMANDS = (
-    Command("evaluate", "compare methods on your labelled texts", _evaluate_arguments, evaluate),
-)

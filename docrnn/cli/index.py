@@ -3,7 +3,7 @@
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
 
 from docrnn.cli import arguments
-from docrnn.cli.arguments import Command, index_argument, load_model, training_settings
+from docrnn.cli.arguments import index_argument, load_model, training_settings
 from docrnn.cli.outputs import check_apart, check_output, output_argument
 from docrnn.cli.reading import files_of, open_corpus
 from docrnn.cli.where import type_argument
@@ -21,7 +21,7 @@ def _adding_arguments(parser: ArgumentParser) -> None:
     type_argument(parser)
 
 
-def _index_arguments(parser: ArgumentParser) -> None:
+def index_options(parser: ArgumentParser) -> None:
     _adding_arguments(parser)
     output_argument(parser, "INDEX", "the index file to write")
     add = parser.add_argument
@@ -49,7 +49,7 @@ def index(args: Namespace) -> None:
         print(f"Saved {args.output}: {len(new):,} documents.")
 
 
-def _add_arguments(parser: ArgumentParser) -> None:
+def add_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     _adding_arguments(parser)
 
@@ -67,7 +67,7 @@ def add(args: Namespace) -> None:
         print(f"Saved {args.index}: {len(opened):,} documents. {counts}.")
 
 
-def _rebuild_arguments(parser: ArgumentParser) -> None:
+def rebuild_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     add = parser.add_argument
     add("--model", metavar="MODEL", help="use this saved model, and train none")
@@ -89,7 +89,7 @@ def rebuild(args: Namespace) -> None:
         print(f"Rebuilt {args.index}: {len(opened):,} documents.")
 
 
-def _remove_arguments(parser: ArgumentParser) -> None:
+def remove_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     parser.add_argument("ids", nargs="*", metavar="ID", help="the documents to erase")
 
@@ -104,11 +104,3 @@ def remove(args: Namespace) -> None:
             )
         count = opened.remove(id for each in found.values() for id in each)
         print(f"Removed {count:,}; {len(opened):,} remain.")
-
-
-COMMANDS = (
-    Command("index", "make a corpus searchable", _index_arguments, index),
-    Command("add", "add documents to an index, and replace known ids", _add_arguments, add),
-    Command("rebuild", "train an index's model again", _rebuild_arguments, rebuild),
-    Command("remove", "erase documents from an index", _remove_arguments, remove),
-)

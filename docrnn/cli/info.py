@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from docrnn import model_files
-from docrnn.cli.arguments import Command
 from docrnn.cli.stderr import printable
 from docrnn.search import Index, summary
 from docrnn.search.indexing import ids
@@ -16,7 +15,7 @@ from docrnn.writers.tables import as_json
 _MOST_PIECES = 40
 
 
-def _info_arguments(parser: ArgumentParser) -> None:
+def info_options(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a saved model, or an index")
     parser.add_argument("--id", help="show this document of an index, and what was set aside")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -77,6 +76,3 @@ def _print(facts: dict[str, Any]) -> None:
     for name, value in facts.items():
         text = f"{value:.6g}" if isinstance(value, float) else "-" if value is None else str(value)
         print(printable(f"{name:<{width}}  {text}"))
-
-
-COMMANDS = (Command("info", "describe a model or an index", _info_arguments, info),)

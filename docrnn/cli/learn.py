@@ -6,13 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import docrnn
-from docrnn.cli.arguments import (
-    Command,
-    load_model,
-    topn_argument,
-    training_arguments,
-    training_settings,
-)
+from docrnn.cli.arguments import load_model, topn_argument, training_arguments, training_settings
 from docrnn.cli.labelled import Labelled, inputs, labelled_arguments, read_labelled
 from docrnn.cli.outputs import check_output, output_argument
 from docrnn.cli.reading import given_options
@@ -53,7 +47,7 @@ def _fitted(args: Namespace, recurrent: bool | None) -> tuple["docrnn.DocRNNClas
     return classifier.fit(texts, rows.labels), rows
 
 
-def _learn_arguments(parser: ArgumentParser) -> None:
+def learn_options(parser: ArgumentParser) -> None:
     _fitting_arguments(parser)
     output_argument(parser, "CLASSIFIER", "the file to write")
     add = parser.add_argument
@@ -101,7 +95,7 @@ def _report_lines(figures: dict[str, Any]) -> Iterator[str]:
             yield f"{start}, {each['share']:.0%} can be routed: --min-confidence {least:.2f}"
 
 
-def _review_arguments(parser: ArgumentParser) -> None:
+def review_options(parser: ArgumentParser) -> None:
     _fitting_arguments(parser)
     topn_argument(parser, 20, "of each kind")
     report_arguments(parser)
@@ -126,9 +120,3 @@ def review(args: Namespace) -> None:
                 yield line("", *shown, f"{row['confidence']:.2f}", row["text"])
 
     report(args, _REVIEWED, rows, lines)
-
-
-COMMANDS = (
-    Command("learn", "train a classifier on labelled texts", _learn_arguments, learn),
-    Command("review", "list doubtful labels, and rows to label next", _review_arguments, review),
-)

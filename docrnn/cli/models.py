@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from docrnn.cli import arguments
-from docrnn.cli.arguments import Command, encoder_of
+from docrnn.cli.arguments import encoder_of
 from docrnn.cli.outputs import check_apart, check_output, output_argument
 from docrnn.cli.reading import files_of, open_corpus
 from docrnn.cli.stderr import printable, say
@@ -12,7 +12,7 @@ from docrnn.model_files import nearest, train_to_file
 from docrnn.writers.vector_files import FORMATS, format_of, write_vectors
 
 
-def _train_arguments(parser: ArgumentParser) -> None:
+def train_options(parser: ArgumentParser) -> None:
     arguments.corpus_arguments(parser)
     output_argument(parser, "MODEL", "the model file to write")
     arguments.training_arguments(parser, files=True)
@@ -36,7 +36,7 @@ def train(args: Namespace) -> None:
     )
 
 
-def _infer_arguments(parser: ArgumentParser) -> None:
+def infer_options(parser: ArgumentParser) -> None:
     arguments.model_argument(parser)
     arguments.corpus_arguments(parser)
     output_argument(parser, "FILE", "write .npy, .csv, .jsonl or .txt (word2vec text)")
@@ -57,7 +57,7 @@ def infer(args: Namespace) -> None:
         say(f"documents read: {count:,}")
 
 
-def _similar_arguments(parser: ArgumentParser) -> None:
+def similar_options(parser: ArgumentParser) -> None:
     arguments.model_argument(parser)
     parser.add_argument("query", nargs="?", metavar="TEXT", help="the text to look for")
     parser.add_argument("--tag", help="look for documents like the one with this tag")
@@ -71,10 +71,3 @@ def similar(args: Namespace) -> None:
     model, split = arguments.load_model(args.model), str.split if args.pretokenized else None
     for tag, cosine in nearest(model, args.query, args.tag, args.topn, split):
         print(f"{printable(str(tag))}\t{cosine:.4f}")
-
-
-COMMANDS = (
-    Command("train", "train a model on a corpus", _train_arguments, train),
-    Command("infer", "write the vector of each document in a corpus", _infer_arguments, infer),
-    Command("similar", "list a model's documents nearest to a text", _similar_arguments, similar),
-)

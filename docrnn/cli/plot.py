@@ -7,7 +7,7 @@ from typing import Any
 from docrnn import plotting
 from docrnn.analysis import legend, maps, picture
 from docrnn.analysis.page import Map
-from docrnn.cli.arguments import Command, file_arguments, load_model, positive
+from docrnn.cli.arguments import file_arguments, load_model, positive
 from docrnn.cli.outputs import check_output, output_argument
 from docrnn.cli.reading import read
 from docrnn.cli.where import where_argument, where_of
@@ -16,7 +16,7 @@ from docrnn.search import Document, Index
 from docrnn.search.storage.database import is_sqlite
 
 
-def _plot_arguments(parser: ArgumentParser) -> None:
+def plot_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="FILE", help="an index or a saved model")
     output_argument(parser, "MAP", "a page or a picture: .html, .png, .svg or .pdf")
@@ -81,6 +81,3 @@ def _column(args: Namespace, field: list[str], tags: list[Any]) -> Any:
     # A table has only text, so its "7" stands for the tag 7 too.
     by_name = {str(tag): value for own, value in rows for tag in own}
     return {tag: by_name[str(tag)] for tag in tags if str(tag) in by_name}
-
-
-COMMANDS = (Command("plot", "draw a map of an index or a model", _plot_arguments, plot),)

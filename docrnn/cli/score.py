@@ -10,7 +10,7 @@ from docrnn.cli.reading import files_of, open_corpus
 from docrnn.writers.tables import Annotated, annotate
 
 
-def _score_arguments(parser: ArgumentParser) -> None:
+def score_options(parser: ArgumentParser) -> None:
     arguments.model_argument(parser)
     arguments.corpus_arguments(parser)
     text = "only the oddest N (default: all)"
@@ -36,7 +36,3 @@ def _shown(row: Annotated) -> str:
     score, position, token = row.added.values()
     where = f"{token} at {position}" if token else f"ends after {position - 1}"
     return reports.line(row.record.id, f"{score:.2f}", where, row.record.text)
-
-
-_SUMMARY = "rank documents by how odd they are to a model"
-COMMANDS = (arguments.Command("score", _SUMMARY, _score_arguments, score),)

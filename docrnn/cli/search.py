@@ -9,9 +9,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from docrnn import analysis
 from docrnn.cli import reports
-from docrnn.cli.arguments import Command, corpus_arguments, index_argument, topn_argument
+from docrnn.cli.arguments import corpus_arguments, index_argument, topn_argument
 from docrnn.cli.reading import files_of, open_corpus
 from docrnn.cli.reports import check_report, line, report, report_arguments
 from docrnn.cli.stderr import printable, say
@@ -28,7 +27,7 @@ _SHOWN_PAIRS = 20
 _CLEAR = 0.6  # a score that chance need not be asked about
 
 
-def _search_arguments(parser: ArgumentParser) -> None:
+def search_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     add = parser.add_argument
     add("query", nargs="?", metavar="TEXT", help="the text to look for")
@@ -92,7 +91,7 @@ def _marked(text: str, words: Sequence[str]) -> str:
     return shown + printable(text[at:])
 
 
-def _match_arguments(parser: ArgumentParser) -> None:
+def match_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     corpus_arguments(parser, nargs="*")
     topn_argument(parser, 3)
@@ -129,7 +128,7 @@ def _shown_pair(pair: dict[str, Any]) -> str:
     )
 
 
-def _duplicates_arguments(parser: ArgumentParser) -> None:
+def duplicates_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     text = "how much of two texts must be the same, from 0.5 to 1 (default: 0.95)"
     parser.add_argument("--threshold", type=float, default=0.95, metavar="SHARE", help=text)
@@ -138,6 +137,8 @@ def _duplicates_arguments(parser: ArgumentParser) -> None:
 
 
 def duplicates(args: Namespace) -> None:
+    from docrnn import analysis  # which a search need not wait for
+
     check_report(args, args.index)
     with Index.open(args.index) as index:
         groups = analysis.duplicates(index, args.threshold, where=where_of(args, index))
@@ -149,7 +150,7 @@ def duplicates(args: Namespace) -> None:
     report(args, columns, rows, lambda: (line(*map(row.get, columns)) for row in rows))
 
 
-def _outliers_arguments(parser: ArgumentParser) -> None:
+def outliers_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     topn_argument(parser)
     where_argument(parser)
@@ -157,6 +158,8 @@ def _outliers_arguments(parser: ArgumentParser) -> None:
 
 
 def outliers(args: Namespace) -> None:
+    from docrnn import analysis
+
     check_report(args, args.index)
     with Index.open(args.index) as index:
         hits = analysis.outliers(index, args.topn, where=where_of(args, index))
@@ -172,11 +175,3 @@ def outliers(args: Namespace) -> None:
 
     rows = [hit._asdict() | {"score": round(hit.score, 4), "words": hit.words} for hit in hits]
     report(args, ("id", "score", "text", "words"), rows, lines)
-
-
-COMMANDS = (
-    Command("search", "find documents in an index", _search_arguments, search),
-    Command("match", "find earlier reports of new ones, or of each other", _match_arguments, match),
-    Command("duplicates", "list near-identical documents", _duplicates_arguments, duplicates),
-    Command("outliers", "list the documents least like the rest", _outliers_arguments, outliers),
-)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from docrnn import analysis
 from docrnn.analysis import Theme, clustering, periods, trending
-from docrnn.cli.arguments import Command, index_argument, positive
+from docrnn.cli.arguments import index_argument, positive
 from docrnn.cli.outputs import check_output
 from docrnn.cli.reports import Row, check_report, line, report, report_arguments
 from docrnn.cli.stderr import say
@@ -19,7 +19,7 @@ from docrnn.writers.tables import FORMATS
 _EXAMPLES, _SUBTHEMES, _OPENING = 3, 5, 160
 
 
-def _themes_arguments(parser: ArgumentParser) -> None:
+def themes_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     add = parser.add_argument
     add("-n", "--count", type=positive, help="how many broad themes (default: as many as show)")
@@ -103,7 +103,7 @@ def _list_documents(args: Namespace, index: Index, found: clustering.Survey) -> 
     report(args, ("theme", "id", "text", *added[1:]), rows, lambda: lines)
 
 
-def _trends_arguments(parser: ArgumentParser) -> None:
+def trends_options(parser: ArgumentParser) -> None:
     index_argument(parser)
     add = parser.add_argument
     add("--date", metavar="FIELD", help="the field with the dates (default: the only one)")
@@ -141,9 +141,3 @@ def trends(args: Namespace) -> None:
     rows = [trend._asdict() | {"partial": dated.is_partial} for trend in rounded]
     columns = ("kind", "name", "seen", "expected", "strength", "words", "ids", "partial")
     report(args, columns, rows, lines)
-
-
-COMMANDS = (
-    Command("themes", "divide an index's documents into themes", _themes_arguments, themes),
-    Command("trends", "say what is new, rising or falling", _trends_arguments, trends),
-)

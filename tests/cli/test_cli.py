@@ -249,7 +249,7 @@ def test_a_mistake_gets_one_line_and_changes_no_file(run, folder, command, code,
 def test_the_docs_name_every_option_of_every_command(run):
     docs = " ".join(path.read_text("utf-8") for path in Path(__file__).parents[2].glob("docs/*.md"))
     documented, offered = set(re.findall(r"--[a-z][a-z-]*", docs)), set()
-    for command in app._MODULES:
+    for command in app._COMMANDS:
         code, out, _ = run(command, "--help")
         flags = set(re.findall(r"^  (?:-\w(?: \S+)?, )?(--[a-z-]+)", out, re.MULTILINE))
         assert code == 0 and "--verbose" in flags
