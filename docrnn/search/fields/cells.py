@@ -56,7 +56,7 @@ _ORDERS = {
     **{shape: {"moment": "dmy"} for shape in ("nMY", "nMn")},
     **{shape: {"moment": "mdy"} for shape in ("MnY", "Mnn")},
     **{shape: {"moment": "ym"} for shape in ("Yn", "YM")},
-    **{shape: {"moment": "my"} for shape in ("nY", "MY")},
+    **{shape: {"moment": "my"} for shape in ("nY", "MY", "Mn")},
 }
 # Hours ahead of UTC. Other names, such as CST and IST, mean several zones.
 _ZONES = {"CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -136,6 +136,8 @@ def _plain(text: str) -> str:
 def _dates(text: str) -> dict[str, Moment]:
     if not re.search("[0-9]{2}", text):
         return {}
+    # A spreadsheet's month is "Mar-25". "Mar 25" may be a day, and "PRO-25" is a ticket.
+    may_be_month = re.search("[-']", text) and not text.isupper()
     text = _CJK_DATE.sub(lambda m: "".join(f"-{n:0>2}" for n in m.groups() if n), text)
     text = _WORD.sub(lambda word: _words().get(word[0], "?"), _folded(text))
     text = re.sub(r"^ M[0-9]+ (?=.*M)", "", text)  # "mar" is a Tuesday too
@@ -144,6 +146,8 @@ def _dates(text: str) -> dict[str, Moment]:
         return {}
     parts = re.findall("M?[0-9]+", text)
     shape = "".join("M" if "M" in part else "Y" if len(part) == 4 else "n" for part in parts)
+    if shape == "Mn" and not may_be_month:
+        return {}
     found = {}
     for way, order in _ORDERS.get(shape, {}).items():
         with contextlib.suppress(ValueError):

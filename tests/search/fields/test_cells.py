@@ -66,7 +66,7 @@ def written(microseconds):
         ("14.1.2025 klo 14.30", {"day-first": "2025-01-14 14:30:00"}),
         ("4 fevrier 2025 à 9h05", {"moment": "2025-02-04 09:05:00"}),
         ("03/2024", {"moment": "2024-03-01 00:00:00"}),
-        *((text, {}) for text in ["May", "May 4", "12:30", "1.2.10", "2023-02-30", "2024-1042"]),
+        *((text, {}) for text in ["May 14", "PRO-25", "12:30", "1.2.10", "2023-02-30", "2024-1042"]),
         *((text, {}) for text in ["4 Market Street", "2024-03-04-fix", "10.12.11.10", "2024/25"]),
     ],
 )
@@ -136,7 +136,7 @@ def test_both_spellings_of_a_short_year_agree(short, year):
 
 
 def test_a_month_alone_lasts_to_its_end():
-    for text in "2024-02", "février 2024", "Feb-2024", "2024年2月":
+    for text in "2024-02", "février 2024", "Feb-2024", "Feb-24", "févr.-24", "Feb '24", "2024年2月":
         assert cells.moments(text)["moment"].length == 29 * cells.DAY
 
 
