@@ -20,24 +20,43 @@ Splits = dict[str, list[Row]]  # the rows that are not empty, by delimiter, the 
 def find_header(file: str, splits: Splits, options: Options) -> tuple[str, list[Row]]:
     """The delimiter, and the rows from the header on.
 
-    The header is the first row that names the fields, has only titles above it, and is neither
-    a title nor data itself.
+    The header is the fullest row that names the fields and has only titles above it.
     """
     stated = options.header_line
     found = [
         (delimiter, rows[at:])
         for delimiter, rows in splits.items()
         for at, row in enumerate(rows[: stated or _MOST_ROWS_ABOVE])
-        if (row.line == stated if stated else _may_be_header(rows, at, delimiter, options))
+        if (row.line == stated if stated else _may_be_header(rows, at, options))
     ]
 
-    def order(delimiter: str, rows: list[Row]) -> tuple[float, ...]:
-        return rows[0].line, not _has_names(rows[0], options), -len(rows[0].cells), -_evenness(rows)
+    def rank(rows: list[Row]) -> tuple[bool, bool, int]:
+        return _names_fields(rows[0], options), not _is_data(rows), rows[0].filled
 
-    for delimiter, rows in sorted(found, key=lambda candidate: order(*candidate)):
-        if stated or not _is_title(file, rows, {delimiter: rows} | splits, options):
-            return delimiter, rows
-    raise _no_header(file, max(splits.values(), key=_evenness), options)
+    if not found:
+        raise _no_header(file, max(splits.values(), key=_evenness), options)
+    delimiter, table = max(found, key=lambda pair: rank(pair[1]))
+    if _is_set_apart(table, 1) and (delimiter, table[1:]) in found and table[2:]:
+        table = table[1:] if rank(table[1:]) == rank(table) else table
+    under = ([row for row in rows if row.line > table[0].line] for rows in splits.values())
+    if not stated and _is_title(table, below := max(under, key=_evenness), options):
+        raise _no_header(file, below, options)
+    return delimiter, table
+
+
+def find_delimiter(file: str, splits: Splits, options: Options) -> str:
+    """Without a header, the delimiter is the one that splits the rows evenly. Or there is none."""
+    best = max(map(_evenness, splits.values()))
+    fitting = [delimiter for delimiter, rows in splits.items() if _evenness(rows) == best]
+    if len(splits) == 1 or (best > 0.5 and "\t" in fitting):  # prose has hardly any tabs
+        return "\t" if "\t" in fitting else fitting[0]
+    is_prose = any(map(_is_prose, splits[fitting[0]]))
+    if best == 0 or (is_prose and best <= 0.5):
+        return NO_DELIMITER
+    if fitting[1:] or (is_prose and set(options.text + options.tag) <= {0}):
+        fix = f"Pass {option('delimiter')}, or {option('format', 'lines')} for one column."
+        raise problem(file, 1, f"cannot tell whether {fitting[0]!r} is the delimiter. {fix}")
+    return fitting[0]
 
 
 def has_row_names(file: str, table: list[Row], options: Options) -> bool:
@@ -52,98 +71,81 @@ def has_row_names(file: str, table: list[Row], options: Options) -> bool:
         return False
     if any(columns[-1]) or all(row.raw[-1].rstrip().endswith('""') for row in rows):
         return True
-    at = next(iter(_text_columns(header, options)), 0)
-    plain, shifted = _words(columns[at]), _words(columns[at + 1])
-    if min(plain, shifted) <= 1 and plain != shifted:  # the text is where the words are
-        return shifted > plain
+    at = _text_column(header, options)
+    plain, shifted = (any(c[1:] and not _IS_CODE(c) for c in columns[i]) for i in (at, at + 1))
+    if plain != shifted:  # the text is where the words are
+        return shifted
     cause = "each row either starts with a name, as R writes them, or ends in a spare delimiter"
     raise problem(file, rows[0].line, f"{cause}. Add that delimiter to the header's start or end.")
 
 
-def find_delimiter(file: str, splits: Splits, options: Options) -> str:
-    """Without a header, the delimiter is the one that splits the rows evenly. Or there is none."""
-    best = max(map(_evenness, splits.values()))
-    fitting = [delimiter for delimiter, rows in splits.items() if _evenness(rows) == best]
-    if len(splits) == 1 or (best > 0.5 and "\t" in fitting):  # prose has hardly any tabs
-        return "\t" if "\t" in fitting else fitting[0]
-    is_prose = any(_is_prose(row, fitting[0]) for row in splits[fitting[0]])
-    if best == 0 or (is_prose and best <= 0.5):
-        return NO_DELIMITER
-    if fitting[1:] or (is_prose and set(options.text + options.tag) <= {0}):
-        fix = f"Pass {option('delimiter')}, or {option('format', 'lines')} for one column."
-        raise problem(file, 1, f"cannot tell whether {fitting[0]!r} is the delimiter. {fix}")
-    return fitting[0]
-
-
-def _may_be_header(rows: list[Row], at: int, delimiter: str, options: Options) -> bool:
-    above, row = rows[:at], rows[at]
-    if not _has_names(row, options):
+def _may_be_header(rows: list[Row], at: int, options: Options) -> bool:
+    """Titles are narrower than the header, or a few lone cells, or an empty row follows them."""
+    above, row, table = rows[:at], rows[at], rows[at:]
+    if not _names_fields(row, options) or re.search(r'\t|[;|]"', "".join(row.cells)):
+        return False  # such signs in a name mean that the delimiter is the wrong one
+    narrower = all(title.width < row.width or title.filled < row.filled for title in above)
+    lone = at <= 3 and all(t.filled == 1 and t.cells[t.width - 1][-1] not in ".?!" for t in above)
+    if not ((apart := _is_set_apart(rows, at)) or narrower or lone):
         return False
-    adjoins = bool(above) and not _is_set_apart(rows, at)
-    lone = at <= 3 and all(title.filled == 1 for title in above)
-    if adjoins and not (lone or all(t.width < row.width or t.filled < row.filled for t in above)):
-        return False
-    # Under the wrong delimiter, the true header is one cell, and looks like a title.
-    others = set("\t;|") & set("".join(row.cells))
-    if others and (_is_prose(row, delimiter) or (above and others & set("".join(above[-1].cells)))):
-        return False
-    if _named(options) or _heads_numbers(rows[at:]):
+    if _is_prose(row) and not _heads_numbers(table):  # perhaps a word between commas
+        return _are_names(table) and (apart or not above)
+    if _named(options) or _heads_numbers(table):
         return True
-    # Nobody named a field, so "review" or "text" may be a category, or a word between commas.
-    columns = _columns([row, *(other for other in rows[at:] if other.cells != row.cells)])
-    name, *texts = columns[_text_columns(row, options)[0]]
-    if any(_IS_CODE(top) and _shape(top) in map(_shape, rest) for top, *rest in columns):
-        return name == "text" and not above and _words(texts) > 2
-    if _words(texts) >= 2:
-        return not (adjoins and _is_prose(row, delimiter))
-    has_phrase = any(len(tokenize(top)) > 2 for top, *_ in columns) or _is_prose(row, delimiter)
-    return not (has_phrase or adjoins or options.text or (name in texts and len(columns) > 1))
-
-
-def _is_title(file: str, table: list[Row], splits: Splits, options: Options) -> bool:
-    """Whether a row such as "Review" stands above what is more like a table's start."""
-    row, is_apart = table[0], _is_set_apart(table, 1)
-    under = {d: [other for other in rows if other.line > row.line] for d, rows in splits.items()}
-    delimiter, below = max(under.items(), key=lambda split: _evenness(split[1]))
-    if not below[1:] or (row.filled > 2 and not is_apart) or not below[0].raw[-1]:
+    # Nobody named a field, so "review" or "text" may be a category in a row of data.
+    if _is_data(table):
         return False
-    top, columns = below[0], _columns(below)
-    if top.cells[0] == "1" and (row.filled > 1 or top.raw[0][0] == '"'):  # R's row names widen it
+    has_phrases = _words(_columns(table)[_text_column(row, options)][1:]) >= 2
+    is_plain = apart + narrower + lone > 1  # single words need more proof that the rest are titles
+    return has_phrases or (is_plain and _are_names(table) and not options.text)
+
+
+def _is_title(table: list[Row], below: list[Row], options: Options) -> bool:
+    """Whether a row such as "Review" may stand above a wider table, or above other names."""
+    row = table[0]
+    if not below or row.filled > 2 or below[0].cells == row.cells or not below[0].raw[-1]:
         return False
-    is_table = _evenness(below) > 0.9 and (below[2:] or not _is_prose(top, delimiter))
-    if top.width > row.width and (is_table or (_heads_numbers(below) and _evenness(below) > 0.5)):
-        return True
-    named = [] if _is_prose(top, delimiter) and not is_table else _text_columns(top, options)
-    may_head = named and (top.width < row.width or _words(columns[named[0]][1:]) > 2)
-    if may_head and not is_apart and top.cells != row.cells:
-        fix = f"Pass {option('header_line', row.line)} or {option('header_line', top.line)}."
-        raise problem(file, row.line, f"this row or the next may be the header. {fix}")
-    are_names = all(len(tokenize(cell)) < 2 and not _IS_CODE(cell) for cell in top.cells)
-    heads = _heads_numbers(below) or any(_words(cells) > 2 for _, *cells in columns)
-    return is_apart and (are_names and heads or bool(named) and row.filled <= 2)
+    top = below[0]
+    is_numbered = top.cells[0] == "1" and (row.filled > 1 or top.raw[0][0] == '"')  # by R
+    if top.width > row.width and not is_numbered:
+        return _evenness(below) > 0.5 and not _is_prose(top)
+    is_unlike = _is_set_apart(table, 1) and any(_words(c[1:]) > 2 for c in _columns(below))
+    is_unlike |= len(top.cells) < len(row.cells) or _heads_numbers(below)
+    return (is_unlike and _are_names(below)) or (
+        _names_fields(top, options) and not _is_data(below)
+    )
 
 
-def _heads_numbers(rows: list[Row]) -> bool:
+def _are_names(table: list[Row]) -> bool:
+    return all(_words([cell]) <= 2 for cell in table[0].cells) and not _is_data(table)
+
+
+def _is_data(table: list[Row]) -> bool:
+    """Whether the first row has a cell that recurs below it, or a number other than a year."""
+    return not _heads_numbers(table) and any(
+        (top and top in rest) or (_IS_CODE(top) and not re.fullmatch(r"(19|20)\d\d|\D+\d", top))
+        for top, *rest in _columns(table)
+    )
+
+
+def _heads_numbers(table: list[Row]) -> bool:
     """Whether a cell without digits stands above ids, dates or amounts, as only a name would."""
     return any(
         re.fullmatch(r"\D+" if at else r"\D*", top)
         and any(rest)
         and all(map(_IS_CODE, filter(None, rest)))
-        for at, (top, *rest) in enumerate(_columns(rows))
+        for at, (top, *rest) in enumerate(_columns(table))
     )
 
 
 def _columns(rows: list[Row]) -> list[tuple[str, ...]]:
-    return list(zip_longest(*([c[:200].strip() for c in r.cells] for r in rows), fillvalue=""))
-
-
-def _shape(cell: str) -> str:
-    """The same for 9 and 10, but not for a year above the counts of its column."""
-    return re.sub(r"\d{1,3}", "0", cell)
+    """Without repeats of the first row, as joined exports have them."""
+    kept = [rows[0], *(row for row in rows if row.cells[:2] != rows[0].cells[:2])]
+    return list(zip_longest(*([c[:200].strip() for c in r.cells] for r in kept), fillvalue=""))
 
 
 def _words(cells: Sequence[str]) -> float:
-    counts = [1 if _IS_CODE(cell) else len(tokenize(cell)) for cell in cells if cell]
+    counts = [1 if _IS_CODE(cell) else len(tokenize(cell[:200])) for cell in cells if cell]
     return sum(counts) / max(len(counts), 1)
 
 
@@ -153,9 +155,9 @@ def _evenness(rows: list[Row]) -> float:
     return max(map(sizes.count, set(sizes)), default=0) / max(len(rows), 1)
 
 
-def _is_prose(row: Row, delimiter: str) -> bool:
+def _is_prose(row: Row) -> bool:
     """In prose a space follows a comma; between cells it rarely does."""
-    return any(f"{delimiter} " in unquoted for unquoted in row.raw[0].split('"')[::2])
+    return any(re.search("[,;|] ", unquoted) for unquoted in row.raw[0].split('"')[::2])
 
 
 def _is_set_apart(rows: list[Row], at: int) -> bool:
@@ -168,14 +170,14 @@ def _named(options: Options) -> list[str]:
     return [field for field in options.text + options.tag if isinstance(field, str)]
 
 
-def _has_names(row: Row, options: Options) -> bool:
+def _names_fields(row: Row, options: Options) -> bool:
     has_text = bool(_named(options) and options.text) or bool(text_positions(row.cells))
     return has_text and all(positions(field, row.cells) for field in _named(options))
 
 
-def _text_columns(row: Row, options: Options) -> list[int]:
+def _text_column(row: Row, options: Options) -> int:
     named = [i for f in options.text if isinstance(f, str) for i in positions(f, row.cells)]
-    return named or text_positions(row.cells)
+    return (named or text_positions(row.cells) or [0])[0]
 
 
 def _no_header(file: str, rows: list[Row], options: Options) -> ValueError:
