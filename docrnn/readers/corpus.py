@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -100,7 +101,13 @@ class FileCorpus:
         skipped = 0
         for file in self.files:
             try:
-                yield from _checked(file, self.options)
+                warned = False
+                for entry in _read(file, self.options):
+                    entry = entry.titled() if self.options.titled else entry
+                    if entry.text_fields and not warned and (warned := entry.is_empty):
+                        message = "%s, line %d: a row without text is read as an empty document."
+                        logger.warning(message, file.location, entry.line)
+                    yield entry
             except (ValueError, PermissionError, FileNotFoundError) as error:
                 if not file.may_be_skipped:
                     raise
@@ -167,35 +174,22 @@ def read_corpus(
 
 def _record(number: int, entry: Entry, combine: Callable[[list[str]], Any]) -> Record:
     """`combine` makes one value of those that a row has in columns of one name."""
-    fields: dict[str, Any] = {}
-    repeated: dict[str, list[str]] = {}
+    by_name, fields = defaultdict(list), {}
     for name, value in entry.others:
-        if name in fields:
-            repeated.setdefault(name, [fields[name]]).append(value)
-        fields[name] = value
-    for name, values in repeated.items():
-        filled = list(filter(None, values))
-        fields[name] = combine(filled) if filled[1:] else "".join(filled)
+        by_name[name].append(value)
+    for name, values in by_name.items():
+        filled = list(filter(None, values)) or values[:1]
+        fields[name] = combine(filled) if filled[1:] else filled[0]
     plain = json.loads(json.dumps(fields, default=str), parse_constant=lambda _: None)
     text = entry.text if isinstance(entry.text, str) else "\n".join(entry.text)
     return Record(entry.tags[0] if entry.tags else number, text, plain)
 
 
-def _checked(file: File, options: Options) -> Iterator[Entry]:
-    if file.unwanted:
-        raise ValueError(f"{file.location} {file.unwanted}.")
-    warned = False
-    for entry in _read(file, options):
-        entry = entry.titled() if options.titled else entry
-        if entry.text_fields and not warned and (warned := entry.is_empty):
-            message = "%s, line %d: a row without text is read as an empty document."
-            logger.warning(message, file.location, entry.line)
-        yield entry
-
-
 def _read(file: File, options: Options) -> Iterator[Entry]:
     """The format is that of the content if it is binary, or else that of the name."""
     name = file.location
+    if file.unwanted:
+        raise ValueError(f"{name} {file.unwanted}.")
     with unpacked(name) as (stream, inner_name):  # opened once a pass, so that a pipe works too
         for magic, cause in _NOT_TEXT.items():
             if stream.peek().startswith(magic):
@@ -237,8 +231,6 @@ def _guess_format(file: str, first_line: str, options: Options) -> str:
         return "jsonl" if is_json else "csv"
     if is_json or _HEADER_START.fullmatch(first_line):
         kind, format = ("JSON", "jsonl") if is_json else ("a table's header", "csv")
-        fix = (
-            f"{option('format', format)}, or {option('format', 'lines')} if each line is a document"
-        )
-        raise problem(file, 1, f"this looks like {kind}. Pass {fix}.")
+        fix = f"Pass {option('format', format)}, or {option('format', 'lines')} for plain text."
+        raise problem(file, 1, f"this looks like {kind}. {fix}")
     return "lines"

@@ -16,6 +16,7 @@ _CODE_PAGES = [f"cp{page}" for page in (*range(1250, 1258), 850, 874, 932, 949)]
 _CODE_PAGES += ["iso8859-2", "mac-roman", "koi8-r", "koi8-u", "euc-jp", "gb18030", "big5"]
 # Python's codecs of these names lack letters that the WHATWG's have.
 _SUPERSETS = {"gbk": "gb18030", "euc-jp": "euc_jis_2004", "iso-2022-jp": "iso2022_jp_ext"}
+_EDGE = 1.03
 _BLOCK, _SAMPLE = 1 << 16, 1 << 23  # characters
 
 _IS_WIDE = re.compile(rb"\xff\xfe|\xfe\xff|[^\0]{0,4096}+\0").match
@@ -58,7 +59,10 @@ def decode(data: bytes, declared: str | None, encoding: str | None = None) -> st
     """The text of a page or of a part of a message. What is `declared` is often wrong."""
     text, label = _utf8(data), declared or ""
     if (known := webencodings.lookup(label)) and known.name != "replacement":
-        label = "" if "utf" in known.name else _SUPERSETS.get(known.name, known.codec_info.name)
+        label = _SUPERSETS.get(known.name, known.codec_info.name)
+        label = "" if label == "utf-8" or ("utf" in label and b"\0" not in data) else label
+    if label == "iso2022_jp_ext" and b"\x1b(I" not in data:  # only JIS X 0213 has Windows's ①
+        data, label = data.replace(b"\x1b$B", b"\x1b$(Q"), "iso2022_jp_2004"
     named = encoding or (label if is_encoding(label) else None)
     if _IS_WIDE(data):
         named = _detected(data[:4096], _WIDE) or named
@@ -78,8 +82,10 @@ def _code_page(text: str) -> str | None:
 def _detected(data: bytes, among: list[str]) -> str | None:
     import chardet  # slow to load, and UTF-8 never needs it
 
-    found = chardet.detect(data, include_encodings=among, no_match_encoding=None)["encoding"]
-    return found and found.lower()
+    guesses = chardet.detect_all(data, True, include_encodings=among, no_match_encoding=None)
+    # English with one "cliché" fits many code pages almost alike, so the commonest gets an edge.
+    best = max(guesses, key=lambda g: g["confidence"] * _EDGE ** (g["encoding"] == "Windows-1252"))
+    return best["encoding"] and best["encoding"].lower()
 
 
 def _utf8(data: bytes) -> str:

@@ -1,11 +1,11 @@
 """Mail: one saved message, or an mbox file of many."""
 
-import hashlib
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import errors, header, message_from_bytes, utils
+from hashlib import sha256
 from typing import Any
 
 from docrnn.readers.decoding import decode
@@ -35,9 +35,7 @@ def read_mailbox(file: File, stream: io.BufferedReader, encoding: str | None) ->
     for line, data in _messages(file.location, stream):
         if line and not _DELETED.match(data):
             text, about = read_message(f"{file.location}, line {line}", data, encoding)
-            tag = (
-                about.pop("message_id").strip("<>") or hashlib.sha256(data.strip()).hexdigest()[:16]
-            )
+            tag = about.pop("message_id").strip("<>") or sha256(data.strip()).hexdigest()[:16]
             yield Entry.whole(line, text, tag, about | {"mailbox": file.name})
 
 

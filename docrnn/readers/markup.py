@@ -13,12 +13,12 @@ _LINES = (
     "address|article|aside|caption|center|dd|details|div|dt|fieldset|figcaption|footer|form"
     "|header|legend|li|main|nav|option|section|summary|tr"
 )
-_UNSEEN = "datalist|iframe|noscript|rp|rt|script|style|svg|template|title|xml"
+_UNSEEN = "audio|canvas|datalist|iframe|noscript|rp|rt|script|style|svg|template|title|video|xml"
 _OTHERS = (
-    "a|abbr|area|audio|b|base|bdi|bdo|big|body|br|button|cite|code|col|colgroup|del|dfn|em|font|head"
+    "a|abbr|area|b|base|bdi|bdo|big|body|br|button|cite|code|col|colgroup|del|dfn|em|font|head"
     "|html|i|img|input|ins|kbd|label|link|map|mark|meta|nobr|path|picture|q|s|samp|select"
     "|small|source|span|strike|strong|sub|sup|tbody|td|textarea|tfoot|th|thead|time|tt|u|var"
-    "|dialog|ruby|video|wbr"
+    "|dialog|ruby|wbr"
 )
 _ELEMENT = f"(?:{_PARAGRAPHS}|{_LINES}|{_UNSEEN}|{_OTHERS})"
 _TAG = re.compile(rf"<(/?)({_ELEMENT})(?:[\s/][^<>]*)?>", re.IGNORECASE)
@@ -36,7 +36,9 @@ _SPACES = re.compile(r"[ \t\r\n\f\xa0]+")
 _CHARSET = re.compile(
     rb"""(?i)<(?:meta|\?xml)[^<>]{0,200}(?:charset|encoding)\s*=["'\s]*([\w:.-]+)"""
 )
-_HIDING = re.compile(r"(?<![\w-])(display:none|visibility:hidden)")
+_HIDING = re.compile(
+    r"(?<![\w-])(display:none|visibility:(hidden|collapse)|max-height:0(px)?;.{0,80}overflow:hidden)"
+)
 _EMPTY = ("embed", "source", "track")  # never closed, though lxml waits for their end
 _DEEPEST = 1000
 _DEEPEST_QUOTE = 5
@@ -166,7 +168,8 @@ class _Page:
             return True
         names = {f".{name}" for name in attributes.get("class", "").split()}
         names.add(f"#{attributes.get('id')}")
-        by_sheet = names & self._hidden and not names & self._shown and "display:" not in css
+        hidden = (names | {tag + name for name in names}) & self._hidden
+        by_sheet = hidden and not names & self._shown and "display:" not in css
         is_marked = attributes.get("hidden", "until-found") != "until-found"
         return tag not in _EMPTY and bool(is_marked or _HIDING.search(css) or by_sheet)
 

@@ -17,6 +17,9 @@ _PDFIUM = threading.Lock()  # PDFium serves one thread at a time, even for diffe
 _STREAM = re.compile(rb">>\s{0,9}stream\r?\n?")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _BROKEN_WORD = re.compile(r"(?<!\w)(\w*+)\x02(?=(\w*))")  # \x02 is a hyphen at a line's end
+_IS_COMPOUND = re.compile(
+    r"(non|self|third|well)-.*|.*-(based|free|friendly|known|level|related|specific|term)"
+).fullmatch
 
 
 def read_pdf(file: str, data: bytes) -> tuple[str, str]:
@@ -39,11 +42,9 @@ def read_pdf(file: str, data: bytes) -> tuple[str, str]:
                     pages.append(_text(page.get_textpage(), pdfium.raw.FPDFText_GetUnicode))
                 check_size(file, size := size + len(pages[-1]))
     except pdfium.PdfiumError as error:
-        locked = "password" in str(error).lower()
-        cause = (
-            "locked with a password. Save a copy without one" if locked else "damaged, or no PDF"
-        )
-        raise ValueError(f"{file} is {cause}.") from None
+        if "password" in str(error).lower():
+            raise ValueError(f"{file} is locked with a password. Save it without one.") from None
+        raise ValueError(f"{file} is damaged, or no PDF.") from None
     if len(pages) / 2 <= (blank := sum(not page.strip() for page in pages)) < len(pages):
         logger.warning("%s: %d of %d pages hold no text. Are they scans?", file, blank, len(pages))
     return _rejoined("\f".join(pages)), title
@@ -69,7 +70,8 @@ def _rejoined(text: str) -> str:
         start, end = broken.groups()
         is_word = (start + end).isalpha() and min(len(start), len(end)) > 1
         is_word = is_word and start[-1].isupper() == end[0].isupper()
-        is_pair = f"{start}-{end}".lower() in words or {start.lower(), end.lower()} <= words
+        pair = f"{start}-{end}".lower()
+        is_pair = pair in words or _IS_COMPOUND(pair) or set(pair.split("-")) <= words
         return start if (start + end).lower() in words or (is_word and not is_pair) else start + "-"
 
     return _BROKEN_WORD.sub(rejoin, text)

@@ -21,6 +21,7 @@ Source = str | os.PathLike[str]
 _FORMAT_OF_EXTENSION = {f".{format}": format for format in FORMATS[2:]}
 _FORMAT_OF_EXTENSION |= {".tab": "tsv", ".ndjson": "jsonl", ".xlsm": "xlsx", ".pq": "parquet"}
 _FORMAT_OF_EXTENSION |= {".htm": "html", ".xhtml": "html", ".mbx": "mbox", ".docm": "docx"}
+_SKIPPABLE = ("files", "mbox", *DOCUMENT_FORMATS)
 _PAGE_PARTS = {".css", ".js", ".mjs", ".map", ".svg", ".download"}  # saved beside a web page
 _PARQUET_EXTRA = re.compile(r"(^|/)_(?!delta_log/)[^/=]*(/|$)(?<!\.parquet)")
 _SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "_success"}
@@ -39,9 +40,7 @@ class File(NamedTuple):
 
     @property
     def may_be_skipped(self) -> bool:
-        return bool(self.unwanted) or (
-            self.among_others and (self.is_whole or self.format == "mbox")
-        )
+        return bool(self.unwanted) or (self.among_others and self.format in _SKIPPABLE)
 
     @property
     def is_whole(self) -> bool:

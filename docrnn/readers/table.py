@@ -61,9 +61,9 @@ def _entries(
     header, needed, width = [*map(loose, names)], max(texts + tags) + 1, len(names)
     longest = len(names[texts[0]]) + 4 if width > 1 else 0  # spares most rows a comparison
     rows = (row for row in rows if row.width or (width == 1 and '"' in row.raw[0]))
-    for row, following in pairwise(chain(rows, [None])):
+    for row, following in pairwise(chain(rows, [end := Row(0, [], [])])):
         line, cells, _ = row
-        if following is None and width > 1 and _is_totals(row):
+        if following is end and width > 1 and _is_totals(row):
             logger.warning("%s, line %d: a row of totals is left out.", file, line)
             break
         if width > 2 and cells[0] == names[0] != "" and _is_another_header(cells, names):

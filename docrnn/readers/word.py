@@ -15,7 +15,7 @@ from docrnn.readers.mail import read_message
 from docrnn.readers.markup import read_saved_page
 from docrnn.readers.options import check_size
 
-_MARGINS = ("footnotes", "endnotes", "header", "footer")
+_PARTS = ("document", "footnotes", "endnotes", "header", "footer")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # A text box's second copy, what tracked changes took away, reading aids, and tab stops.
 _UNSEEN = ("{*}Fallback", "{*}del", "{*}moveFrom", "{*}rt", "{*}tabs", "{*}rPrChange")
@@ -26,20 +26,19 @@ def read_word(file: str, data: bytes) -> tuple[str, str]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_size(file, sum(member.file_size for member in archive.infolist()))
-        main = next(path for kind, path in _links(archive, "").values() if kind == "officeDocument")
-        links = _links(archive, main)
         styles = _xml(archive, "word/styles.xml").iter("{*}style")
         hidden = {_value(style, "styleId") for style in styles if _is_hidden(style, set())}
-        parts = [main, *(path for kind, path in links.values() if kind in _MARGINS)]
+        names = sorted(archive.namelist())
+        parts = [n for kind in _PARTS for n in names if re.fullmatch(rf"word/{kind}\d*\.xml", n)]
         found = (p for part in parts for p in _paragraphs(file, archive, part, hidden))
         return "\n\n".join(found), _xml(archive, "docProps/core.xml").findtext("{*}title") or ""
-    except (zipfile.BadZipFile, SyntaxError, KeyError, StopIteration, RuntimeError):
+    except (zipfile.BadZipFile, SyntaxError, KeyError, RuntimeError):
         cause = "is damaged, locked with a password, or in the old .doc format"
         raise ValueError(f"{file} {cause}. Save it again as .docx, without a password.") from None
 
 
 def _paragraphs(file: str, archive: zipfile.ZipFile, part: str, hidden: set[str]) -> Iterator[str]:
-    root, links, paragraphs = _xml(archive, part), _links(archive, part), dict[Any, list[str]]()
+    root, paragraphs = _xml(archive, part), dict[Any, list[str]]()
     for unseen in list(root.iter(*_UNSEEN)):
         unseen.clear()
     for element in list(root.iter("{*}r", "{*}sdt")):
@@ -48,7 +47,8 @@ def _paragraphs(file: str, archive: zipfile.ZipFile, part: str, hidden: set[str]
     for leaf in root.iter("{*}t", "{*}altChunk", *(f"{{*}}{name}" for name in _CHARACTERS)):
         text = _CHARACTERS.get(name := leaf.tag.rpartition("}")[2], leaf.text or "")
         if name == "altChunk":
-            text = _embedded(file, path := links[_value(leaf, "id")][1], archive.read(path))
+            path = _linked(archive, part, _value(leaf, "id"))
+            text = _embedded(file, path, archive.read(path))
         paragraphs.setdefault(next(leaf.iterancestors("{*}p"), leaf), []).append(text)
     return filter(None, ("".join(texts).strip() for texts in paragraphs.values()))
 
@@ -67,9 +67,7 @@ def _embedded(file: str, path: str, data: bytes) -> str:
 def _is_hidden(element: Any, styles: set[str]) -> bool:
     if (own := element.find("{*}rPr/{*}vanish")) is not None:
         return _is_on(own)
-    named = (
-        [element.find("{*}rPr/{*}rStyle"), element.find("../{*}pPr/{*}pStyle")] if styles else []
-    )
+    named = map(element.find, ("{*}rPr/{*}rStyle", "../{*}pPr/{*}pStyle") if styles else ())
     return any(style is not None and _value(style, "val") in styles for style in named)
 
 
@@ -82,17 +80,10 @@ def _value(element: Any, name: str) -> str:
     return next((value for key, value in element.items() if key.endswith(f"}}{name}")), "")
 
 
-def _links(archive: zipfile.ZipFile, part: str) -> dict[str, tuple[str, str]]:
-    """The kind and the path of each part that this one names, by id."""
-    folder, name = posixpath.split(part)
-    links = _xml(archive, posixpath.join(folder, "_rels", f"{name}.rels")).iter("{*}Relationship")
-    return {
-        link.get("Id"): (
-            posixpath.basename(link.get("Type", "")),
-            posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/"),
-        )
-        for link in links
-    }
+def _linked(archive: zipfile.ZipFile, part: str, id: str) -> str:
+    links = _xml(archive, part.replace("/", "/_rels/") + ".rels").iter("{*}Relationship")
+    target = next(link.get("Target", "") for link in links if link.get("Id") == id)
+    return str(posixpath.normpath(posixpath.join("word", target))).lstrip("/")
 
 
 def _xml(archive: zipfile.ZipFile, part: str) -> Any:

@@ -1,9 +1,7 @@
 """Turn a workbook's sheet into CSV, so that it follows the same rules."""
 
-import io
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, time
@@ -17,7 +15,6 @@ from docrnn.readers.table import read_table
 
 # A number format that pads with zeros, such as 00000, 000-0000 or "T-"0000.
 _PADDED = re.compile(r'(?:0|"[^"0]*"|\\[^0]|[-() ])+')
-_STRICT = re.compile(rb"purl\.oclc\.org/ooxml/(\w+)/")
 _EMPTY_COLUMNS_KEPT = 256  # a formatted cell at the sheet's far edge must not widen every row
 
 
@@ -29,22 +26,12 @@ def read_workbook(file: str, stream: IO[bytes], options: Options) -> Iterator[En
         raise missing_extra("Reading Excel", "excel") from error
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and the like
-            sheets = load_workbook(_ordinary(stream), read_only=True, data_only=True).worksheets
+            sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
+        if not sheets:
+            raise ValueError(f'{file} is "Strict Open XML". Save it as an ordinary workbook.')
         yield from _chosen_sheet(file, sheets, options)
     except (SyntaxError, KeyError) as error:  # in its XML; a part that is missing
         raise ValueError(f"{file} is damaged or cut short ({error}).") from None
-
-
-def _ordinary(stream: IO[bytes]) -> IO[bytes]:
-    """openpyxl finds no sheet in a Strict workbook, which differs only in its namespaces."""
-    strict = zipfile.ZipFile(stream)
-    if not _STRICT.search(strict.read("xl/workbook.xml")):
-        return stream
-    with zipfile.ZipFile(copy := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as ordinary:
-        for name in strict.namelist():
-            part = _STRICT.sub(rb"schemas.openxmlformats.org/\1/2006/", strict.read(name))
-            ordinary.writestr(name, part)
-    return copy
 
 
 def _chosen_sheet(file: str, sheets: list[Any], options: Options) -> Iterator[Entry]:

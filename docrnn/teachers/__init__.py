@@ -1,4 +1,4 @@
-"""Sentence-embedding models that teach a DocRNN while it trains."""
+"""Sentence-embedding models and word vectors, which teach a DocRNN while it trains."""
 
 from docrnn.teachers.teacher import Teacher, is_teacher, load_teacher
 

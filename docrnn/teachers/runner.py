@@ -56,10 +56,8 @@ def _check_export(graph: Path, saved: Path) -> None:
     largest = defaultdict(set)
     with safe_open(saved, "numpy") as file:
         for key in list(file.keys()):
-            if (
-                file.get_slice(key).get_dtype() == "F32"
-                and (array := file.get_tensor(key)).ndim == 2
-            ):
+            if file.get_slice(key).get_dtype() == "F32":  # NumPy has no bfloat16
+                array = file.get_tensor(key)
                 largest[array.size].add(array.max())
     for array in map(onnx.numpy_helper.to_array, onnx.load(graph).graph.initializer):
         rivals = largest[array.size] if array.ndim == 2 and array.dtype == np.float32 else None

@@ -3,7 +3,6 @@
 gensim's reader must be told the format, and fails on GloVe's tokens that hold spaces.
 """
 
-import codecs
 import io
 import itertools
 import os
@@ -12,7 +11,7 @@ import shutil
 import struct
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -28,8 +27,10 @@ _FASTTEXT_MAGIC = b"\xba\x16\x4f\x2f"
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _WIDEST = 1 << 16
 
+Rows = Iterator[tuple[str, np.ndarray]]
 
-def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.ndarray]]:
+
+def read_word_vectors(path: str | os.PathLike[str]) -> Rows:
     """Yield (word, vector) from a file, packed or not, with or without a header line."""
     name = os.fspath(path)
     with unpacked(name) as (file, _):
@@ -41,94 +42,67 @@ def read_word_vectors(path: str | os.PathLike[str]) -> Iterator[tuple[str, np.nd
         if head.startswith(b"\x80"):
             raise ValueError(f"{name} is a pickle. If you trust it, pass KeyedVectors.load(path).")
         if head.startswith(_FASTTEXT_MAGIC):
-            yield from _fasttext_rows(name, file)
+            rows = _fasttext_rows(name, file)
         elif header and sample and (_CONTROL.search(sample) or not _TEXT_ROW.match(sample + b"\n")):
-            file.readline()
-            yield from _binary_rows(name, file, int(header[1]), int(header[2]))
+            rows = itertools.islice(_binary_rows(name, file, int(header[2])), int(header[1]))
         else:
-            wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            with io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace") as lines:
-                yield from _text_rows(name, lines)
+            wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
+            text = io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace")
+            rows = _text_rows(name, text)
+        count = 0
+        for count, row in enumerate(rows, 1):  # noqa: B007
+            yield row
+    if count < (int(header[1]) if header else 1):
+        raise ValueError(f"{name} is empty or cut short: it ends after {count} word vectors.")
 
 
-def _fasttext_rows(name: str, file: io.BufferedReader) -> Iterator[tuple[str, np.ndarray]]:
+def _fasttext_rows(name: str, file: io.BufferedReader) -> Rows:
     from gensim.models.fasttext import load_facebook_vectors
 
-    with ExitStack() as stack:
-        # gensim reads its matrices past any unpacking, and judges the packing by the name.
-        path = name
-        if not _is_plain_fasttext(name):
-            copy = stack.enter_context(tempfile.NamedTemporaryFile())
+    # gensim reads its matrices past any unpacking, and judges the packing by the name.
+    is_local = isinstance(getattr(file.raw, "raw", None), io.FileIO) and os.path.isfile(name)
+    with tempfile.NamedTemporaryFile() as copy:
+        if not (is_plain := is_local and not is_compressed(name.lower())):
             shutil.copyfileobj(file, copy)
             copy.flush()
-            path = copy.name
         try:
-            table = load_facebook_vectors(path)
-        except NotImplementedError:
-            fix = "Pass the .vec file that fastText wrote beside it."
-            raise ValueError(f"{name} is a supervised fastText model. {fix}") from None
-        except (AssertionError, ValueError, struct.error) as error:
-            cause = "is a fastText model that is quantised, damaged or cut short"
+            table = load_facebook_vectors(name if is_plain else copy.name)
+        except (NotImplementedError, AssertionError, ValueError, struct.error) as error:
+            cause = "is a fastText model that is supervised, quantised, damaged or cut short"
             raise ValueError(f"{name} {cause} ({error}). Try its .vec file.") from None
     return zip(table.index_to_key, table.vectors, strict=True)
 
 
-def _is_plain_fasttext(name: str) -> bool:
-    if is_compressed(name.lower()) or not os.path.isfile(name):
-        return False
-    with open(name, "rb") as file:
-        return file.read(4) == _FASTTEXT_MAGIC
-
-
-def _text_rows(name: str, lines: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
-    rows = ((n, line.replace("\t", " ").strip(" \n")) for n, line in enumerate(lines, 1))
-    filled = ((number, line) for number, line in rows if line)
-    start = list(itertools.islice(filled, 2))
-    if not start:
-        raise ValueError(f"{name} is empty. Expected word vectors in GloVe's or word2vec's format.")
-    header = _HEADER.fullmatch(start[0][1].encode())
-    promised = count = 0
-    if header and (header[2] != b"1" or int(header[1]) > 0):
-        promised, size = int(header[1]), int(header[2])
-        del start[0]
-    else:
-        size = sum(1 for _ in itertools.takewhile(_NUMBER.fullmatch, _fields(start[0][1])[:0:-1]))
-    for count, (number, line) in enumerate(itertools.chain(start, filled), 1):  # noqa: B007
-        fields = _fields(line)
-        try:
+def _text_rows(name: str, lines: Iterable[str]) -> Rows:
+    size = 0
+    for number, line in enumerate(lines, 1):
+        # `split()` would also cut at a no-break space.
+        if not (fields := list(filter(None, line.replace("\t", " ").rstrip("\n").split(" ")))):
+            continue
+        if not size and (header := _HEADER.fullmatch(line.encode())):
+            size = int(header[2])
+            continue
+        size = size or len(list(itertools.takewhile(_NUMBER.fullmatch, fields[:0:-1])))
+        word, vector = fields[:-size], None
+        with suppress(ValueError):
             vector = np.array(fields[-size:], np.float32)
-        except ValueError:
-            vector = None
-        word = fields[:-size]
         # A word may hold spaces, but then it does not end in a decimal: that is a longer vector.
         too_long = len(word) > 1 and "." in word[-1] and _NUMBER.fullmatch(word[-1])
-        if vector is None or not size or not word or too_long:
+        if vector is None or not word or too_long:
             cause = f"expected a word and then {size or 'its'} numbers, as in GloVe's format"
             raise problem(name, number, f"{cause}. Is the file whole, and of that kind?")
         yield " ".join(word), vector
-    if count < promised:
-        raise _ends_early(name, count, promised)
 
 
-def _fields(line: str) -> list[str]:
-    return list(filter(None, line.split(" ")))  # split() would also cut at a no-break space
-
-
-def _binary_rows(
-    name: str, file: IO[bytes], count: int, size: int
-) -> Iterator[tuple[str, np.ndarray]]:
+def _binary_rows(name: str, file: IO[bytes], size: int) -> Rows:
     if not 0 < size <= _WIDEST:
         raise ValueError(f"{name} claims vectors of {size} numbers. Is it a word2vec file?")
-    buffer, start = b"", 0
-    for number in range(count):
-        while (space := buffer.find(b" ", start)) < 0 or len(buffer) < space + 1 + 4 * size:
-            if not (more := file.read(1 << 20)):
-                raise _ends_early(name, number, count)
-            buffer, start = buffer[start:] + more, 0
-        word = buffer[start:space].lstrip(b"\n").decode(errors="replace")
-        yield word, np.frombuffer(buffer, "<f4", size, space + 1).copy()
-        start = space + 1 + 4 * size
-
-
-def _ends_early(name: str, found: int, promised: int) -> ValueError:
-    return ValueError(f"{name} ends after {found} of its {promised} vectors. Download it again.")
+    file.readline()
+    rest = b""
+    while more := file.read(1 << 20):
+        buffer, start = rest + more, 0
+        while 0 <= (space := buffer.find(b" ", start)) < len(buffer) - 4 * size:
+            word = buffer[start:space].lstrip(b"\n").decode(errors="replace")
+            yield word, np.frombuffer(buffer, "<f4", size, space + 1).copy()
+            start = space + 1 + 4 * size
+        rest = buffer[start:]

@@ -46,7 +46,7 @@ def opened(pretrained: Any, workers: int) -> Source | None:
     if is_teacher(pretrained):
         return load_teacher(pretrained, workers)
     if isinstance(pretrained, str | os.PathLike):
-        from docrnn.readers.word_vectors import read_word_vectors
+        from docrnn.teachers.word_vectors import read_word_vectors
 
         if "://" not in (name := os.fspath(pretrained)) and not os.path.exists(
             os.path.expanduser(name)

@@ -113,11 +113,12 @@ def test_a_pdf_has_a_form_feed_between_pages(only, name, pack):
     [
         (pdf("A COVID-\n19 e-\nmail on main-\ntenance"), "A COVID-19 e-mail on maintenance"),
         (pdf("A self-\nservice desk is self-service"), "A self-service desk is self-service"),
+        (pdf("A well-\nknown long-\nterm fault"), "A well-known long-term fault"),
         (pdf("Damage", field=b"It leaks"), "Damage\nIt leaks"),
         (pdf("abc", letters={"a": "م", "b": "لا", "c": "س"}), "سلام"),
         (pdf("Pump" + "x" * 1100, letters={"x": "\x03"}), "Pump"),
     ],
-    ids=["hyphens", "a pair seen elsewhere", "form", "ligature", "control characters"],
+    ids=["hyphens", "a pair seen elsewhere", "compounds", "form", "ligature", "control characters"],
 )
 def test_a_pdf_reads_as_it_shows(only, content, text):
     assert only("a.pdf", content)[0] == text
@@ -266,6 +267,8 @@ BODIES = {
     "flowed": ("text/plain; format=flowed", b"> a \n> b\nc \nd\n-- \ne", "> a b\nc d\n-- \ne"),
     "delsp": ("text/plain; format=flowed; delsp=yes", b"reim \nbursed", "reimbursed"),
     "RFC 2231": ("text/plain; charset*=us-ascii'en'utf-8", "café".encode(), "café"),
+    "①": ("text/plain; charset=iso-2022-jp", b"\x1b$B-!@A5a\x1b(B", "①請求"),
+    "UTF-16": ("text/plain; charset=utf-16be", "Привет ".encode("utf-16-be"), "Привет"),
     "no charset": ("text/plain", b"R\xfcckerstattung", "Rückerstattung"),
 }
 CHARSETS = [

@@ -189,7 +189,7 @@ def test_a_formatted_cell_at_the_far_edge_does_not_widen_the_table(tmp_path):
     assert len(entry.names) <= 256
 
 
-def test_a_strict_workbook_is_read_and_a_damaged_one_is_named(records):
+def test_a_strict_or_damaged_workbook_is_named(records):
     def strict(name, part):
         part = part.replace(
             b"schemas.openxmlformats.org/spreadsheetml/2006", b"purl.oclc.org/ooxml/spreadsheetml"
@@ -201,7 +201,8 @@ def test_a_strict_workbook_is_read_and_a_damaged_one_is_named(records):
     def cut(name, part):
         return part[:-60] if "sheet1" in name else part
 
-    assert records(workbook(["text"], ["a"], edit=strict), "a.xlsx")[0].text == "a"
+    with pytest.raises(ValueError, match="a.xlsx .*Strict"):
+        records(workbook(["text"], ["a"], edit=strict), "a.xlsx")
     with pytest.raises(ValueError, match="a.xlsx .*damaged"):
         records(workbook(["text"], ["a"], edit=cut), "a.xlsx")
 

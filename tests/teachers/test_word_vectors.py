@@ -8,7 +8,7 @@ import pytest
 from gensim.models import FastText
 from gensim.models.fasttext import save_facebook_model
 
-from docrnn.readers.word_vectors import read_word_vectors
+from docrnn.teachers.word_vectors import read_word_vectors
 
 
 def test_a_zip_of_one_glove_file(tmp_path):

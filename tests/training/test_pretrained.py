@@ -5,7 +5,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from docrnn import DocRNN, TaggedDocument
-from docrnn.readers.word_vectors import read_word_vectors
+from docrnn.teachers.word_vectors import read_word_vectors
 
 GLOVE = "cat 0.5 -1 2e-1\nat the café 1 2 3\n7 4 5 6\n"
 EXPECTED = {"cat": [0.5, -1, 0.2], "at the café": [1, 2, 3], "7": [4, 5, 6]}
