@@ -7,8 +7,8 @@ import numpy as np
 from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
 from docrnn.readers.packing import unpacked
-from docrnn.readers.remembering import options_of
 from docrnn.text.checking import Splitter, Tag
+from docrnn.text.remembering import options_of
 from docrnn.utils.files import MODEL_MAGIC, Location, is_compressed, local_path
 from docrnn.utils.matrices import lengths
 

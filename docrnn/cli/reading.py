@@ -7,8 +7,8 @@ from typing import Any
 from docrnn.cli.stderr import say
 from docrnn.readers import FileCorpus, read_corpus
 from docrnn.readers.fields import Entry, usual_subject
-from docrnn.readers.remembering import FIELDS, LAYOUT, fields_of, read_alike, with_options
 from docrnn.readers.sources import find_files
+from docrnn.text.remembering import FIELDS, LAYOUT, fields_of, read_alike, with_options
 from docrnn.tokenizer import tokenize
 
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.markup import readable
-from docrnn.readers.remembering import read_alike
 from docrnn.search import documents
 from docrnn.search.documents import Document, Hit
 from docrnn.search.fields import columns
@@ -15,6 +14,7 @@ from docrnn.search.fields.filters import Where
 from docrnn.search.index import Index
 from docrnn.search.indexing.importing import reading_of
 from docrnn.search.sweeping import Pair
+from docrnn.text.remembering import read_alike
 from docrnn.themes import saved
 from docrnn.writers.tables import Annotated, annotate
 

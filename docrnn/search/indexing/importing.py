@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, Self
 from docrnn.readers import FileCorpus
 from docrnn.readers.fields import as_tags, positions, usual_id
 from docrnn.readers.options import Field
-from docrnn.readers.remembering import options_of, read_alike, with_options
 from docrnn.search import documents
 from docrnn.search.documents import Document, Id
 from docrnn.search.fields import columns
@@ -22,6 +21,7 @@ from docrnn.search.indexing.ids import spellings
 from docrnn.search.storage import settings
 from docrnn.search.storage.database import Change
 from docrnn.search.storage.embedding import Tokenizer
+from docrnn.text.remembering import options_of, read_alike, with_options
 from docrnn.tokenizer import tokenize
 from docrnn.utils.progress import notices
 from docrnn.utils.replay import Replay

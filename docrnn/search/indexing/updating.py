@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.fields import loose, positions, usual_id
-from docrnn.readers.remembering import options_of, read_alike, with_options
 from docrnn.search import documents
 from docrnn.search.documents import Document, Id
 from docrnn.search.fields import columns
@@ -20,6 +19,7 @@ from docrnn.search.indexing import ids, writing
 from docrnn.search.indexing.drift import Drift
 from docrnn.search.indexing.importing import Reading, Rows, Types
 from docrnn.search.storage.store import Store
+from docrnn.text.remembering import options_of, read_alike, with_options
 from docrnn.utils.replay import Replay
 from docrnn.utils.sql import storable
 
