@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from docrnn.search import Index as Index
     from docrnn.tokenizer import Tokens as Tokens
     from docrnn.tokenizer import tokenize as tokenize
-    from docrnn.vectors.table import Vectors as Vectors
+    from docrnn.vectors.keyed_vectors import Vectors as Vectors
     from docrnn.writers.vector_files import write_vectors as write_vectors
 
 __version__ = "0.4.0"
@@ -41,7 +41,7 @@ _HOMES = {
     "TaggedLineDocument": "gensim.models.doc2vec",
     "Tokens": "docrnn.tokenizer",
     "Trend": "docrnn.analysis",
-    "Vectors": "docrnn.vectors.table",
+    "Vectors": "docrnn.vectors.keyed_vectors",
     "plot": "docrnn.plotting",
     "read_corpus": "docrnn.readers",
     "tokenize": "docrnn.tokenizer",

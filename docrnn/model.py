@@ -32,7 +32,7 @@ from docrnn.vectors.vector_file import checked_path
 
 if TYPE_CHECKING:
     from docrnn.training.trainer import Trainer
-    from docrnn.vectors.table import Vectors
+    from docrnn.vectors.keyed_vectors import Vectors
 
 _COUNTERS = ("corpus_count", "corpus_total_words", "train_count", "total_train_time")
 _SAVED = (

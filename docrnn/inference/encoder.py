@@ -11,8 +11,8 @@ from docrnn.errors import warn_of_empty, warn_of_unfamiliar
 from docrnn.inference.combining import read_out
 from docrnn.inference.joint import JointEncoder
 from docrnn.inference.order import Reader
+from docrnn.inference.pooling import Pooler
 from docrnn.inference.splitting import splitter_of, warning_for
-from docrnn.inference.topic import Pooler
 from docrnn.state import State
 from docrnn.text.checking import Splitter, words_of
 from docrnn.text.lookup import Packed, joined, parted

@@ -7,7 +7,7 @@ import numpy as np
 
 from docrnn.inference.combining import whitened
 from docrnn.inference.encoder import infer_one
-from docrnn.inference.topic import Pooler, spelling_share
+from docrnn.inference.pooling import Pooler, spelling_share
 from docrnn.state import State
 from docrnn.text.vocabulary import SLICE_TOKENS
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from docrnn.inference.combining import pull
-from docrnn.inference.topic import Reading
+from docrnn.inference.pooling import Reading
 from docrnn.network.joint import Recurrence
 from docrnn.state import State
 from docrnn.text import segments

@@ -9,7 +9,7 @@ import itertools
 import numpy as np
 from scipy.sparse import coo_array
 
-from docrnn.inference.topic import Reading
+from docrnn.inference.pooling import Reading
 from docrnn.network.language_model import START, symbol_table
 from docrnn.state import State
 from docrnn.text.vocabulary import LongText, Text
@@ -41,7 +41,8 @@ class Reader:
             h = self._L[inputs]
             for step, now in enumerate(h):
                 np.tanh(now + h[step - 1].dot(self._H) if step else now, now)
-            total += self._passed(h[counted]).sum(0)
+            # Row by row, or BLAS would wake its threads: milliseconds, on a busy machine.
+            total += self._passed(h[counted][:, None]).sum(0)
         else:
             inputs[~inside] = _PADDING
             alike = np.lexsort(inputs[:_SORTED_STEPS][::-1])
@@ -67,7 +68,7 @@ class Reader:
         return h, rows
 
     def _passed(self, h: np.ndarray) -> np.ndarray:
-        passed = h.dot(self._regions)
+        passed = h @ self._regions
         passed -= self._cuts
         return np.maximum(passed, 0, out=passed)
 

@@ -16,7 +16,7 @@ from docrnn.text.tags import Shared, in_row_order, new_tags
 from docrnn.utils.files import Folder
 from docrnn.utils.matrices import Rows, lengths, row_blocks, unit
 from docrnn.utils.scratch import ScratchArray
-from docrnn.vectors.table import Vectors
+from docrnn.vectors.keyed_vectors import Vectors
 from docrnn.vectors.vector_file import VectorFile
 
 _BLOCK_NUMBERS = 1 << 20

@@ -20,7 +20,7 @@ from docrnn.utils.threads import Guard
 from docrnn.vectors.word_table import Edits, edits_of, show
 
 if TYPE_CHECKING:
-    from docrnn.vectors.table import Vectors
+    from docrnn.vectors.keyed_vectors import Vectors
 
 
 class Contents(NamedTuple):
@@ -225,7 +225,7 @@ class Holdings:
             return self._dv
 
     def _table(self) -> "Vectors":
-        from docrnn.vectors.table import Vectors
+        from docrnn.vectors.keyed_vectors import Vectors
 
         table = Vectors(self._size)
         table._guard = self._guard

@@ -7,7 +7,7 @@ import numpy as np
 from docrnn.state import State
 
 if TYPE_CHECKING:
-    from docrnn.vectors.table import Vectors
+    from docrnn.vectors.keyed_vectors import Vectors
 
 
 class Edits(NamedTuple):

@@ -11,7 +11,7 @@ from docrnn.state import State
 from docrnn.text.lookup import Packed
 from docrnn.text.vocabulary import SLICE_TOKENS, UNKNOWN, Text
 
-_ROWS_AT_ONCE = 256  # so that their copy stays in the processor's cache
+_ROWS_AT_ONCE = 64  # so that their copy stays in the processor's cache
 _SPELLED_WORDS = 20  # spelling fades out between this many distinct known words and twice as many
 _UNFAMILIAR = 3  # times as much weight in unknown words as in known ones
 

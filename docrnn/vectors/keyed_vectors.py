@@ -11,7 +11,7 @@ from gensim.models import KeyedVectors
 
 from docrnn.text.checking import as_tag
 from docrnn.utils.threads import Guard
-from docrnn.vectors.queries import Snapshot, safe_norms
+from docrnn.vectors.snapshot import Snapshot, safe_norms
 from docrnn.vectors.vector_file import VectorFile
 
 _GROWTH = 1.25
