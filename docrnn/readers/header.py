@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 from statistics import median_low
 
 from docrnn.readers.delimited import NO_DELIMITER, Row
-from docrnn.readers.fields import locate, positions, text_positions
+from docrnn.readers.fields import locate, positions, text_positions, usual_id
 from docrnn.readers.options import Options, option, problem
 from docrnn.tokenizer import tokenize
 
@@ -38,7 +38,8 @@ def find_header(file: str, splits: Splits, options: Options) -> tuple[str, list[
     delimiter, table = max(found, key=lambda pair: rank(pair[1]))
     if _is_set_apart(table, 1) and (delimiter, table[1:]) in found and table[2:]:
         table = table[1:] if rank(table[1:]) == rank(table) else table
-    under = ([row for row in rows if row.line > table[0].line] for rows in splits.values())
+    others = splits.values() if len(table[0].cells) == 1 else [table]
+    under = ([row for row in rows if row.line > table[0].line] for rows in others)
     if not stated and _is_title(table, below := max(under, key=_evenness), options):
         raise _no_header(file, below, options)
     return delimiter, table
@@ -69,12 +70,12 @@ def has_row_names(file: str, table: list[Row], options: Options) -> bool:
     numbered = "\t" in rows[0].raw[0] and all(map(str.isdecimal, columns[0]))
     if len(set(columns[0])) < len(rows) or not (quoted or numbered):
         return False
-    if any(columns[-1]) or all(row.raw[-1].rstrip().endswith('""') for row in rows):
+    if any(columns[-1]) or all(row.raw[-1].rstrip("\r\n").endswith('""') for row in rows):
         return True
     at = _text_column(header, options)
     plain, shifted = (any(c[1:] and not _IS_CODE(c) for c in columns[i]) for i in (at, at + 1))
-    if plain != shifted:  # the text is where the words are
-        return shifted
+    if plain != shifted or (usual_id(header.cells[:1]) and _words(columns[1]) >= 2):
+        return shifted and not plain  # the text is where the words are, and an id is not
     cause = "each row either starts with a name, as R writes them, or ends in a spare delimiter"
     raise problem(file, rows[0].line, f"{cause}. Add that delimiter to the header's start or end.")
 
@@ -86,7 +87,8 @@ def _may_be_header(rows: list[Row], at: int, options: Options) -> bool:
         return False  # such signs in a name mean that the delimiter is the wrong one
     narrower = all(title.width < row.width or title.filled < row.filled for title in above)
     lone = at <= 3 and all(t.filled == 1 and t.cells[t.width - 1][-1] not in ".?!" for t in above)
-    if not ((apart := _is_set_apart(rows, at)) or narrower or lone):
+    apart = bool(table[1:]) and _is_set_apart(rows, at)
+    if not (apart or narrower or lone) or any(title.cells == row.cells for title in above):
         return False
     if _is_prose(row) and not _heads_numbers(table):  # perhaps a word between commas
         return _are_names(table) and (apart or not above)
@@ -109,11 +111,12 @@ def _is_title(table: list[Row], below: list[Row], options: Options) -> bool:
     is_numbered = top.cells[0] == "1" and (row.filled > 1 or top.raw[0][0] == '"')  # by R
     if top.width > row.width and not is_numbered:
         return _evenness(below) > 0.5 and not _is_prose(top)
-    is_unlike = _is_set_apart(table, 1) and any(_words(c[1:]) > 2 for c in _columns(below))
-    is_unlike |= len(top.cells) < len(row.cells) or _heads_numbers(below)
-    return (is_unlike and _are_names(below)) or (
-        _names_fields(top, options) and not _is_data(below)
-    )
+    columns, is_apart = _columns(below), _is_set_apart(table, 1)
+    if _names_fields(top, options) and not _is_data(below):  # unless it has a text, like the rest
+        return all(_words([cell]) <= 2 for cell in top.cells[_text_column(row, options) :][:1])
+    is_unlike = len(top.cells) < len(row.cells) or _heads_numbers(below)
+    is_unlike |= is_apart and any(_words(cells) > 2 for _, *cells in columns)
+    return is_unlike and _are_names(below) and not _named(options)
 
 
 def _are_names(table: list[Row]) -> bool:

@@ -2,7 +2,6 @@
 
 import errno
 import glob
-import logging
 import os
 import re
 import unicodedata
@@ -13,8 +12,6 @@ from urllib.parse import urlsplit
 
 from docrnn.readers.options import DOCUMENT_FORMATS, FORMATS, RECORD_FORMATS, option
 from docrnn.utils.files import is_compressed, local_path
-
-logger = logging.getLogger(__name__)
 
 Source = str | os.PathLike[str]
 
@@ -123,12 +120,8 @@ def _walk(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
     if (real := folder.resolve()) in ancestors:  # a link back to a folder above
         return
     for path in folder.iterdir():
-        if is_hidden(path.name):
-            logger.info("Skipped the hidden or system file %s", path)
-        elif path.is_dir():
-            yield from _walk(path, ancestors | {real})
-        else:
-            yield path
+        if not is_hidden(path.name):
+            yield from _walk(path, ancestors | {real}) if path.is_dir() else [path]
 
 
 def _file(location: str, name: str, format: str | None) -> File:

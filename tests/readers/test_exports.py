@@ -47,6 +47,14 @@ def test_a_table_that_the_first_release_read(records, table):
     assert [record.text for record in records(table)] == TEXTS
 
 
+@pytest.mark.parametrize(
+    "table",
+    ['"key";"text"\n"a";"late, and it hums"\n', 'kind,text\nreview,"late, and it hums"\n'],
+)
+def test_a_first_row_of_data_does_not_make_the_header_a_title(records, table):
+    assert [record.text for record in records(table)] == ["late, and it hums"]
+
+
 def test_one_word_answers_beside_a_year(records):
     assert [record.text for record in records("2023,text\n5,Good\n")] == ["Good"]
 
@@ -80,6 +88,8 @@ def test_a_stated_header_keeps_a_text_that_is_like_it(records):
         '"text"\n"1" "Card lost"\n"2" "App crashes"\n',
         # No row names: these rows merely end in a delimiter.
         '"id","text"\n"1","Card lost",\n"2","App crashes",\n',
+        '"id","text","note"\n"1","Card lost","send one",\n"2","App crashes","test it",\n',
+        '"key"\t"text"\t"n"\t""\n"a"\t"Card lost"\t"1"\t""\t\n"b"\t"App crashes"\t"2"\t""\t\n',
     ],
 )
 def test_row_names_from_r(records, table):

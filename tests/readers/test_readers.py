@@ -395,7 +395,7 @@ REFUSED = [
     ),
     ("a.csv", "id,kind\nann,praise\nbob,praise\n\ncy,review\ndi,praise\n", {}, "'kind'"),
     ("a.csv", "a,text,it hums a bit\nb,Good,it folds\n", {}, "whether this row is a header"),
-    ("a.csv", '"id","text","note"\n"1","Card lost","send one",\n', {}, "line 2: .*spare delim"),
+    ("a.csv", '"a","text","note"\n"1","Card lost","send one",\n', {}, "line 2: .*spare delim"),
     ("a.csv", CSV, {"tag": "label"}, "line 1: there is no field 'label'.*tag="),
     ("a.csv", "id,note\n1,x\n", {"text": 1}, "line 1: .*header_line=1.*header_line=0"),
     ("a.csv", "1,one\n2,two\n3,text\n4,four\n", {}, "line 1: .*header_line="),
