@@ -44,8 +44,8 @@ def index_argument(parser: ArgumentParser) -> None:
 def corpus_arguments(parser: ArgumentParser, nargs: str = "+") -> None:
     add = parser.add_argument
     add("corpus", nargs=nargs, metavar="CORPUS", help="files, URLs, folders or patterns")
-    add("--text", action="append", metavar="FIELD", help="the text's field; repeat to join several")
-    add("--tag", action="append", metavar="FIELD", help="the tag's field (default: number them)")
+    add("--text", action="append", metavar="FIELD", help="repeat it to join several, title first")
+    add("--tag", action="append", metavar="FIELD", help="the field that holds each document's id")
     pretokenized_argument(parser)
     file_arguments(parser)
 
@@ -62,7 +62,7 @@ def encoder_of(model: DocRNN, args: Namespace) -> Encoder:
 
 def file_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument_group("reading files (found out by default)").add_argument
-    add("--format", choices=FORMATS, help="lines and files hold one document each")
+    add("--format", choices=FORMATS, metavar="NAME", help=", ".join(FORMATS))
     add("--encoding", help="for example cp1251 or shift_jis")
     add("--delimiter", type=_delimiter, metavar="CHARACTER", help="of a table; 'tab' for a tab")
     add(

@@ -6,6 +6,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from tqdm import tqdm
+
 from docrnn.cli.outputs import check_output, force_argument
 from docrnn.cli.stderr import printable
 from docrnn.writers import tables
@@ -63,9 +65,10 @@ def _format(args: Namespace) -> str | None:
 def _write(args: Namespace, lines: Iterable[str]) -> None:
     if args.output:
         return tables.write_lines(lines, args.output)
-    is_escaped = sys.stdout.isatty() and (args.json or args.csv)
-    for text in lines:
-        sys.stdout.write(printable(text.rstrip("\r\n")) + "\n" if is_escaped else text)
+    if not sys.stdout.isatty():
+        return sys.stdout.writelines(lines)
+    for text in (each.rstrip("\r\n") for each in lines):  # tqdm moves its bar out of the way
+        tqdm.write(printable(text) if args.json or args.csv else text)
 
 
 def line(*cells: Any) -> str:

@@ -9,6 +9,8 @@ import sys
 import warnings
 from collections.abc import Iterator
 
+from tqdm import tqdm
+
 from docrnn.utils.progress import notices
 
 logger = logging.getLogger(__name__)
@@ -24,12 +26,11 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    from tqdm import tqdm  # it moves a progress bar out of the way
-
     message = _BOTH_SPELLINGS.sub(r"\1", message)
     message = _SET_TYPES.sub(
         lambda m: "--type " + shlex.quote(f"{json.loads(m[1])}={m[2]}"), message
     )
+    # tqdm moves a progress bar out of the way.
     tqdm.write("docrnn: " + printable(" ".join(message.splitlines())), file=sys.stderr)
 
 

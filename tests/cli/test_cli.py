@@ -255,7 +255,7 @@ def test_the_docs_name_every_option_of_every_command(run):
         assert code == 0 and "--verbose" in flags
         assert flags - documented == set(), command
         offered |= set(re.findall(r"--[a-z][a-z-]*", out))
-    for page in ("cli.md", "files.md"):
+    for page in ("cli.md", "files.md", "filters.md"):
         text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
         assert set(re.findall(r"`(--[a-z-]+)", text)) <= offered
 
