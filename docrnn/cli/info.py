@@ -46,7 +46,7 @@ def _index_info(args: Namespace, index: Index) -> None:
     pieces, reading, share = facts.pop("boilerplate"), facts["read_with"], facts["set_aside"]
     facts["read_with"] = reading and str(Reading(**reading))
     facts["fields"] = ", ".join(f"{k} ({kind})" for k, kind in facts["fields"].items()) or None
-    facts["set_aside"] = None if share is None else f"{share:.1%} of the text"
+    facts["set_aside"] = f"{share:.1%} of the text"
     _print(facts)
     if pieces:
         print("\nBoilerplate, and the share of the documents that hold it:")

@@ -122,8 +122,8 @@ class Index:
         `tokenizer` is the function that made the model's words, if it was your own. The other
         arguments are as for `build`.
         """
-        building.create(index_path(path), model, tokenizer, keep_boilerplate, _naming(language))
-        return cls(path, tokenizer)
+        options: Any = {"tokenizer": tokenizer, "keep_boilerplate": keep_boilerplate}
+        return cls.build(path, [], [], model=model, language=language, **options)
 
     @classmethod
     def open(cls, path: Location, *, tokenizer: Tokenizer | None = None) -> Self:
@@ -160,15 +160,12 @@ class Index:
         return erasing.remove(self._store, ids if as_tag(ids) is None else [checked_id(ids)])
 
     def rebuild(self, model: DocRNN | None = None, **settings: Any) -> None:
-        """Embed every document again, atomically, and erase the old model.
+        """Learn the boilerplate, train and embed again, atomically, and erase the old model.
 
-        Without a `model` it learns the boilerplate again and trains, as `docrnn rebuild` does.
-        `settings` are arguments for `DocRNN`, in place of those that the index remembers.
+        A given `model` is not trained. `settings` are arguments for `DocRNN`, in place of those
+        that the index remembers.
         """
-        if model is None or settings:
-            building.rebuild(self._store, model, settings, settings.pop("keep_boilerplate", None))
-        else:
-            building.change_model(self._store, model)
+        building.rebuild(self._store, model, settings, settings.pop("keep_boilerplate", None))
 
     def search(
         self,

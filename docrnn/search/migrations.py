@@ -81,7 +81,7 @@ def _from_older(sql: sqlite3.Connection, format: int, tokenizer: Tokenizer | Non
             vectors = embedder.embed(texts_to_embed(batch), warn=False)
         cell_table.write(sql, slots, [document.metadata for document in found])
         writing.write_passages(sql, slots, batch, vectors)
-    sql.execute("DROP TABLE old_blocks")
+    _run(sql, "DROP TABLE old_blocks; DELETE FROM settings WHERE name = 'set_aside'")
     sql.execute("UPDATE lexicon SET texts_seen = (SELECT count(*) FROM documents)")
     sql.execute("DELETE FROM field_names WHERE field NOT IN (SELECT field FROM field_cells)")
     settings.put(sql, "awaits_tokenizer", bool(embedder.lacks))

@@ -20,7 +20,8 @@ def describe(index: Index) -> dict[str, Any]:
     with view(index) as now:
         layout, state = now.cache.layout(now.sql), now.encoder.state
         slots, reading = sample(now.slots, _SAMPLE), Reading.of(now.sql)
-        pieces = now.cleaner.pieces(now.readable(slots))
+        texts, cleaner = list(now.readable(slots)), now.cleaner
+        aside = sum(end - start for text in texts for start, end, _ in cleaner.set_aside(text))
         return {
             "documents": len(index),
             "long_documents": len(np.unique(layout.owners[layout.passages])),
@@ -36,6 +37,8 @@ def describe(index: Index) -> dict[str, Any]:
             "fields": index.fields,
             "themes": len(saved.names(now.sql)),
             "read_with": reading and dataclasses.asdict(reading),
-            "set_aside": settings.get(now.sql, "set_aside"),
-            "boilerplate": [{"text": text, "share": n / len(slots)} for text, n in pieces],
+            "set_aside": aside / (sum(map(len, texts)) or 1),
+            "boilerplate": [
+                {"text": text, "share": n / len(texts)} for text, n in cleaner.pieces(texts)
+            ],
         }

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import functools
+import itertools
 import os
 import sqlite3
 import warnings
@@ -47,15 +48,6 @@ class Recipe(NamedTuple):
     keep_boilerplate: bool = False
 
 
-class Summary(NamedTuple):
-    """`set_aside` is the share of the text that is boilerplate or quoted history."""
-
-    documents: int
-    long_documents: int
-    passages: int
-    set_aside: float
-
-
 class _Tagged(NamedTuple):
     words: Sequence[str]
     tags: list[int]
@@ -77,18 +69,6 @@ def check_free(path: Path, replace: bool = False) -> None:
             raise IndexFileError(message) from error
 
 
-def create(
-    path: Path, model: DocRNN, tokenizer: Tokenizer | None, keep_boilerplate: bool, first: Change
-) -> None:
-    """Make an empty index. With no text to learn from, it cleans by the rules alone."""
-    _check_model(model)
-    check_free(path)
-    with _staged(path, replace=False) as sql:
-        embedding.write(sql, model, Cleaner.none() if keep_boilerplate else Cleaner(), tokenizer)
-        settings.put(sql, "keep_boilerplate", keep_boilerplate)
-        first(sql)
-
-
 def build(
     path: Path,
     incoming: Iterable[Document],
@@ -96,24 +76,22 @@ def build(
     *,
     replace: bool = False,
     first: Change | None = None,
-) -> Summary:
+) -> None:
     """`first` writes to the new index before its documents do. Nothing shows until the end."""
     check_free(path, replace)
     with (
         _learned(incoming, recipe, recipe.training.get("temp_dir") or path.parent) as learned,
         _staged(path, replace) as sql,
     ):
-        model, cleaner, prepared, summary = learned
+        model, cleaner, prepared, count = learned
         new = embedding.write(sql, model, cleaner, recipe.tokenizer)
-        _remember(sql, recipe, summary)
+        _remember(sql, recipe)
         if first:
             first(sql)
-        with progress_bar(desc="indexing", unit=" documents", total=summary.documents) as bar:
+        with progress_bar(desc="indexing", unit=" documents", total=count) as bar:
             for batch in prepared:
                 writing.write(sql, batch, new.embed(texts_to_embed(batch)), new)
                 bar.update(len(batch))
-        (count,) = sql.execute("SELECT count(*) FROM documents").fetchone()
-    return summary._replace(documents=count)
 
 
 def rebuild(
@@ -121,7 +99,7 @@ def rebuild(
     model: DocRNN | None,
     training: Mapping[str, Any],
     keep_boilerplate: bool | None = None,
-) -> Summary:
+) -> None:
     """Learn the boilerplate again, and the model unless it is given, in the same way as before."""
     with store.changing():
         with store.reading() as (sql, _):
@@ -133,22 +111,12 @@ def rebuild(
                 split = store.embedder(sql).encoder.split
         recipe = Recipe(model, training, tokenizer, keep_boilerplate)
         folder = training.get("temp_dir") or store.database.path.parent
-        with _learned(store.documents(), recipe, folder, split) as (model, cleaner, _, summary):
+        with _learned(store.documents(), recipe, folder, split) as (model, cleaner, *_):
             pass
         with store.writing() as (sql, _):
-            _use(sql, model, cleaner, tokenizer)
-            _remember(sql, recipe, summary)
-        store.database.erase_stale_bytes()
-    return summary
-
-
-def change_model(store: Store, model: DocRNN) -> None:
-    """Embed again with a given model, and the boilerplate that the index has."""
-    _check_model(model)
-    with store.changing():
-        with store.writing() as (sql, _):
-            _use(sql, model, embedding.read_cleaner(sql), _tokenizer(store, sql, model))
-            settings.put(sql, "training", None)
+            writing.embed_again(sql, embedding.write(sql, model, cleaner, tokenizer))
+            lexicon.erase_unused(sql)
+            _remember(sql, recipe)
         store.database.erase_stale_bytes()
 
 
@@ -159,47 +127,36 @@ def _tokenizer(store: Store, sql: sqlite3.Connection, model: Any) -> Tokenizer |
     return embedder.tokenizer
 
 
-def _use(
-    sql: sqlite3.Connection, model: DocRNN, cleaner: Cleaner, tokenizer: Tokenizer | None
-) -> None:
-    writing.embed_again(sql, embedding.write(sql, model, cleaner, tokenizer))
-    lexicon.erase_unused(sql)
-
-
-def _check_model(model: Any) -> None:
-    if not isinstance(model, DocRNN):
-        raise TypeError(
-            f"Expected a trained DocRNN, received {type(model).__name__}. Read a file with "
-            "DocRNN.load(path), or leave the model out of Index.build to have one trained."
-        )
-    model._ready()
-
-
 @contextlib.contextmanager
 def _learned(
     incoming: Iterable[Document], recipe: Recipe, folder: Path, split: Tokenizer | None = None
-) -> Iterator[tuple[DocRNN, Cleaner, Replay[list[Prepared]], Summary]]:
+) -> Iterator[tuple[DocRNN, Cleaner, Replay[list[Prepared]], int]]:
     if recipe.model is None:
         from docrnn.training.tf import runtime
 
         model = DocRNN(**recipe.training)  # which checks its arguments before anything is read
         runtime.check_can_start()
+    elif recipe.training:
+        raise TypeError(f"A given model is not trained, so leave out {min(recipe.training)}.")
+    elif isinstance(model := recipe.model, DocRNN):
+        model._ready()
     else:
-        if recipe.training:
-            raise TypeError(f"A given model is not trained, so leave out {min(recipe.training)}.")
-        _check_model(model := recipe.model)
+        raise TypeError(
+            f"Expected a trained DocRNN, received {type(model).__name__}. Read a file with "
+            "DocRNN.load(path), or leave the model out of Index.build to have one trained."
+        )
     with Replay[list[Prepared]](folder) as prepared:
         with Replay[list[Document]](folder) as whole:
             whole.extend(documents.batches(incoming))
             texts = (readable(document.text) for batch in whole for document in batch)
             cleaner = Cleaner.none() if recipe.keep_boilerplate else Cleaner.learn(texts)
             prepared.extend([prepare(document, cleaner) for document in batch] for batch in whole)
-        summary = _summary(each for batch in prepared for each in batch)
+        count, passages = _count(prepared)
         if recipe.model is None:
-            if not summary.documents:
+            if not count:
                 raise ValueError("There are no documents to learn from, so nothing was written.")
-            model = _trained(prepared, recipe, split, summary.documents + summary.passages)
-        yield model, cleaner, prepared, summary
+            model = _trained(prepared, recipe, split, count + passages)
+        yield model, cleaner, prepared, count
 
 
 def _trained(
@@ -237,16 +194,22 @@ def _room() -> float:
     return _MOST_WIDE_BYTES
 
 
-def _summary(prepared: Iterable[Prepared]) -> Summary:
+def _count(prepared: Iterable[list[Prepared]]) -> tuple[int, int]:
+    """Return the documents and passages, and tell the user what was done to the texts."""
     count = long = passages = aside = kept = 0
-    for each in prepared:
+    for each in itertools.chain.from_iterable(prepared):
         count, long, passages = count + 1, long + bool(each.passages), passages + len(each.passages)
         kept += sum(len(part.cleaned) for part in each.searched)
         aside += sum(len(part.set_aside) for part in each.searched)
-    return Summary(count, long, passages, aside / (kept + aside or 1))
+    if (share := aside / (kept + aside or 1)) >= 0.0005:
+        message = f"set aside {share:.1%} of the text as boilerplate and quotations"
+        notices.info("%s; `docrnn info` shows it, and --keep-boilerplate keeps it", message)
+    if long:
+        notices.info(f"long documents: {long:,}, in {passages:,} passages")
+    return count, passages
 
 
-def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None:
+def _remember(sql: sqlite3.Connection, recipe: Recipe) -> None:
     """Keep what `rebuild` needs in order to do the same again."""
     given = {k: v for k, v in recipe.training.items() if k in _REMEMBERED and v is not None}
     if isinstance(source := given.get("pretrained"), str | os.PathLike):
@@ -255,14 +218,6 @@ def _remember(sql: sqlite3.Connection, recipe: Recipe, summary: Summary) -> None
         given["pretrained"] = None  # an object, which the file cannot hold
     settings.put(sql, "training", None if recipe.model else models.plain(given))
     settings.put(sql, "keep_boilerplate", recipe.keep_boilerplate)
-    settings.put(sql, "set_aside", summary.set_aside)
-    if summary.set_aside >= 0.0005:
-        aside = f"set aside {summary.set_aside:.1%} of the text as boilerplate and quotations"
-        notices.info("%s; `docrnn info` shows it, and --keep-boilerplate keeps it", aside)
-    if summary.long_documents:
-        notices.info(
-            f"long documents: {summary.long_documents:,}, in {summary.passages:,} passages"
-        )
 
 
 def _as_before(store: Store, sql: sqlite3.Connection, given: Mapping[str, Any]) -> dict[str, Any]:
