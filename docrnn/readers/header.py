@@ -36,8 +36,8 @@ def find_header(file: str, splits: Splits, options: Options) -> tuple[str, list[
     if not found:
         raise _no_header(file, max(splits.values(), key=_evenness), options)
     delimiter, table = max(found, key=lambda pair: rank(pair[1]))
-    if _is_set_apart(table, 1) and (delimiter, table[1:]) in found and table[2:]:
-        table = table[1:] if rank(table[1:]) == rank(table) else table
+    if table[0].filled <= 2 and _is_set_apart(table, 1) and (delimiter, table[1:]) in found:
+        table = table[1:] if table[2:] and rank(table[1:]) == rank(table) else table
     others = splits.values() if len(table[0].cells) == 1 else [table]
     under = ([row for row in rows if row.line > table[0].line] for rows in others)
     if not stated and _is_title(table, below := max(under, key=_evenness), options):
@@ -126,7 +126,7 @@ def _are_names(table: list[Row]) -> bool:
 def _is_data(table: list[Row]) -> bool:
     """Whether the first row has a cell that recurs below it, or a number other than a year."""
     return not _heads_numbers(table) and any(
-        (top and top in rest) or (_IS_CODE(top) and not re.fullmatch(r"(19|20)\d\d|\D+\d", top))
+        (top and top in rest) or (_IS_CODE(top) and not re.fullmatch(r"(19|20)\d\d|[A-Z]\d", top))
         for top, *rest in _columns(table)
     )
 
