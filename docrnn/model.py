@@ -3,6 +3,8 @@
 import contextlib
 import copy
 import inspect
+import logging
+import time
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count
@@ -17,22 +19,30 @@ from docrnn.inference import explanation, language
 from docrnn.inference.encoder import Encoder, infer_one
 from docrnn.inference.surprise import surprises
 from docrnn.network.weights import network_bytes
-from docrnn.persistence import models
+from docrnn.persistence import migrations, models
 from docrnn.persistence.schema import Saved
 from docrnn.settings import DEFAULT_SIZE, Setting
 from docrnn.state import State, check_has_words, trimming
 from docrnn.text import checking as reading
 from docrnn.text.counting import TrimRule
+from docrnn.text.encoded import EncodedCorpus
+from docrnn.text.spool import Spool
+from docrnn.tokenizer import tokenize
 from docrnn.utils import drop_in
 from docrnn.utils.callbacks import Callbacks
 from docrnn.utils.files import Folder, Location
 from docrnn.vectors import additions, export
-from docrnn.vectors.owner import Contents, Holdings
+from docrnn.vectors.owner import Contents, Draft, Holdings
 from docrnn.vectors.vector_file import checked_path
 
 if TYPE_CHECKING:
-    from docrnn.training.trainer import Trainer
+    from docrnn.training.loop import Epoch, Run
+    from docrnn.training.preparation import Start
+    from docrnn.training.schedule import Schedule
+    from docrnn.training.trainer import Places, Trainer
     from docrnn.vectors.keyed_vectors import Vectors
+
+logger = logging.getLogger(__name__)
 
 _COUNTERS = ("corpus_count", "corpus_total_words", "train_count", "total_train_time")
 _SAVED = (
@@ -44,7 +54,7 @@ _SAVED = (
 # Not saved. A copy keeps them, and so does a pickle until the vocabulary is built.
 _ARGUMENTS = ("callbacks", "trim_rule", "pretrained", "temp_dir", "_device")
 # A second model must not write these files, and the rest cannot travel.
-_UNCOPIED = ("checkpoint", "vectors_path", "_config", "_holdings", "_chosen", "_between_calls")
+_UNCOPIED = ("checkpoint", "vectors_path", "_config", "_holdings", "_chosen", "_own_trainer")
 
 
 class DocRNN:
@@ -177,7 +187,7 @@ class DocRNN:
         self.vectors_path, self.temp_dir, self.strategy = vectors_path, temp_dir, strategy
         self.checkpoint, self.checkpoint_seconds = checkpoint, checkpoint_seconds
         if documents is not None or corpus_file is not None:
-            self._trainer().build_and_train(documents, corpus_file)
+            self._learn(documents, corpus_file)
 
     @classmethod
     def as_published(
@@ -284,7 +294,13 @@ class DocRNN:
         known = ("corpus_iterable", "corpus_file", "update", "keep_raw_vocab", "trim_rule")
         older = drop_in.old_names("build_vocab", older, known, ["sample"])
         source = older.get("corpus_iterable", corpus_iterable)
-        self._trainer().build_vocab(source, corpus_file, update, keep_raw_vocab, trim_rule)
+        places, start = self._places(), self._start(update, trim_rule)
+        with self._reading(source, corpus_file, joins=update) as spool:
+            state, corpus, counts = start.with_corpus(spool, places.checkpoint)
+            with contextlib.closing(corpus):
+                self._holdings.swap_in_untrained(state, spool.tags(), update, *places[:2])
+                self._note_built(state, corpus)
+        self.raw_vocab = counts if keep_raw_vocab else {}
 
     def build_vocab_from_freq(
         self,
@@ -304,7 +320,11 @@ class DocRNN:
         ['cats', 'nap']
         """
         corpus_count = checked("corpus_count", corpus_count, int, optional=True)
-        self._trainer().build_from_counts(word_freq, update, trim_rule)
+        path = checked_path(self.vectors_path)
+        with self._trainer().alone():
+            state = self._start(update, trim_rule).with_counts(word_freq)
+            self._holdings.swap_in_untrained(state, (), update, self.temp_dir, path)
+        self._chosen["epochs"] = self._config.epochs or 1
         self.corpus_count = corpus_count or 0
         self.raw_vocab = dict(word_freq) if keep_raw_vocab else {}
 
@@ -318,7 +338,11 @@ class DocRNN:
         """
         if not isinstance(other_model, DocRNN):
             raise TypeError(f"Expected a DocRNN, received {type(other_model).__name__}.")
-        self._trainer().reset_from(other_model)
+        state, path = other_model._ready().unlearned(self._config), checked_path(self.vectors_path)
+        with self._trainer().alone():
+            tags = [list(other_model.dv.index_to_key)]
+            self._holdings.swap_in_untrained(state, tags, False, self.temp_dir, path)
+        self._chosen = {"epochs": self._config.epochs or other_model.epochs}
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
 
@@ -358,7 +382,14 @@ class DocRNN:
         epochs = checked("epochs", older.get("epochs", epochs), int, 1, 100_000, optional=True)
         drop_in.log_ignored({"start_alpha": start_alpha, "end_alpha": end_alpha})
         source = older.get("corpus_iterable", corpus_iterable)
-        self._trainer().train(source, corpus_file, epochs, callbacks)
+        hooks, places = Callbacks(callbacks or self.callbacks, self), self._places(to_train=True)
+        with (
+            self._reading(source, corpus_file, joins=True, needs_words=True) as spool,
+            contextlib.closing(EncodedCorpus(spool, self._ready().vocabulary)) as corpus,
+        ):
+            state, where = self._ready().but(config=self._config), (self.strategy, self._device)
+            run = self._trainer().run(state, corpus, epochs, places, *where, is_seen=True)
+            self._follow(run, spool, places, hooks, is_seen=True)
 
     def add_documents(self, documents: Iterable[Any]) -> None:
         """Put the vectors of `documents` into `dv`. Nothing is trained.
@@ -652,7 +683,7 @@ class DocRNN:
 
     def __setstate__(self, pickled: Mapping[str, Any]) -> None:
         self._take(models.from_pickle(pickled))
-        vars(self).update(item for item in pickled["others"].items() if item[0] != "device")
+        vars(self).update(migrations.other_attributes(pickled))
 
     def __copy__(self) -> Self:
         with self._saved() as saved:
@@ -666,13 +697,113 @@ class DocRNN:
         vars(twin).update(copy.deepcopy(self._others("strategy", *_ARGUMENTS), memo))
         return twin
 
-    # For the package's other parts
+    # Training. Its modules are imported on first use, since loading and inferring need none.
 
     def _trainer(self) -> "Trainer":
-        # Imported here, since loading and inferring need nothing of training.
-        from docrnn.training.trainer import BetweenCalls, Trainer
+        from docrnn.training.trainer import Trainer
 
-        return Trainer(self, vars(self).setdefault("_between_calls", BetweenCalls()))
+        return vars(self).setdefault("_own_trainer", Trainer())  # type: ignore[no-any-return]
+
+    def _places(self, to_train: bool = False) -> "Places":
+        from docrnn.training.tf import runtime
+        from docrnn.training.trainer import Places
+
+        if to_train:
+            runtime.check_can_start()
+        return Places.of(self.temp_dir, self.vectors_path, self.checkpoint, self.checkpoint_seconds)
+
+    def _start(self, update: bool, rule: TrimRule | None) -> "Start":
+        from docrnn.training.preparation import Start, borrowed
+
+        old = self._holdings.state if update else None
+        if old is None and isinstance(self.pretrained, DocRNN):
+            old = borrowed(self.pretrained._ready(), self._config)
+        return Start.of(self._config, old, self.pretrained, rule or self.trim_rule)
+
+    @contextlib.contextmanager
+    def _reading(
+        self, source: Any, file: Folder, joins: bool, needs_words: bool = False
+    ) -> Iterator[Spool]:
+        """Untagged texts are numbered from 0, unless the corpus `joins` the model's documents."""
+        owner = self if joins and self._holdings.settled else self.pretrained
+        state = owner._holdings.state if isinstance(owner, DocRNN) else None
+        split = owner._encoder().tokens if state and state.vocabulary.words else tokenize
+        check = self._ready if needs_words else lambda: None
+        with (
+            self._trainer().reading(source, file, self.temp_dir, check, split) as spool,
+            self._holdings.numbering(spool, joins) as first,
+        ):
+            spool.first_number = first
+            yield spool
+
+    def _learn(self, source: Any, file: Folder) -> None:
+        """`build_vocab` and then `train`, from one reading of the corpus."""
+        hooks, places = Callbacks(self.callbacks, self), self._places(to_train=True)
+        trainer, start = self._trainer(), self._start(False, None)
+        # Only a callback can hold on to a model whose constructor has not returned.
+        is_seen = bool(hooks.each)
+        try:
+            with self._reading(source, file, joins=False) as spool:
+                state, corpus, _ = start.with_corpus(spool, places.checkpoint)
+                with contextlib.closing(corpus):
+                    self._note_built(state, corpus)
+                    if is_seen:
+                        self._holdings.swap_in_untrained(state, spool.tags(), False, *places[:2])
+                    where = self.strategy, self._device
+                    run = trainer.run(state, corpus, None, places, *where, is_seen)
+                    del state  # with its random table
+                    self._follow(run, spool, places, hooks, is_seen)
+        finally:
+            if not isinstance(source, Iterator) or not self.train_count:
+                trainer.sources.forget()
+
+    def _follow(
+        self, run: "Run", spool: Spool, places: "Places", hooks: Callbacks, is_seen: bool
+    ) -> None:
+        """Show each epoch to the callbacks, and swap in the last.
+
+        A model that `is_seen` outside this call keeps its last epoch if it is interrupted.
+        """
+        holdings, chosen, before = self._holdings, self._chosen, self._holdings.settled
+        draft: Draft | None = None
+
+        def call(hook: str, epoch: "Epoch | None" = None) -> None:
+            nonlocal draft
+            draft = holdings.draft(*epoch, spool, places.vectors) if epoch else draft
+            with holdings.showing(draft):
+                hooks.call(hook)
+
+        with run:
+            self._note_planned(run.schedule)
+            try:
+                call("on_train_begin")
+                last = run.epochs(lambda: call("on_epoch_begin"), lambda e: call("on_epoch_end", e))
+                draft = holdings.draft(*last, spool, places.vectors)
+                draft.swap_in()
+            except BaseException as error:
+                if draft and is_seen and (hooks.raised or not isinstance(error, Exception)):
+                    logger.warning("Keeping the last finished epoch. Ctrl-C now gives it up.")
+                    draft.swap_in()
+                raise
+            finally:
+                self._chosen = chosen if holdings.settled is before else self._chosen
+        if run.checkpoint:
+            self._trainer().remove(run.checkpoint)
+        self.train_count += 1
+        self.total_train_time += time.perf_counter() - run.began
+        hooks.call("on_train_end")
+
+    def _note_built(self, state: State, corpus: EncodedCorpus) -> None:
+        from docrnn.training.schedule import plan
+
+        self._config = state.config
+        self.corpus_count, self.corpus_total_words = len(corpus), corpus.spool.tokens
+        self._note_planned(plan(state, corpus))
+
+    def _note_planned(self, schedule: "Schedule") -> None:
+        self._chosen = {"epochs": schedule.epochs, "passes": schedule.full_passes}
+
+    # For the package's other parts
 
     def _ready(self) -> State:
         """The current state, which has words."""

@@ -20,8 +20,8 @@ def train_to_file(corpus: FileCorpus, destination: Location, **settings: Any) ->
     """
     model = DocRNN(**settings)
     model._read_with = options_of(corpus)
-    with model._trainer().between.keeping_checkpoint():
-        model._trainer().build_and_train(corpus, None)
+    with model._trainer().keeping_checkpoint():
+        model._learn(corpus, None)
         model.save(destination)
     return model
 

@@ -22,14 +22,13 @@ POOLS = """
 """
 
 TRAIN_THEN_FORK = """
-    import os, sys, threading
+    import os, sys
     from docrnn import DocRNN
     from docrnn import TaggedDocument
 
     documents = [TaggedDocument(["a", "b", "c"], [n]) for n in range(9)]
 
     def slowly():
-        print(any(thread.name == "docrnn-import" for thread in threading.enumerate()))
         os.write(2, b"the corpus speaks\\n")
         yield from documents
 
@@ -58,12 +57,12 @@ def test_loading_and_inferring_need_nothing_of_training_and_work_in_pools(
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_training_starts_quietly_beside_the_reading_and_says_where_it_cannot_work(python):
+def test_training_starts_quietly_and_says_where_it_cannot_work(python):
     quiet_fork = "ignore:This process:DeprecationWarning"
     process = python(TRAIN_THEN_FORK, PYTHONWARNINGS=quiet_fork, TF_ENABLE_ONEDNN_OPTS="1")
     output, errors = process.communicate(timeout=300)
     assert errors == "the corpus speaks\n"
-    loads_meanwhile, has_keras, inferred, forked = output.splitlines()
-    assert (loads_meanwhile, has_keras) == ("True", "False")
+    has_keras, inferred, forked = output.splitlines()
+    assert has_keras == "False"
     assert inferred == "(4,)"
     assert "forked after TensorFlow started" in forked

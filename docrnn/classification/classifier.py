@@ -17,7 +17,7 @@ from docrnn.classification.router import Router
 from docrnn.classification.router import checked as checked_texts
 from docrnn.config import Config, checked
 from docrnn.model import DocRNN
-from docrnn.persistence import models, reading
+from docrnn.persistence import models, verifying
 from docrnn.persistence.container import check_kind, corrupt, write
 from docrnn.settings import OnlyOnTheClass, checked_device
 from docrnn.utils.files import Location
@@ -212,7 +212,7 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
     def load(cls, source: Location) -> Self:
         """Read a classifier from a path, a URL or an open file."""
         with models.naming(source):
-            _, content, arrays = reading.read(source)
+            _, content, arrays = verifying.read(source)
             check_kind(content, "classifier")
             try:
                 classes = np.array(content["classes"]["values"], content["classes"]["dtype"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from docrnn.errors import warn_of_empty, warn_of_unfamiliar
 from docrnn.inference.combining import read_out
-from docrnn.inference.joint import JointEncoder
+from docrnn.inference.descent import JointEncoder
 from docrnn.inference.order import Reader
 from docrnn.inference.pooling import Pooler
 from docrnn.inference.splitting import splitter_of, warning_for

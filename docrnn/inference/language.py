@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from docrnn.inference.joint import JointEncoder
+from docrnn.inference.descent import JointEncoder
 from docrnn.inference.kneser_ney import unigram_shares
 from docrnn.inference.predictor import Predictor
 from docrnn.state import State

@@ -1,4 +1,4 @@
-"""Recipe 2's language model in NumPy. `training/tf/language.py` holds the same maths.
+"""Recipe 2's language model in NumPy. `training/tf/language_step.py` holds the same maths.
 
     h_t = tanh(L x_t + H h_{t-1} + A d)
     y_t = softmax(U h_t + V d + b)              the next symbol

@@ -1,9 +1,12 @@
-"""Bring an older file's content and arrays up to today's format."""
+"""Bring older models, pickles and checkpoints up to today's format."""
 
+import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from docrnn.config import RECIPE_1, Config
 from docrnn.persistence.container import File, check_version
 from docrnn.utils.matrices import Arrays
 
@@ -13,6 +16,22 @@ def migrated(file: File) -> File:
     if file.version == 1:
         return File(2, *_from_1(file.content, dict(file.arrays)))
     return file  # formats 3 and 4 only add arrays, which may be absent
+
+
+def other_attributes(pickled: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that a pickle holds beside the file. Format 1 kept `device` there; `history` has it."""
+    return {name: value for name, value in pickled["others"].items() if name != "device"}
+
+
+def resuming(config: Config, file: File) -> Config:
+    """A checkpoint of format 1 can be finished only in recipe 1, with that release's defaults."""
+    if file.version > 1 or file.content.get("kind") != "checkpoint":
+        return config
+    if config.recipe == 1 or config.order:
+        return config
+    theirs = file.content["run"]["settings"]
+    unset = [n for n in RECIPE_1 if n in theirs and getattr(config, n) == getattr(Config, n)]
+    return dataclasses.replace(config.changed("recipe", 1), **{n: theirs[n] for n in unset})
 
 
 def _from_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:

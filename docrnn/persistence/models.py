@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from docrnn.errors import ModelFileError
-from docrnn.persistence import container, reading, schema
+from docrnn.persistence import container, schema, verifying
 from docrnn.persistence.schema import Saved
 from docrnn.utils.files import Folder, Location
 
@@ -23,7 +23,7 @@ def load(source: Location, mmap: str | None, verify: bool) -> Saved:
     if mmap not in (None, "r", "c"):
         raise ValueError(f'mmap must be None, "r" or "c", received {mmap!r}.')
     with naming(source):
-        saved = schema.unpack(reading.read(source, mmap, schema.LARGE_ARRAYS, verify))
+        saved = schema.unpack(verifying.read(source, mmap, schema.LARGE_ARRAYS, verify))
         if mmap:
             return saved
         tags = saved.contents.tags()  # a full load finds every fault now

@@ -100,6 +100,14 @@ class State:
             constants=fresh.constants,
         )
 
+    def unlearned(self, config: Config) -> "State":
+        """These words and counts, with fresh weights for another model's `config`."""
+        if self.config.ngrams != config.ngrams:
+            raise ValueError(f"The other model has ngrams={self.config.ngrams}; set the same here.")
+        unseen = {name: seen._replace(passes=0.0) for name, seen in self.corpora.items()}
+        fresh = State.fresh(config, self.vocabulary)
+        return fresh.but(corpora=unseen, tokenizer=self.tokenizer, tokens=self.tokens)
+
     def counting(self, corpus: EncodedCorpus, for_training: bool = False) -> "State":
         """Take a corpus's counts into idf and the word priors. Each corpus counts once."""
         spool, old, tokens = corpus.spool, self.vocabulary, self.tokens

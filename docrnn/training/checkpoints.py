@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.config import RECIPE_1, Config
+from docrnn.config import Config
 from docrnn.errors import ModelFileError
-from docrnn.persistence import container, reading
+from docrnn.persistence import container, migrations, verifying
 from docrnn.persistence.arrays import from_group, in_group
 from docrnn.persistence.schema import LARGE_ARRAYS
 from docrnn.state import State
@@ -59,17 +59,10 @@ def run_name(run: dict[str, Any], like: dict[str, Any] | None = None) -> str:
 
 
 def config_to_resume(config: Config, path: Path | None) -> Config:
-    """Return `config`, or its form in recipe 1 if a run of format 1 is waiting at `path`."""
-    if path is None or not path.is_file() or config.order:
-        return config
-    with contextlib.suppress(ModelFileError):  # `resume` will word that
-        version, content, _ = reading.read(path, "r", ["own", *LARGE_ARRAYS])
-        if version == 1 and content.get("kind") == "checkpoint":
-            theirs = content["run"]["settings"]
-            unset = [
-                n for n in RECIPE_1 if n in theirs and getattr(config, n) == getattr(Config, n)
-            ]
-            return dataclasses.replace(config.changed("recipe", 1), **{n: theirs[n] for n in unset})
+    """Return `config`, in the form that a run waiting at `path` needs."""
+    if path is not None and path.is_file():
+        with contextlib.suppress(ModelFileError):  # `resume` will word that
+            return migrations.resuming(config, verifying.read(path, "r", ["own", *LARGE_ARRAYS]))
     return config
 
 
@@ -96,7 +89,7 @@ class Checkpoint:
         if not self._path.exists():
             return None
         try:
-            _, content, arrays = reading.read(self._path, "r", ["own"], verify=True)
+            _, content, arrays = verifying.read(self._path, "r", ["own"], verify=True)
         except ModelFileError as error:
             raise self._refusal(f"it cannot be read. {error}") from error
         if content.get("kind") != "checkpoint":

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
@@ -47,7 +48,7 @@ class Run:
         is_seen: bool,
     ) -> None:
         """Unless the start `is_seen` by anyone, its random table goes once the device has it."""
-        self._corpus = corpus
+        self._corpus, self.began = corpus, time.perf_counter()
         with contextlib.ExitStack() as stack:
             # While TensorFlow loads, which BLAS's idle threads would only slow down.
             with capped(1), ThreadPoolExecutor(1, "docrnn-views") as aside:
@@ -58,12 +59,13 @@ class Run:
                 self._devices = Devices(strategy, device)
             self._recipe: Recipe = stack.enter_context(contextlib.closing(recipe.result()))
             on_gpu = self._devices.kind == "GPU"
-            self.schedule = plan(start, corpus, self._recipe.pace, epochs, on_gpu)
+            self.schedule = plan(start, corpus, epochs, on_gpu)
             self.description = describe_run(start, corpus.spool, self.schedule)
             self.checkpoint = checkpoint_of(self.description)
             self._own = ScratchArray(np.float32, start.config.vector_size + 1, corpus.spool.folder)
             stack.callback(self._own.close)
             self._begin(stack)
+            stack.enter_context(capped(start.config.workers))
             self._cleanup = stack.pop_all()
         if not is_seen and not start.updates:
             hollow = np.broadcast_to(np.float32(0), start.weights["G"].shape)

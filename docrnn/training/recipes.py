@@ -1,6 +1,5 @@
 """The two ways to train. Each recipe offers the same calls, here in the order of their use.
 
-to_resume     the config, as a waiting checkpoint needs it
 choosing      let the corpus choose what is left open
 Recipe(...)   the work of one call that needs no trained weights
 learner       what takes the updates

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +13,11 @@ PIECE_TOKENS = 2048  # a longer document is spread over several batches
 _BATCH_TOKENS, _BATCH_PIECES = 1 << 15, 512
 _BATCHES_A_PASS = 32  # small corpora get small batches, to have this many
 _FEWEST_UPDATES = 60
+# By recipe. The passes are for 3 million tokens; they fall as the fifth root, from 6 to 1.
+_PASSES, _GPU_WIDTHS = {1: 3, 2: 2.2}, {1: 1, 2: 4}
 _FULL_SOFTMAX_LOGITS = 1 << 24
 _FINAL_RATE = 0.1
 _DECAY_EVERY = 5  # updates; each time costs a pass over the rows
-
-
-class Pace(NamedTuple):
-    """A recipe's amount of work."""
-
-    passes: float  # at 3 million tokens; they fall as the fifth root, from 6 to 1
-    gpu_width: int  # times as large a batch on a GPU, where the corpus has enough
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,13 +88,13 @@ def pieces_of(lengths: np.ndarray, piece_tokens: int) -> np.ndarray:
 
 
 def plan(
-    state: State, corpus: EncodedCorpus, pace: Pace, epochs: int | None = None, on_gpu: bool = False
+    state: State, corpus: EncodedCorpus, epochs: int | None = None, on_gpu: bool = False
 ) -> Schedule:
     """Plan a call of `train` on a corpus that `state` has counted."""
     config, lengths, earlier = state.config, corpus.lengths(), state.trained_elsewhere(corpus)
     passes_before = state.corpora[corpus.spool.fingerprint].passes
     trained_share = earlier / (earlier + len(corpus))
-    width = pace.gpu_width if on_gpu else 1
+    width = _GPU_WIDTHS[config.recipe] if on_gpu else 1
     piece_tokens, batch_tokens = PIECE_TOKENS, width * _BATCH_TOKENS
     if config.published:
         piece_tokens = 2 * LONGEST_SENTENCE
@@ -115,7 +109,7 @@ def plan(
     if full_passes is None:
         # A small addition to a large model is no small corpus: it gets the whole's passes.
         scale = 1 / (1 - trained_share)
-        usual = min(6, max(1, round(pace.passes * (3e6 / (tokens * scale)) ** 0.2)))
+        usual = min(6, max(1, round(_PASSES[config.recipe] * (3e6 / (tokens * scale)) ** 0.2)))
         fewest = math.ceil(_FEWEST_UPDATES / (batches_a_pass * scale))
         full_passes = max(usual * (1 if config.pooling else 2), fewest)
     # Once a corpus has had its due, a further call refines it with one gentle pass.

@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Protocol
 
 from docrnn.config import Config
-from docrnn.training.batches import Work
+from docrnn.training.topic_batches import Work
 from docrnn.utils.memory import give_back
 
 TOTALS = ("topic", "lm", "topic_mass", "lm_mass", "seconds", "host_seconds", "flops")

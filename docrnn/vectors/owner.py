@@ -5,7 +5,8 @@ made on first use: they import gensim and index every tag, and inference needs n
 """
 
 import contextlib
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Generator, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,12 +16,16 @@ from docrnn.state import History, State
 from docrnn.text.checking import Tag
 from docrnn.text.tags import Shared, numbered
 from docrnn.utils.files import Folder
-from docrnn.utils.matrices import Rows
+from docrnn.utils.matrices import Rows, row_blocks
+from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.threads import Guard
 from docrnn.vectors.word_table import Edits, edits_of, show
 
 if TYPE_CHECKING:
+    from docrnn.text.spool import Spool
     from docrnn.vectors.keyed_vectors import Vectors
+
+Finish = Callable[[], tuple[State, Generator[np.ndarray, None, None]]]  # and the corpus's vectors
 
 
 class Contents(NamedTuple):
@@ -90,15 +95,48 @@ class Holdings:
             return self._wv
 
     @contextlib.contextmanager
-    def reserving(self, count: int) -> Iterator[int]:
-        """Yield the first of `count` free int tags, which additions leave alone meanwhile."""
-        with self._guard.lock:
-            first = self._documents()._next_number
-            self._reserved = first + count
-        try:
-            yield first
-        finally:
-            self._reserved = 0
+    def numbering(self, spool: "Spool", joins: bool) -> Iterator[int]:
+        """Yield the tag of a corpus's first untagged text: 0, unless it `joins` the documents.
+
+        Then they get the numbers that they had before, or else free ones, which additions leave
+        alone meanwhile.
+        """
+        corpora = self._state.corpora if self._state else {}
+        seen = corpora.get(spool.fingerprint)
+        if not (joins and spool.untagged):
+            yield 0
+        elif seen and seen.first_number >= 0:
+            yield seen.first_number
+        else:
+            if any(not c.passes and c.documents > spool.documents for c in corpora.values()):
+                warnings.warn(
+                    "These untagged texts get new numbers, and the rows from build_vocab stay "
+                    "untrained. To train on a part at a time, tag the texts, as in a dict from "
+                    "tags to texts.",
+                    stacklevel=6,
+                )
+            with self._guard.lock:
+                first = self._documents()._next_number
+                self._reserved = first + spool.documents
+            try:
+                yield first
+            finally:
+                self._reserved = 0
+
+    def draft(self, history: History, finish: Finish, spool: "Spool", path: Path | None) -> Draft:
+        """Its vectors are inferred into a file first, so that readers wait only for the swap."""
+
+        def swap_in() -> None:
+            if self._state is not None and self._state.history is history:
+                return
+            trained, blocks = finish()
+            rows = ScratchArray(np.float32, self._size, spool.folder)
+            with contextlib.closing(rows), contextlib.closing(blocks):
+                for block in blocks:
+                    rows.append(block)
+                self._swap_in_trained(trained, spool, (part for _, part in row_blocks(rows)), path)
+
+        return Draft(history, swap_in)
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[Contents]:
@@ -166,26 +204,22 @@ class Holdings:
             self._shared = self._shared if keep else {}
             self._swap(state, edits)
 
-    def swap_in_trained(
-        self,
-        state: State,
-        corpus: str,
-        tags: Callable[[], Iterable[list[Tag]]],
-        vectors: Iterable[np.ndarray],
-        folder: Folder,
-        path: Path | None,
+    def _swap_in_trained(
+        self, state: State, spool: "Spool", vectors: Iterable[np.ndarray], path: Path | None
     ) -> None:
-        """Take a trained state, the fingerprint of its `corpus`, and its `vectors` in blocks."""
         from docrnn.vectors.document_table import NextTable
 
         with (
             self._guard.lock,
-            contextlib.closing(NextTable(dv := self._documents(), tags(), folder)) as table,
+            contextlib.closing(
+                NextTable(dv := self._documents(), spool.tags(), spool.folder)
+            ) as table,
         ):
             before = self._state.corpora if self._state else {}
+            corpus = spool.fingerprint
             trained = {name for name, seen in before.items() if seen.passes}
             shared = table.fill_trained(
-                tags, vectors, self._counted(), corpus in trained, trained <= {corpus}
+                spool.tags, vectors, self._counted(), corpus in trained, trained <= {corpus}
             )
             edits = self._edits().of_other_words(state)
             table.install(dv, path)

@@ -14,8 +14,7 @@ from docrnn.text.counting import choose_words, count_words
 from docrnn.text.spool import Spool
 from docrnn.text.vocabulary import Bag, Bags
 from docrnn.training import preparation
-from docrnn.training.joint.batches import JointBatcher
-from docrnn.training.joint.recipe import JointRecipe
+from docrnn.training.joint.joint_batches import JointBatcher
 from docrnn.training.schedule import plan
 from docrnn.utils.scratch import ScratchArray
 
@@ -25,8 +24,8 @@ def spooled(texts):
 
 
 def prepared(texts, **settings):
-    start = preparation.Start(None, None, None)
-    return preparation.from_corpus(Config(4, **settings), start, spooled(texts))[:2]
+    start = preparation.Start(Config(4, **settings), None, None, None)
+    return start.with_corpus(spooled(texts), None)[:2]
 
 
 @given(st.lists(st.lists(st.sampled_from("abc"), max_size=40), min_size=1, max_size=6))
@@ -66,7 +65,7 @@ def test_the_fingerprint_ignores_the_order_of_documents_and_no_more():
 def test_each_pass_holds_every_token_once_in_a_new_order():
     texts = [[f"w{n}"] * (5000 if n == 0 else n) for n in range(40)]
     state, corpus = prepared(texts, min_count=1, lm_share=1, recipe=1)
-    schedule = plan(state, corpus, JointRecipe.pace)
+    schedule = plan(state, corpus)
     batcher = JointBatcher(state, corpus, schedule, ScratchArray("f4", 5))
     orders = []
     for first in (0, schedule.batches_a_pass):

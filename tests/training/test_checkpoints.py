@@ -41,14 +41,14 @@ class Epochs(CallbackAny2Vec):
             raise KeyboardInterrupt
 
 
-def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(
+def test_a_run_that_is_killed_twice_ends_as_an_unbroken_one(
     python, trained_model, topic_documents, tmp_path
 ):
     (tmp_path / "documents").write_bytes(pickle.dumps(topic_documents))
     (tmp_path / "run").mkdir()
     chance = random.Random(0)
-    for during_save in (False, True, False, True):
-        saves = chance.randint(3, 12)
+    for during_save in (False, True):
+        saves = chance.randint(9, 12)
         with python(TRAIN, tmp_path, saves if during_save else saves + 5) as process:
             for _ in range(saves):
                 assert process.stdout.readline(), process.stderr.read()

@@ -25,7 +25,7 @@ def chain(symbols, length, follows=0.7, documents=300):
 
 def chosen(texts, **settings):
     config, spool = Config(vector_size=2, **settings), Spool((words, None) for words in texts)
-    corpus = preparation.from_corpus(config, preparation.Start(None, None, None), spool)[1]
+    corpus = preparation.Start(config, None, None, None).with_corpus(spool, None)[1]
     return {name: choice.value for name, choice in choose(config, corpus, False).items()}
 
 

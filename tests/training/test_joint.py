@@ -7,9 +7,9 @@ import pytest
 
 from docrnn.config import Config
 from docrnn.network.joint import Recurrence
-from docrnn.training.batches import TopicBatch
-from docrnn.training.joint.batches import JointBatch
+from docrnn.training.joint.joint_batches import JointBatch
 from docrnn.training.tf import runtime
+from docrnn.training.topic_batches import TopicBatch
 
 WORDS, SIZE = 7, 4
 NEGATIVES, LOG_Q = np.array([1, 2, 2, 5], np.int32), np.log([0.9, 1.2, 1.2, 0.3]).astype("f4")
@@ -54,8 +54,8 @@ def in_tensorflow(config, weights, d):
     runtime.start(-1)
     import tensorflow as tf
 
-    from docrnn.training.tf.joint import gradients
     from docrnn.training.tf.joint_network import Settings
+    from docrnn.training.tf.joint_step import gradients
 
     words, none = np.arange(len(weights["b"])), np.zeros(0, "f4")
     numbers = np.array([config.scale, 0, 0], "f4")

@@ -13,16 +13,16 @@ from docrnn.network import language_model
 from docrnn.teachers import load_teacher
 from docrnn.text.spool import Spool
 from docrnn.training import preparation, pretrained
-from docrnn.training.batches import TopicBatch
 from docrnn.training.calibration import fitted_block
 from docrnn.training.consolidation import consolidate
 from docrnn.training.folded.folding import View, fold_into
 from docrnn.training.folded.language_batches import LanguageBatch
-from docrnn.training.folded.recipe import FoldedRecipe, blend
+from docrnn.training.folded.recipe import blend
 from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule, plan
 from docrnn.training.tf import runtime
+from docrnn.training.topic_batches import TopicBatch
 from docrnn.utils.matrices import unit
 
 RANDOM = np.random.default_rng(0)
@@ -44,13 +44,13 @@ def slopes(loss, array):
 
 def prepared(texts, **settings):
     spool = Spool((text.split(), [n]) for n, text in enumerate(texts))
-    start = preparation.Start(None, None, None)
-    return preparation.from_corpus(Config(min_count=1, **settings), start, spool)[:2]
+    start = preparation.Start(Config(min_count=1, **settings), None, None, None)
+    return start.with_corpus(spool, None)[:2]
 
 
 @pytest.mark.parametrize("sparse", [True, False])
 def test_the_topic_loss_and_its_gradient(tf, sparse):
-    from docrnn.training.tf.topic import loss_and_gradient
+    from docrnn.training.tf.topic_step import loss_and_gradient
 
     G, noise, bias = (RANDOM.normal(size=shape) / 3 for shape in ((5, 3), (2, 3), 5))
     places = np.array([[0, 0], [0, 2], [0, 3], [1, 1], [1, 2]])
@@ -69,7 +69,7 @@ def test_the_topic_loss_and_its_gradient(tf, sparse):
 
 
 def test_the_language_loss_and_its_gradient_through_time(tf):
-    from docrnn.training.tf.language import loss_and_gradients
+    from docrnn.training.tf.language_step import loss_and_gradients
 
     shapes = language_model.language_shapes(Config(vector_size=2, hidden_size=3), words=3)
     w = {name: RANDOM.normal(size=shape) for name, shape in shapes.items()}
@@ -140,12 +140,10 @@ def test_the_schedule_of_a_first_call_and_of_later_ones():
 
 
 def test_a_plan_gives_a_small_corpus_enough_updates_and_a_gpu_wider_batches():
-    small = plan(*prepared(["a b"] * 16), FoldedRecipe.pace)
+    small = plan(*prepared(["a b"] * 16))
     assert (small.batch_pieces, small.batches_a_pass, small.updates) == (8, 2, 60)
     state, corpus = prepared(["a b"] * 70_000)
-    assert [
-        plan(state, corpus, FoldedRecipe.pace, on_gpu=gpu).batch_pieces for gpu in (False, True)
-    ] == [512, 2048]
+    assert [plan(state, corpus, on_gpu=gpu).batch_pieces for gpu in (False, True)] == [512, 2048]
 
 
 def test_the_spectral_view_is_the_svd_of_a_matrix_of_low_rank():

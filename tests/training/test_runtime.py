@@ -96,17 +96,39 @@ def card(tf, monkeypatch):
     monkeypatch.setattr(tf.config, "get_visible_devices", lambda kind: visible)
     monkeypatch.setattr(tf.config, "set_visible_devices", lambda some, kind: visible.clear())
     monkeypatch.setattr(tf.config, "list_logical_devices", None)  # it would start the card
-    monkeypatch.setattr(tf.config.experimental, "set_memory_growth", lambda *_: None)
     monkeypatch.setattr(tf.config.experimental, "get_device_details", lambda _: details)
     monkeypatch.setattr(tf.sysconfig, "get_build_info", dict)
     return details
 
 
-def test_training_on_the_cpu_hides_the_cards_and_says_so_later(tf, card):
+def test_training_on_the_cpu_leaves_the_cards_to_the_program(tf, card, monkeypatch):
+    from docrnn.training.tf.devices import Devices
+
+    monkeypatch.setattr(tf.config.experimental, "get_memory_growth", lambda _: False)
+    monkeypatch.setattr(tf.config.experimental, "set_memory_growth", None)  # the program chose
     assert DocRNN(TEXTS, **TINY, device="cpu").device == "CPU"
-    assert tf.config.get_visible_devices("GPU") == []
-    with pytest.raises(RuntimeError, match='hidden.*device="cpu"'):
-        DocRNN(TEXTS, **TINY, device="gpu")
+    assert Devices(None, "gpu").kind == "GPU"
+
+
+def test_every_op_of_training_is_placed(tf):
+    from tensorflow.python.eager import context
+    from tensorflow.python.framework import op_callbacks
+
+    def note(op, *_, graph=None, **__):
+        if graph is None:
+            placed[op] = placed.get(op, True) and "CPU" in context.context().device_name
+
+    def train():
+        DocRNN(TEXTS, vector_size=2, hidden_size=2, passes=1, device="cpu")
+
+    train()  # so that no trace holds the callback
+    op_callbacks.add_op_callback(note)
+    try:
+        placed = {}
+        train()
+    finally:
+        op_callbacks.remove_op_callback(note)
+    assert placed["ResourceGather"] and all(placed.values()), placed
 
 
 def test_a_card_newer_than_tensorflows_kernels_gets_a_warning(tf, card, monkeypatch):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN
-from docrnn.training.batches import TopicBatch
 from docrnn.training.tf import runtime
+from docrnn.training.topic_batches import TopicBatch
 from tests.conftest import nodes_of
 
 MODELS = {

@@ -11,8 +11,8 @@ from docrnn.network.language_model import RARE, symbol_table
 from docrnn.state import Block, State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
-from docrnn.training.batches import Work
 from docrnn.training.schedule import pieces_of
+from docrnn.training.topic_batches import Work
 
 _PADDING = 1.3  # a segment is at most this times the mean text, so that little of it is idle
 _TOLD = 0.5  # the rest get d = 0, as the order block will

@@ -10,17 +10,16 @@ from docrnn.network.weights import is_halved
 from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.training import calibration
-from docrnn.training.batches import TopicBatcher
-from docrnn.training.checkpoints import config_to_resume
 from docrnn.training.consolidation import consolidate
-from docrnn.training.folded import language
+from docrnn.training.folded import language_training
 from docrnn.training.folded.choices import choosing
 from docrnn.training.folded.contexts import contexts
 from docrnn.training.folded.folding import View, fold_into
 from docrnn.training.folded.scoring import Scoring
 from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.sample import Sample
-from docrnn.training.schedule import Pace, Schedule, plan
+from docrnn.training.schedule import Schedule, plan
+from docrnn.training.topic_batches import TopicBatcher
 from docrnn.utils.matrices import Arrays, row_blocks
 from docrnn.utils.memory import give_back
 from docrnn.utils.scratch import ScratchArray
@@ -32,9 +31,7 @@ _ORDER_WHITENING = 0.25
 
 
 class FoldedRecipe:
-    pace = Pace(passes=2.2, gpu_width=4)
     has_views = True
-    to_resume = staticmethod(config_to_resume)
     choosing = staticmethod(choosing)
 
     def __init__(self, start: State, corpus: EncodedCorpus) -> None:
@@ -42,7 +39,7 @@ class FoldedRecipe:
         self._sample = Sample.of(start, corpus)
         self._views: list[View] = []
         self._spectral: ScratchArray | None = None
-        if plan(start, corpus, self.pace).only_refines:
+        if plan(start, corpus).only_refines:
             return
         where = (self._sample.X, config.vector_size, config.workers)
         if weight := start.choices["spectral"].value:
@@ -60,10 +57,10 @@ class FoldedRecipe:
             self._spectral.close()
 
     def learner(self, arrays: Arrays, schedule: Schedule, devices: Any, own: ScratchArray) -> Any:
-        from docrnn.training.tf import stepper, topic
+        from docrnn.training.tf import stepper, topic_step
 
         batches = TopicBatcher(self.start, self._corpus, schedule).batch
-        return stepper.Stepper(topic.step, batches, arrays, devices, devices.kind == "CPU")
+        return stepper.Stepper(topic_step.step, batches, arrays, devices, devices.kind == "CPU")
 
     def with_table(self, trained: State, schedule: Schedule) -> State:
         """Consolidate and fold G, in place, and blend it with what earlier calls left."""
@@ -96,16 +93,18 @@ class FoldedRecipe:
             block = calibration.fitted_block(pooled, 1.0, whitening, state.config)
         is_counted = state.scoring and schedule.passes_before
         if is_counted or not state.config.lm_share:
-            return language.trained(state, self._corpus, block, schedule, devices)[0]
+            return language_training.trained(state, self._corpus, block, schedule, devices)[0]
         # The network's small steps leave a core idle.
         with ThreadPoolExecutor(1, "docrnn-counts") as aside:
             scoring = aside.submit(Scoring, state, self._corpus)
-            state, tokens_read = language.trained(state, self._corpus, block, schedule, devices)
+            state, tokens_read = language_training.trained(
+                state, self._corpus, block, schedule, devices
+            )
         return state.but(scoring=scoring.result().arrays(state, tokens_read))
 
     def with_readout(self, state: State) -> tuple[State, calibration.Blocks]:
         if state.choices["order"].value and not state.trained_elsewhere(self._corpus):
-            state = state.but(reader=language.fitted_reader(state, self._corpus))
+            state = state.but(reader=language_training.fitted_reader(state, self._corpus))
         whitenings = functools.partial(_whitenings, state)
         fitted, blocks = calibration.with_readout(state, self._corpus, whitenings, steer=True)
         if not state.trained_elsewhere(self._corpus):

@@ -1,27 +1,20 @@
 """Recipe 1's side of each call in `training/recipes.py`."""
 
-from pathlib import Path
 from typing import Any
 
-from docrnn.config import Config
 from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.training import calibration
 from docrnn.training.consolidation import consolidate
-from docrnn.training.joint.batches import JointBatcher
+from docrnn.training.joint.joint_batches import JointBatcher
 from docrnn.training.sample import Sample
-from docrnn.training.schedule import Pace, Schedule
+from docrnn.training.schedule import Schedule
 from docrnn.utils.matrices import Arrays
 from docrnn.utils.scratch import ScratchArray
 
 
 class JointRecipe:
-    pace = Pace(passes=3, gpu_width=1)
     has_views = False
-
-    @staticmethod
-    def to_resume(config: Config, checkpoint: Path | None) -> Config:
-        return config
 
     @staticmethod
     def choosing(state: State, corpus: EncodedCorpus) -> State:
@@ -34,7 +27,7 @@ class JointRecipe:
         pass
 
     def learner(self, arrays: Arrays, schedule: Schedule, devices: Any, own: ScratchArray) -> Any:
-        from docrnn.training.tf.joint import JointLearner
+        from docrnn.training.tf.joint_step import JointLearner
 
         batcher = JointBatcher(self.start, self._corpus, schedule, own)
         return JointLearner(self.start.config, batcher, arrays, devices)

@@ -66,6 +66,10 @@ class Devices:
     def is_chief(self) -> bool:
         return 0 in self.mine
 
+    def placing(self) -> contextlib.AbstractContextManager[None]:
+        """Every op must run within this, or TensorFlow would put it on any card that it sees."""
+        return tf.device(None if self.strategy else self.name)  # type: ignore[no-any-return]
+
     def variables(self, arrays: Arrays) -> dict[str, tf.Variable]:
         """Copy arrays to every replica."""
         scope = self.strategy.scope() if self.strategy else tf.device(self.name)
@@ -96,7 +100,7 @@ def summed(tensors: Any) -> Any:
 
 def _why_no_gpu() -> str:
     if tf.config.list_physical_devices("GPU"):
-        return 'the cards are hidden from this process, as after device="cpu". Start a new one.'
+        return "this program has hidden the cards, with tf.config.set_visible_devices."
     return (
         "TensorFlow finds none that it can use. "
         'In a checkout of docrnn, run: pip install ".[gpu]"; or leave device out.'

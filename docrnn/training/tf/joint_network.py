@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from docrnn.config import Config
-from docrnn.training.batches import TopicBatch
-from docrnn.training.joint.batches import JointBatch
-from docrnn.training.tf.topic import cross_entropy, spread
+from docrnn.training.joint.joint_batches import JointBatch
+from docrnn.training.tf.topic_step import cross_entropy, spread
+from docrnn.training.topic_batches import TopicBatch
 
 Tensors = dict[str, tf.Tensor]
 

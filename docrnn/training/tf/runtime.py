@@ -1,22 +1,34 @@
 """Start TensorFlow quietly, with the right threads, and only where it can work."""
 
 import contextlib
+import gc
 import glob
 import importlib
 import json
 import logging
 import os
+import re
 import sys
+import tempfile
+import threading
 import warnings
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from docrnn.training.tf import loading
 from docrnn.utils.threads import thread_count
 
 logger = logging.getLogger(__name__)
 
 _NVIDIA_FILES = ("/dev/nvidia[0-9]*", "/usr/lib/wsl/lib/libcuda.so*")
+_ENVIRONMENT = {
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_ONEDNN_USE_SYSTEM_ALLOCATOR": "1",  # its own never gives memory back
+    "TF_ONEDNN_THREADPOOL_USE_CALLER_THREAD": "1",  # which otherwise only waits
+}
+_ITS_OWN_LINES = re.compile(rb"(?m)^(WARNING: All log|[IWE]\d{4} |\S{10} \S+: [IWE] ).*\n")
+_EAGER_KERAS = "keras.src.optimizers"  # TensorFlow tries to import it, and does as well without
+_importing = threading.Lock()
 _inherited_tensorflow = False
 
 
@@ -49,7 +61,11 @@ def check_can_start(keras: bool = False) -> None:
 def start(workers: int, device: str | None = None, keras: bool = False) -> None:
     """Import and set up TensorFlow. Call this before importing the other modules here."""
     check_can_start(keras)
-    loading.load()
+    for name, value in _ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    with _importing:
+        if "tensorflow" not in sys.modules:
+            _import_tensorflow()
     import tensorflow as tf
 
     if keras:
@@ -76,12 +92,40 @@ def start(workers: int, device: str | None = None, keras: bool = False) -> None:
                 pools.set_inter_op_parallelism_threads(1)
             current = threads
     with contextlib.suppress(RuntimeError, ValueError):
-        if device == "cpu":  # otherwise the first op takes memory on every card
-            tf.config.set_visible_devices([], "GPU")
+        # Otherwise the first op, even one on the CPU, takes all of every card's memory.
         for gpu in tf.config.get_visible_devices("GPU"):
-            tf.config.experimental.set_memory_growth(gpu, True)
+            if tf.config.experimental.get_memory_growth(gpu) is None:  # else the user has chosen
+                tf.config.experimental.set_memory_growth(gpu, True)
     if (current or thread_count(-1)) != threads:
         logger.warning("TensorFlow's threads are already fixed: workers=%d has no effect", workers)
+
+
+def _import_tensorflow() -> None:
+    """Without Keras, which takes seconds more. `tensorflow.keras` still loads it on first use."""
+    with _stderr_filtered(), contextlib.ExitStack() as stack:
+        if "keras" not in sys.modules:
+            sys.modules[_EAGER_KERAS] = None  # type: ignore[assignment]
+            stack.callback(sys.modules.pop, _EAGER_KERAS)
+        if gc.isenabled():  # the import sets off collections, and each would walk the user's corpus
+            gc.disable()
+            stack.callback(gc.enable)
+        importlib.import_module("tensorflow")
+
+
+@contextlib.contextmanager
+def _stderr_filtered() -> Iterator[None]:
+    """Drop what TensorFlow's C++ prints: oneDNN's notice ignores the log level."""
+    with tempfile.TemporaryFile() as caught:
+        original = os.dup(2)
+        os.dup2(caught.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+            caught.seek(0)
+            logger.debug("TensorFlow's start-up output: %r", output := caught.read())
+            os.write(2, _ITS_OWN_LINES.sub(b"", output))
 
 
 def _is_installed(package: str) -> bool:

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from docrnn.training.batches import Work
 from docrnn.training.tf.devices import Devices, explaining_failures
 from docrnn.training.tf.optimizers import Slot
+from docrnn.training.topic_batches import Work
 from docrnn.utils.matrices import Arrays
 from docrnn.utils.memory import give_back
 
@@ -67,7 +67,7 @@ class Stepper:
             [batch.share(n, devices.count) for n in devices.mine] if devices.count > 1 else [batch]
         )
         layout = tf.nest.map_structure(lambda a: _Field(a.dtype.kind == "f", a.ndim), batch)
-        with tf.device(None if devices.strategy else devices.name):
+        with devices.placing():
             return layout, [list(map(tf.constant, _pack(share))) for share in shares]
 
     def step(self, prepared: Any) -> Any:
@@ -76,7 +76,7 @@ class Stepper:
             ranks = tuple((name, len(variable.shape)) for name, variable in self.variables.items())
             kind = _Kind(self._step, self._settings, ranks, layout)
             self.compiled = self._on_all(kind) if devices.strategy else _alone(kind, devices.name)
-        with explaining_failures():
+        with explaining_failures(), devices.placing():
             if devices.strategy:
                 return self.compiled(shares)
             return self.compiled(*shares[0], *(each.handle for each in self.variables.values()))
@@ -90,14 +90,17 @@ class Stepper:
         step = max(1, _BLOCK_NUMBERS // math.prod(rest))
         for start in range(0, rows, step):
             chosen = np.arange(start, min(start + step, rows))
-            yield Slot(variable.handle, len(variable.shape)).read(chosen).numpy()
+            with self._devices.placing():
+                block = Slot(variable.handle, len(variable.shape)).read(chosen).numpy()
+            yield block
 
     def free(self) -> None:
         """Give the variables' memory back now: a strategy's hold one another until a collection."""
         strategy = self._devices.strategy
         for variable in self.variables.values():
             for copy in strategy.experimental_local_results(variable) if strategy else [variable]:
-                tf.raw_ops.AssignVariableOp(resource=copy.handle, value=tf.zeros([0]))
+                with self._devices.placing():
+                    tf.raw_ops.AssignVariableOp(resource=copy.handle, value=tf.zeros([0]))
         self.variables = {}
         give_back()
 

@@ -11,7 +11,8 @@ from docrnn.state import State
 from docrnn.text import segments
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
-from docrnn.training.batches import (
+from docrnn.training.schedule import Schedule
+from docrnn.training.topic_batches import (
     TABLE_RATE,
     Pieces,
     TopicBatch,
@@ -19,7 +20,6 @@ from docrnn.training.batches import (
     Work,
     padded_rows,
 )
-from docrnn.training.schedule import Schedule
 from docrnn.utils.matrices import unit
 from docrnn.utils.scratch import ScratchArray
 

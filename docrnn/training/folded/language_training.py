@@ -35,7 +35,7 @@ def trained(
     state: State, corpus: EncodedCorpus, block: Block, schedule: Schedule, devices: Any
 ) -> tuple[State, float]:
     """Also return the tokens read. `block` turns a document's pooled rows into its d."""
-    from docrnn.training.tf.language import LanguageLearner
+    from docrnn.training.tf.language_step import LanguageLearner
 
     effort, tokens = _LEAST_EFFORT if schedule.only_refines else 1.0, _between(_BATCH_TOKENS, state)
     updates = _updates(state, corpus.spool.tokens / tokens, schedule)

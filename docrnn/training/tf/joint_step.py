@@ -6,12 +6,12 @@ import tensorflow as tf
 
 from docrnn.config import Config
 from docrnn.network.weights import TABLES
-from docrnn.training.batches import TABLE_RATE, Work
-from docrnn.training.joint.batches import JointBatch, JointBatcher
+from docrnn.training.joint.joint_batches import JointBatch, JointBatcher
 from docrnn.training.tf.devices import Devices, summed
 from docrnn.training.tf.joint_network import Settings, Tensors, forward
 from docrnn.training.tf.optimizers import Slot, adagrad_rows, adam
 from docrnn.training.tf.stepper import Stepper
+from docrnn.training.topic_batches import TABLE_RATE, Work
 from docrnn.utils.matrices import Arrays
 
 _RATES = {"G": TABLE_RATE, "L": 2.0, "U": 0.7, "b": 0.1}

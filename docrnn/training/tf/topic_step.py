@@ -5,9 +5,9 @@ Its gradient is written out: autodiff takes twice the passes over the logits, an
 
 import tensorflow as tf
 
-from docrnn.training.batches import TopicBatch
 from docrnn.training.tf.devices import summed
 from docrnn.training.tf.optimizers import Slot, adagrad_rows
+from docrnn.training.topic_batches import TopicBatch
 
 
 def step(slots: dict[str, Slot], batch: TopicBatch, on_cpu: bool) -> tf.Tensor:
