@@ -12,7 +12,8 @@ TUTORIALS = sorted((Path(__file__).parent.parent / "tutorials").glob("*.py"))
 
 CLAIMS = {
     "teacher": lambda t: t["found"] == t["QUERIES"],
-    "sequences": lambda t: t["oddest"] == 42 and t["neighbours"]["sync"] == ["sync"] * 5,
+    "sequences": lambda t: t["neighbours"]["sync"] == ["sync"] * 5,
+    "logs": lambda t: set(t["ranked"][:4]) == set(t["FAULTS"]) <= set(t["alarms"]),
     "tickets": lambda t: (
         len(t["about_money"]) == 3
         and t["unassigned"] == set(t["found"][0].ids) == {f"k-{n}" for n in range(12)}

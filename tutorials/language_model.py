@@ -12,12 +12,12 @@ from gensim.test.utils import datapath
 from docrnn import DocRNN, read_corpus, tokenize
 
 corpus = list(read_corpus(datapath("lee_background.cor")))
-# By default the language model trains only briefly on long texts, whose vectors do not need it.
+# On long texts the network trains only briefly by default. `generate` gains most from more.
 model = DocRNN(corpus[:280], lm_share=1.0)
 held_out = [document.words for document in corpus[280:]]
 
 # %% [markdown]
-# `score` gives log-likelihoods, or perplexities: the lower, the less the model is surprised.
+# `score` gives log-probabilities, or perplexities: the lower, the less the model is surprised.
 # Shuffling keeps a story's words and spoils only their order.
 
 # %%

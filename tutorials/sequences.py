@@ -7,8 +7,6 @@
 # %%
 import random
 
-import numpy as np
-
 from docrnn import DocRNN, TaggedDocument
 
 PROGRAMS = {
@@ -42,24 +40,3 @@ for name in PROGRAMS:
     nearest = model.dv.most_similar([model.infer_vector(session(name))], topn=5)
     neighbours[name] = [programs[n] for n, _ in nearest]
     print(f"A new {name} session is most like:", ", ".join(neighbours[name]))
-
-# %% [markdown]
-# ## Odd sessions
-# In one of today's sessions, twelve events ran backwards. It holds no unusual event, but the
-# language model is surprised by it: its perplexity is the highest.
-
-# %%
-today = [session(name) for name in rng.choices(list(PROGRAMS), k=100)]
-today[42][30:42] = reversed(today[42][30:42])
-
-perplexities = model.score(today, perplexity=True)
-oddest = int(perplexities.argmax())
-print(f"Session {oddest}: {perplexities[oddest]:.1f}; the median: {np.median(perplexities):.1f}")
-
-# %% [markdown]
-# Scores for each event show where it went wrong.
-
-# %%
-(log_probabilities,) = model.score([today[oddest]], per_token=True)
-start = int(np.convolve(log_probabilities, np.ones(12), mode="valid").argmin())
-print(f"From event {start}:", " ".join(today[oddest][start : start + 12]))

@@ -1,6 +1,7 @@
 """`docrnn score`: rank documents by how much they surprise a model."""
 
 import heapq
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
@@ -27,8 +28,8 @@ def score(args: Namespace) -> None:
         for score, position, token in model.surprise(map(split, texts), explain=True):
             yield {"surprise": round(score, 3), "position": position + 1, "token": token}
 
-    rows = list(annotate(open_corpus(args, model._read_with, split), columns))
-    oddest = heapq.nlargest(args.topn or len(rows), rows, lambda row: row.added["surprise"])
+    rows = annotate(open_corpus(args, model._read_with, split), columns)
+    oddest = heapq.nlargest(args.topn or sys.maxsize, rows, lambda row: row.added["surprise"])
     reports.report_annotated(args, oddest, "docrnn_", _shown)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from docrnn.inference.kneser_ney import KneserNey, codes_of
 from docrnn.inference.language import log_likelihoods
 from docrnn.state import State
-from docrnn.text.vocabulary import Text
+from docrnn.text.vocabulary import UNKNOWN, Text
 from docrnn.utils.matrices import unit
 
 MOST_COLUMNS = 512  # of a row of token counts; with more words, some share one
@@ -43,17 +43,20 @@ def surprises(state: State, texts: Iterable[Sequence[str]]) -> Iterator[Surprise
 
 def signals(state: State, texts: Sequence[Text]) -> tuple[np.ndarray, list[int]]:
     """(texts, 3): the mean surprise, the worst, and the distance; and where each worst is."""
-    sharp = values = [both.sum(1) for both in log_likelihoods(state, texts)]
+    # Some unknown word is often likely, but this one is no likelier than any of the corpus's.
+    unknown = np.log(max(1, state.tokens * (1 - (state.coverage or 1))))
+    extra = [unknown * np.append(text[:] == UNKNOWN, False) for text in texts]
+    found = zip(log_likelihoods(state, texts), extra, strict=True)
+    sharp = values = [more - both.sum(1) for both, more in found]
     distances = np.zeros(len(texts))
     if (normal := state.scoring.get("bags")) is not None:
         cosines = bags_of(texts, normal.shape[1]) @ unit(normal.astype(np.float32)).T
         distances = np.sqrt(np.maximum(2 - 2 * cosines.max(1), 1e-4))  # below that is rounding
         # A briefly trained network calls nothing impossible, so the counts get a say of their own.
-        sharp = [
-            (own + other) / 2 for own, other in zip(values, _counted(state, texts), strict=True)
-        ]
-    means, worst = [-own.mean() for own in values], [-own.min() for own in sharp]
-    return np.column_stack([means, worst, distances]), [int(own.argmin()) for own in sharp]
+        triples = zip(values, _counted(state, texts), extra, strict=True)
+        sharp = [(own + more - counted) / 2 for own, counted, more in triples]
+    means, worst = [own.mean() for own in values], [own.max() for own in sharp]
+    return np.column_stack([means, worst, distances]), [int(own.argmax()) for own in sharp]
 
 
 def _counted(state: State, texts: Sequence[Text]) -> list[np.ndarray]:

@@ -69,6 +69,14 @@ def test_one_wrong_event_shows_in_a_long_trace(logs):
     assert found.position == place
 
 
+def test_unknown_words_are_odd_even_in_prose_that_is_full_of_them():
+    chance, words = random.Random(0), [f"w{n}" for n in range(600)]
+    texts = [[*chance.choices(words, k=9), *(f"once{n}x{k}" for k in range(3))] for n in range(400)]
+    model = DocRNN(list(map(" ".join, texts)), **SETTINGS)
+    usual, unknown = model.surprise([[*words[:9], "a", "b", "c"], list("abcdefghijkl")])
+    assert unknown > usual
+
+
 def test_every_form_of_a_document_and_a_saved_model_agree(logs):
     words = USUAL.split()
     scores = logs.surprise(iter([USUAL, words, TaggedDocument(words, [0])]))
