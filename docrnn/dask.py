@@ -88,7 +88,7 @@ def map_files(
 def as_task(model: DocRNN) -> Any:
     # A task, not scattered data: each worker gets it once, and the scheduler can send it again
     # when every worker that held it has died.
-    light = model._without_documents()
+    light = model.compact()
     light.workers = 1  # Dask fills the cores itself
     return delayed(light, traverse=False)
 

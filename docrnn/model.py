@@ -166,14 +166,7 @@ class DocRNN:
         strategy: Any = None,
         **doc2vec_settings: Any,
     ) -> None:
-        given: dict[str, Any] = dict(  # noqa: C408
-            vector_size=vector_size, min_count=min_count, max_final_vocab=max_final_vocab,
-            max_vocab_size=max_vocab_size, sorted_vocab=sorted_vocab, ngrams=ngrams, epochs=epochs,
-            passes=passes, seed=seed, workers=workers, order=order, hidden_size=hidden_size,
-            bptt_steps=bptt_steps, lm_weight=lm_weight, lm_share=lm_share, pooling=pooling,
-            dm_mean=dm_mean, dm=dm, window=window, dbow_words=dbow_words, dm_concat=dm_concat,
-            dm_tag_count=dm_tag_count, dv=dv, dv_mapfile=dv_mapfile, shrink_windows=shrink_windows,
-        )  # fmt: skip
+        given: dict[str, Any] = dict(locals())
         fixed, known = doc2vec_settings.pop("_fixed", {}), inspect.signature(DocRNN).parameters
         given |= drop_in.old_names("DocRNN", doc2vec_settings, list(known)[:-1], drop_in.IGNORED)
         other = pretrained._config if isinstance(pretrained, DocRNN) else None
@@ -813,9 +806,6 @@ class DocRNN:
         if tokenizer is None and self._read_with.get("pretokenized"):
             tokenizer = str.split
         return Encoder(self._ready(), tokenizer, self.workers)
-
-    def _without_documents(self) -> "DocRNN":
-        return self.compact()
 
     # Inside
 

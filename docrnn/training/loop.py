@@ -1,4 +1,13 @@
-"""Stage one: a state in, and a state out for each epoch."""
+"""Stage one: a state in, and a state out for each epoch.
+
+Either recipe offers the same calls, here in the order of their use:
+
+Recipe(...)   the work of one call that needs no trained weights
+learner       what takes the updates
+with_table    finish the word table that an epoch left
+finished      train what needs the finished table, once, after the last epoch
+with_readout  fit the readout, and stream the corpus's vectors
+"""
 
 import contextlib
 import logging
@@ -13,7 +22,8 @@ from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.training.calibration import Blocks
 from docrnn.training.checkpoints import Checkpoint, Position, describe_run, run_name
-from docrnn.training.recipes import Recipe, recipe_of
+from docrnn.training.folded.recipe import FoldedRecipe
+from docrnn.training.joint.recipe import JointRecipe
 from docrnn.training.schedule import plan
 from docrnn.training.steps import Steps, losses
 from docrnn.training.tf import runtime
@@ -26,6 +36,7 @@ logger = logging.getLogger(__name__)
 
 _HOST_ONLY = ("evidence", "taught")  # of the optimiser's arrays
 
+Recipe = JointRecipe | FoldedRecipe
 Stored = dict[str, Rows]
 
 
@@ -52,7 +63,8 @@ class Run:
         with contextlib.ExitStack() as stack:
             # While TensorFlow loads, which BLAS's idle threads would only slow down.
             with capped(1), ThreadPoolExecutor(1, "docrnn-views") as aside:
-                recipe: Future[Recipe] = aside.submit(recipe_of(start.config), start, corpus)
+                kind = JointRecipe if start.config.recipe == 1 else FoldedRecipe
+                recipe: Future[Recipe] = aside.submit(kind, start, corpus)
                 runtime.start(start.config.workers, device)
                 from docrnn.training.tf.devices import Devices
 

@@ -17,7 +17,6 @@ from docrnn.text.spool import Spool
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.training import pretrained
 from docrnn.training.checkpoints import config_to_resume
-from docrnn.training.recipes import recipe_of
 from docrnn.utils.threads import capped
 
 logger = logging.getLogger(__name__)
@@ -81,7 +80,7 @@ class Start(NamedTuple):
             logger.warning("The vocabulary is full: raise max_final_vocab to add words.")
         if self.source is None or not words:
             return vocabulary.with_words(words), None
-        room = config.extra_words if recipe_of(config).has_views else 0
+        room = config.extra_words if config.recipe == 2 else 0
         if config.max_final_vocab is not None:  # leave some for later corpora
             room = max(0, min(room, (config.max_final_vocab - len(words)) * 2 // 3))
 

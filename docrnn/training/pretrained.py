@@ -14,7 +14,6 @@ from docrnn.state import State
 from docrnn.teachers import Teacher, is_teacher, load_teacher
 from docrnn.teachers.pieces import is_word
 from docrnn.text.encoded import EncodedCorpus
-from docrnn.training.recipes import recipe_of
 from docrnn.training.sample import Sample
 from docrnn.utils.matrices import leading_axes, typical_length, unit
 
@@ -130,7 +129,7 @@ def informed(
     state = _seeded(state, rows, centred, tokens)
     teacher = source if isinstance(source, Teacher) else None
     state = state.but(teacher=teacher and teacher.record)
-    if not recipe_of(state.config).has_views:
+    if state.config.recipe == 1:
         return state
     table = np.zeros((state.vocabulary.size, centred.shape[1]), np.float32)
     table[rows] = centred

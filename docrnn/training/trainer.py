@@ -19,8 +19,8 @@ from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.rereading import Sources
 from docrnn.text.spool import Spool
 from docrnn.training.checkpoints import Checkpoint
+from docrnn.training.folded.choices import choosing
 from docrnn.training.loop import Run
-from docrnn.training.recipes import recipe_of
 from docrnn.utils.files import Folder, checked_destination
 from docrnn.vectors.vector_file import checked_path
 
@@ -88,7 +88,8 @@ class Trainer:
                 "Call build_vocab(corpus, update=True) first."
             )
         warn_of_empty(int(np.sum(corpus.bag_sizes() == 0)), len(corpus), stacklevel=4)
-        start = recipe_of(state.config).choosing(state.counting(corpus, for_training=True), corpus)
+        start = state.counting(corpus, for_training=True)
+        start = choosing(start, corpus) if start.config.recipe == 2 else start
 
         def checkpoint_of(run: dict[str, Any]) -> Checkpoint | None:
             path, earlier = places.checkpoint, list(self._runs)

@@ -1,4 +1,4 @@
-"""Recipe 2's side of each call in `training/recipes.py`."""
+"""Recipe 2's side of each call in `training/loop.py`."""
 
 import functools
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,6 @@ from docrnn.text.encoded import EncodedCorpus
 from docrnn.training import calibration
 from docrnn.training.consolidation import consolidate
 from docrnn.training.folded import language_training
-from docrnn.training.folded.choices import choosing
 from docrnn.training.folded.contexts import contexts
 from docrnn.training.folded.folding import View, fold_into
 from docrnn.training.folded.scoring import Scoring
@@ -31,9 +30,6 @@ _ORDER_WHITENING = 0.25
 
 
 class FoldedRecipe:
-    has_views = True
-    choosing = staticmethod(choosing)
-
     def __init__(self, start: State, corpus: EncodedCorpus) -> None:
         self.start, self._corpus, config = start, corpus, start.config
         self._sample = Sample.of(start, corpus)

@@ -1,4 +1,4 @@
-"""Recipe 1's side of each call in `training/recipes.py`."""
+"""Recipe 1's side of each call in `training/loop.py`."""
 
 from typing import Any
 
@@ -14,12 +14,6 @@ from docrnn.utils.scratch import ScratchArray
 
 
 class JointRecipe:
-    has_views = False
-
-    @staticmethod
-    def choosing(state: State, corpus: EncodedCorpus) -> State:
-        return state
-
     def __init__(self, start: State, corpus: EncodedCorpus) -> None:
         self.start, self._corpus, self._sample = start, corpus, Sample.of(start, corpus)
 
