@@ -83,7 +83,8 @@ class DocRNN:
         hidden_size: The width of the recurrent layer.
         bptt_steps: The tokens that it reads before its state restarts.
         lm_weight: 0 switches the language model off, and with it word order.
-        lm_share: Train the language model on at least this share of the text in each pass.
+        lm_share: Train the language model on at least this share of the text in each pass. With 0,
+            it trains only as far as the vectors need.
         pooling: False gives free document vectors, as in the paper.
         pretrained: A sentence-embedding model to learn from, word vectors, or a DocRNN.
         device: "cpu" or "gpu". By default a GPU trains, if there is one.
