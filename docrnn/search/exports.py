@@ -46,8 +46,8 @@ def matched_rows(
                 added[f"match_{place}_{name}"] = cell
         yield row._replace(added=added)
     if weak:
-        message = "Rows with no match better than chance, which scores %.3f here: %d."
-        logger.warning(message, chance, weak)
+        message = "%d of the rows have no match better than chance, which scores %.3f here."
+        logger.warning(message, weak, chance)
 
 
 def pair_row(pair: Pair) -> dict[str, Any]:
