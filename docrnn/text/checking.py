@@ -18,7 +18,6 @@ Document = tuple[Sequence[str], list[Tag] | None]  # None for a text that is to 
 Splitter = Callable[[str], Sequence[str]]
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_TOKENISE = "Tokenise it first, for example with docrnn.tokenize(text)."
 
 
 def choose_source(
@@ -95,16 +94,13 @@ def texts(documents: Any) -> Iterator[Sequence[str]]:
 def texts_or_strings(documents: Any) -> Iterator[Any]:
     """Yield each string, token list or TaggedDocument, unchecked."""
     if isinstance(documents, Mapping):
-        raise TypeError("Expected documents, received a dict. Pass its values.")
-    return _iterate(_text_column(documents), "strings, token lists or TaggedDocuments")
+        raise TypeError("Expected texts, received a dict. Pass its values.")
+    return _iterate(_text_column(documents), "texts")
 
 
 def strings(given: Any) -> Iterator[str]:
     """Yield one string, or each of an iterable of them."""
-    if isinstance(given, Mapping):
-        raise TypeError("Expected strings, received a dict. Pass its values.")
-    found = [given] if isinstance(given, str) else _iterate(_text_column(given), "strings")
-    for position, text in enumerate(found):
+    for position, text in enumerate([given] if isinstance(given, str) else texts_or_strings(given)):
         if not isinstance(text, str):
             raise TypeError(
                 f"Text {position}: expected a str, received {type(text).__name__}. Replace missing "
@@ -120,8 +116,8 @@ def words_of(document: Any, position: int = 0) -> Sequence[str]:
         return words
     if isinstance(words, str | bytes | Mapping) or not isinstance(words, Iterable):
         raise TypeError(
-            f"Document {position}: expected a list of tokens, received "
-            f"{type(words).__name__}. {_TOKENISE}"
+            f"Document {position}: expected a list of tokens, received {type(words).__name__}. "
+            "Tokenise it first, for example with docrnn.tokenize(text)."
         )
     if isinstance(words, Set):  # its order changes from one process to the next
         return sorted(words, key=str)
@@ -142,7 +138,7 @@ def check_tokens(words: Sequence[Any], position: int) -> None:
 def as_tag(tag: Any) -> Tag | None:
     """Return `tag` as a plain int or str, or None if it can be neither."""
     if isinstance(tag, str):
-        return str.__str__(tag) if type(tag) is not str else tag
+        return str.__str__(tag)
     if isinstance(tag, int | np.integer) and not isinstance(tag, bool):
         return int(tag)
     if isinstance(tag, float | np.floating):  # pandas makes floats of a column that had a gap

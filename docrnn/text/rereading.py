@@ -28,17 +28,16 @@ class Sources:
         check()
         spool = Spool(documents, folder)
         again = self._kept is not None and self._kept[0] is iterable
-        if self._kept is not None and again and not spool.documents:
+        if not spool.documents:
             spool.close()
+            if self._kept is None or not again:
+                raise NothingToLearnError(
+                    "The corpus is empty: it gave no documents. If it is a generator that was "
+                    "already read, make a new one."
+                )
             if not isinstance(iterable, Iterator):
                 logger.warning("The corpus is empty this time, so its last reading is used again.")
             return self._kept[1]
-        if not spool.documents:
-            spool.close()
-            raise NothingToLearnError(
-                "The corpus is empty: it gave no documents. If it is a generator that was already "
-                "read, make a new one."
-            )
         # An object with __iter__ may hide a generator; only a second reading tells.
         may_be_spent = isinstance(iterable, Iterator) or not (again or _can_be_read_again(iterable))
         self._kept = (iterable, spool) if may_be_spent else None

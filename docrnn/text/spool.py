@@ -99,7 +99,9 @@ class Spool:
         for start in range(0, max(1, len(words)), CHUNK_TOKENS):
             if start:
                 self._flush(unfinished=True)
-            self._add_part(words[start : start + CHUNK_TOKENS])
+            check_tokens(part := words[start : start + CHUNK_TOKENS], self.documents)
+            self._parts.append(np.fromiter(map(self._index.__getitem__, part), np.int32, len(part)))
+            self._pending_tokens += len(part)
         self._pending_tags.append(tags)
         self.untagged |= tags is None
         self.documents += 1
@@ -107,16 +109,10 @@ class Spool:
         if self._pending_tokens >= CHUNK_TOKENS or len(self._parts) >= CHUNK_DOCUMENTS:
             self._flush(unfinished=False)
 
-    def _add_part(self, words: Sequence[str]) -> None:
-        check_tokens(words, self.documents)
-        ids = np.fromiter(map(self._index.__getitem__, words), np.int32, len(words))
-        self._parts.append(ids)
-        self._pending_tokens += len(ids)
-
     def _flush(self, unfinished: bool) -> None:
         if not self._parts:
             return
-        words = [word if type(word) is str else str.__str__(word) for word in self._index]
+        words = list(map(str.__str__, self._index))  # plain, if they were NumPy's
         lengths = np.array([len(part) for part in self._parts])
         chunk = Chunk(words, np.concatenate(self._parts), lengths, unfinished)
         self._chunks.extend([chunk])

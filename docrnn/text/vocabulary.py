@@ -172,13 +172,10 @@ class Vocabulary:
 
     def names(self, words: Sequence[str]) -> dict[int, str]:
         """Spell out each known feature of a document."""
-        ids = self.ids(words)
-        names = {feature: self.words[feature - 1] for feature in set(ids.tolist()) - {UNKNOWN}}
-        if len(self.keys):
-            for n, (keys, known) in enumerate(_runs(ids, self.longest), 2):
-                features = self._ngram_table.find(keys) * known
-                for start in features.nonzero()[0].tolist():
-                    names[int(features[start])] = " ".join(words[start : start + n])
+        names = dict(zip((ids := self.ids(words)).tolist(), words, strict=True))
+        for n, (keys, known) in enumerate(_runs(ids, self.longest), 2):
+            for start, feature in enumerate((self._ngram_table.find(keys) * known).tolist()):
+                names[feature] = " ".join(words[start : start + n])
         return names
 
     def _features(self, text: Text) -> Iterator[np.ndarray]:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -120,8 +121,7 @@ def _word2vec_names(keys: Iterable[Tag], prefix: str) -> list[str]:
     names: dict[str, None] = {}
     for key in keys:
         name = f"{prefix}{key}"
-        surrogate = not name.isascii() and any("\ud800" <= c <= "\udfff" for c in name)
-        if not name or " " in name or "\n" in name or surrogate or name in names:
+        if not re.fullmatch("[^ \n\ud800-\udfff]+", name) or name in names:
             raise ValueError(
                 f"The word2vec format cannot hold the key {key!r}: its keys are distinct UTF-8 "
                 "text without spaces or line breaks. Rename it, or use DocRNN.save."
