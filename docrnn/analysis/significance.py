@@ -5,6 +5,7 @@ nearest neighbours, and clusters. If nothing has changed, the number of a group'
 period is hypergeometric, however busy or short the period is.
 """
 
+import itertools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -15,9 +16,11 @@ from docrnn.utils.matrices import blocks, sample
 
 # A bound on the chance of a false finding from each sort of group: a loose one, as groups overlap.
 _ALARMS = {True: 0.02, False: 0.005}  # of a rise, and of a fall
+_TESTS = [("neighbours", True), *itertools.product(["terms", "clusters"], [True, False])]
 _FEWEST, _LEAST_RATIO, _MOST_FOUND = 5, 1.5, 20
 _NEIGHBOURS = (6, 10, 14, 20, 30, 50, 80)  # clusters serve larger topics better
 _MOST_CENTRES, _CLOSEST = 2_000, 3
+_INSIDE = 0.8  # of a group's documents
 _SAME_TOPIC = 0.5  # the similarity of two findings' centres
 
 
@@ -87,18 +90,23 @@ def find(
     space = _Space(words)
     terms = sparse.vstack([words.T, pairs.T], "csr")
     clusters = [sparse.eye_array(c.max() + 1, format="csr")[c].T for c in clusterings]
-    tests = [(_neighbourhoods(space, latest), True)]
-    for groups in (terms[terms.sum(axis=1) >= _FEWEST], sparse.vstack(clusters, "csr")):
-        tests += [(groups, True), (groups, False)]
+    sorts = {
+        "neighbours": _neighbourhoods(space, latest),
+        "terms": terms[terms.sum(axis=1) >= _FEWEST],
+        "clusters": sparse.vstack(clusters, "csr"),
+    }
     texts = np.array([hash(row.tobytes()) for row in np.split(words.indices, words.indptr[1:-1])])
     left, found = np.ones(len(latest), bool), list[Shift]()
     # What is found is set aside, or one large incident would make everything else seem to fall.
     for _ in range(2 * _MOST_FOUND):
         weights = _weights(texts, latest, left)
-        seeds = (_seed(groups, rises, latest, weights) for groups, rises in tests)
-        seed = max(filter(None, seeds), key=lambda seed: seed.strength, default=None)
-        if seed is None:
+        seeds = {test: _seed(sorts[test[0]], test[1], latest, weights) for test in _TESTS}
+        if not (seed := max(filter(None, seeds.values()), key=lambda s: s.strength, default=None)):
             break
+        # Topics in unknown words all fall into one cluster, so start from a word's group inside it.
+        word = seeds["terms", True] if seed is seeds["clusters", True] else None
+        if word and seed.members[word.members].mean() > _INSIDE:
+            seed = seed._replace(members=word.members)
         members = _grown(space, seed, latest, left)
         left &= ~members
         side = latest == seed.rises
