@@ -71,7 +71,8 @@ def labelled(corpus: Corpus, options: Options) -> Figures:
 
 
 def bug_reports(options: Options) -> Figures:
-    texts = [each["text"] for each in sources.records("hadoop-bugs.jsonl.gz", options.data)]
+    reports = sources.records("hadoop-bugs.jsonl.gz", options.data)
+    texts = [f"{each['title']}\n{each['text']}" for each in reports]
     with tempfile.TemporaryDirectory() as folder, _built(folder, texts, options) as index:
         return _timed(index)
 

@@ -59,8 +59,8 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
     if undated := len(now.slots) - len(slots):
         message = f"{undated:,} of {len(now.slots):,} documents have no date, and are left out."
         warnings.warn(message, stacklevel=4)
-    last, has_days = moments.max().astype("M8[D]"), not columns.is_dated_by_month(now.sql, date)
-    is_partial = False
+    last, is_partial = moments.max().astype("M8[D]"), False
+    has_days = (moments != moments.astype("M8[M]")).any()
     if since is None and (by == "month" or not has_days):
         start = last.astype("M8[M]")
         is_partial = bool((last + 1 if has_days else np.datetime64("today")) < start + 1)

@@ -12,10 +12,10 @@ from docrnn.readers.markup import readable
 from docrnn.search import documents
 from docrnn.search.indexing.preparing import Prepared
 from docrnn.search.keywords import lexicon
+from docrnn.search.keywords.terms import words_of
 from docrnn.search.storage import embedding, settings
 from docrnn.search.storage.blocks import UnloadedVectors
 from docrnn.themes import naming, partitions, prose, saved
-from docrnn.tokenizer import tokenize
 from docrnn.utils.matrices import sample
 from docrnn.utils.sql import integers, storable
 
@@ -93,17 +93,18 @@ def forget(sql: sqlite3.Connection, slots: list[int]) -> None:
         _recentre(sql)
     if not (groups := saved.groups(sql)):
         return
-    lost = {token for word in lexicon.unused(sql) for token in tokenize(word)}
+    lost = lexicon.unused(sql)
     given = integers(sql, "SELECT group_concat(number) FROM themes WHERE is_given")
     for at, (number, name, _, members) in enumerate(groups):
-        if number not in given:
-            is_kept = name == f"theme {number}" or all(
+        is_kept = lost.isdisjoint(words_of(name).split())
+        if number in given and not is_kept:
+            message = f"Theme {number} has a new name: only removed documents held a word of yours."
+            warnings.warn(message, stacklevel=2)
+        elif number not in given:  # a phrase may give a text away, though each word lives on
+            is_kept &= all(
                 any(naming.holds(_text(sql, slot), phrase) for slot in members)
                 for phrase in naming.phrases_of(name)
             )
-        elif not (is_kept := lost.isdisjoint(tokenize(name))):
-            message = f"Theme {number} has a new name: only removed documents held a word of yours."
-            warnings.warn(message, stacklevel=2)
         groups[at] = groups[at]._replace(name=name * is_kept)
     name_unnamed(sql, groups, reader(sql))
 

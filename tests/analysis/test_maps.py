@@ -1,10 +1,11 @@
 import json
 import sys
 
+import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
-from docrnn.analysis import legend, page, rename_theme, save_map, themes
+from docrnn.analysis import legend, maps, page, rename_theme, save_map, themes
 
 
 def traces(path):
@@ -21,7 +22,7 @@ def records(path):
 
 
 def test_a_map_is_one_page_with_a_colour_and_a_name_for_each_theme(index, tmp_path):
-    save_map(index, tmp_path / "map.html", max_points=60)
+    save_map(index, tmp_path / "map.html", max_points=60, method="pca")
     text = (tmp_path / "map.html").read_text("utf-8")
     assert "60 of 120" in text and "<script src" not in text and len(text) > 1e6
     drawn, rows = traces(tmp_path / "map.html"), records(tmp_path / "map.html")["rows"]
@@ -61,6 +62,16 @@ def test_rows_without_a_label_are_told_from_those_with_a_rare_one(index, tmp_pat
     colours = {trace["name"]: trace["marker"]["color"] for trace in traces(tmp_path / "map.html")}
     assert {"unlabelled (2)", "(other) (13)", "0 (30)"} < set(colours)
     assert len(set(colours.values())) == 22
+
+
+def test_points_past_those_laid_out_are_placed_among_their_like(index, tmp_path, monkeypatch):
+    monkeypatch.setattr(maps, "_MOST_LAID_OUT", 45)
+    save_map(index, tmp_path / "map.html", "topic")
+    clouds = [np.array([each["x"], each["y"]]).T for each in traces(tmp_path / "map.html")]
+    centres = [cloud.mean(axis=0) for cloud in clouds]
+    assert [cdist(cloud, centres).argmin(axis=1).tolist() for cloud in clouds] == [
+        [topic] * 40 for topic in range(3)
+    ]
 
 
 def test_colours_can_be_told_apart():

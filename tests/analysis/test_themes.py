@@ -1,4 +1,5 @@
 import pickle
+import random
 
 import pytest
 
@@ -179,3 +180,57 @@ def test_where_narrows_the_documents(index):
     number_of = {theme.ids[0] % 3: theme.number for theme in themes(index, 3, save=True)}
     (theme,) = themes(index, where={"topic": 1, "n": {"<": 60}})
     assert (theme.number, theme.size, theme.share) == (number_of[1], 20, 100)
+
+
+@pytest.fixture
+def nested(empty_index):
+    """Document n is about topic n % 3, in one of two sets of its words: n % 6 tells which."""
+    empty_index.add(range(120), nested_texts(120))
+    return empty_index
+
+
+def nested_texts(count, seed=0):
+    rng = random.Random(seed)
+    own = [[f"t{n % 3}w{4 * (n // 3) + word}" for word in range(4)] for n in range(6)]
+    return [" ".join([*own[n % 6], f"t{n % 3}w{rng.randrange(8, 30)}"]) for n in range(count)]
+
+
+def kinds(found):
+    return sorted(sorted({id % 6 for id in theme.ids}) for theme in found)
+
+
+def test_subthemes_share_out_their_themes(nested):
+    broad, fine = themes(nested, 3), themes(nested, 3, fine=True)
+    assert kinds(broad) == [[0, 3], [1, 4], [2, 5]] and kinds(fine) == [[n] for n in range(6)]
+    assert [each for theme in broad for each in theme.subthemes] == fine
+    assert [(each.number, each.parent) for each in fine] == [(4 + n, 1 + n // 2) for n in range(6)]
+    assert len({each.name for each in fine}) == 6 and broad[0].parent is None
+
+
+def test_subthemes_are_saved_renamed_merged_filtered_and_assigned(nested):
+    first, second, third, *_ = themes(nested, 3, fine=True, save=True)
+    rename_theme(nested, first.number, "mine")
+    nested.add(range(120, 132), nested_texts(12, seed=1))
+    assert passing(nested, subtheme="Mine") == set(range(first.ids[0] % 6, 132, 6))
+    with pytest.raises(ValueError, match="A theme and a subtheme"):
+        merge_themes(nested, [1, third.number])
+    merge_themes(nested, ["mine", third.number])  # of another theme, which loses its documents
+    assert [theme.size for theme in themes(nested)] == [66, 22, 44]
+    assert passing(nested, subtheme=first.number) | passing(
+        nested, subtheme=second.name
+    ) == passing(nested, theme=1)
+    assert "mine" in [each.name for each in themes(nested, fine=True, refit=True)]
+
+
+@pytest.mark.parametrize("fine", [False, True])
+def test_remove_erases_a_word_from_a_name_that_the_user_gave(nested, fine):
+    nested.add(["secret"], ["t0w0 t0w1 t0w2 t0w3 for Zoë Quokka"])
+    first, second, *_ = themes(nested, 3, fine=fine, save=True)
+    rename_theme(nested, first.number, "Quokka's case")
+    rename_theme(nested, second.number, "Wombats")
+    with pytest.warns(UserWarning, match=f"Theme {first.number} has a new name"):
+        nested.remove(["secret"])
+    assert "Wombats" in [theme.name for theme in themes(nested, fine=fine)]
+    folder = nested._store.database.path.parent
+    nested.close()
+    assert not any(b"uokka" in file.read_bytes() for file in folder.iterdir())

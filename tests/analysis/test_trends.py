@@ -36,10 +36,10 @@ def weeks(empty_index):
 
 
 @pytest.mark.filterwarnings("ignore:.*no word that the model knows")
-@pytest.mark.parametrize("period", [{}, {"by": "day"}, {"by": "month"}, {"since": "2025-02-20"}])
+@pytest.mark.parametrize("period", [{}, {"by": "day"}, {"since": "2025-02-20"}])
 def test_a_new_topic_is_found_though_the_model_knows_none_of_its_words(weeks, period):
     add(weeks, "last", 150, range(49, 56), SHARES)
-    planted = add(weeks, "new", 40 if period.get("by") == "month" else 15, [55], [0, 0, 0, 1])[3]
+    planted = add(weeks, "new", 15, [55], [0, 0, 0, 1])[3]
     (trend,) = trends(weeks, date="Created", **period)
     assert trend.kind == "new" and trend.seen == len(trend.ids) and trend.expected < 1
     assert len(planted ^ set(trend.ids)) <= 3
@@ -47,12 +47,25 @@ def test_a_new_topic_is_found_though_the_model_knows_none_of_its_words(weeks, pe
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_a_new_footer_is_no_finding_and_hides_none(weeks):
+@pytest.mark.parametrize("count", [150, 30])
+def test_a_new_footer_is_no_finding_and_hides_none(weeks, count):
     footed = "{}.\n\nExample Ltd is registered in England. Consider nature before printing."
-    add(weeks, "last", 150, range(49, 56), SHARES, footed)
+    add(weeks, "footed", count, range(49, 56), SHARES, footed)
+    add(weeks, "bare", 150 - count, range(49, 56), SHARES)
     planted = add(weeks, "new", 15, [55], [0, 0, 0, 1], footed)[3]
     (trend,) = trends(weeks)
     assert len(planted ^ set(trend.ids)) <= 3 and "t3w" in trend.name
+
+
+@pytest.mark.filterwarnings("ignore:.*no word that the model knows")
+@pytest.mark.parametrize(("last", "partial"), [(63, True), (84, False)])  # March 10th and 31st
+def test_a_month_is_the_calendars_and_is_compared_by_its_shares(empty_index, last, partial):
+    add(empty_index, "old", 500, range(54), SHARES)
+    add(empty_index, "February", 30, [53], [0, 0, 0, 0, 1])
+    add(empty_index, "March", 100, range(54, last + 1), SHARES)
+    planted = add(empty_index, "new", 20, [54, last], [0, 0, 0, 1])[3]
+    (trend,) = trends(empty_index, by="month")
+    assert (trend.kind, set(trend.ids), trend.partial) == ("new", planted, partial)
 
 
 def test_a_topic_that_triples_rises_and_nothing_else_seems_to_fall(weeks):

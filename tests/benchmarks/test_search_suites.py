@@ -22,6 +22,13 @@ def test_the_suites_run_without_data(tmp_path, monkeypatch):
     assert store.read(tmp_path, "index")["index"]["300"]["vectors_mb"] == 0.0192
 
 
+def test_the_themes_suite_scores_both_levels(tmp_path):
+    arguments = ["--methods", "labelled", "--settings", '{"order": 0, "vector_size": 32}']
+    assert main(["themes", "--quick", *arguments, "--out", str(tmp_path)]) == 0
+    figures = store.read(tmp_path, "themes")["labelled"]["topics"]
+    assert figures["broad"][0] > 0.8 and figures["fine"][1] >= figures["broad"][1]
+
+
 def test_the_trends_suite_finds_what_it_plants(tmp_path):
     settings = '{"order": 0, "vector_size": 32}'
     assert main(["trends", "--quick", "--settings", settings, "--out", str(tmp_path)]) == 0

@@ -42,6 +42,7 @@ def folder(tmp_path_factory, trained_model, topic_documents):
         themes(index, 3, save=True)
         rename_theme(index, 1, "<img src=x onerror=ran=1>")
         save_map(index, folder / "map.html")
+        save_map(index, folder / "sample.html", method="pca", max_points=100)
         trends(index, figure=folder / "trends.html")
     return folder
 
@@ -81,6 +82,38 @@ def test_names_stand_on_the_clusters_and_counts_in_the_legend(page):
     assert sum(int(entry.rpartition("(")[2][:-1]) for entry in entries) == len(lit(page)) == 123
 
 
+def test_subthemes_are_named_from_close_up(page, folder):
+    with Index.open(folder / "topics.db") as index:
+        broad, fine = ({theme.name for theme in themes(index, fine=f)} for f in (False, True))
+    assert broad != fine
+    for button, names in [("Zoom in", fine), ("Reset axes", broad)]:
+        page.locator(f'[data-title="{button}"]').click()
+        page.wait_for_function(f"byId('map').layout.annotations.length === {len(names)}")
+        shown = set(page.locator(".annotation-text").all_text_contents())
+        assert shown and shown <= names
+
+
+def test_a_sample_says_what_it_leaves_out_beside_the_count(page, folder):
+    assert not page.inner_text("#gap")
+    page.goto((folder / "sample.html").as_uri())
+    page.fill("#search", "no such word")
+    assert page.inner_text("#count") == "0 of 100 selected"
+    assert page.inner_text("#count + #gap").startswith("23 more documents are not on this map.")
+
+
+def test_every_document_of_a_large_index_is_drawn_and_found(page, tmp_path, trained_model):
+    with Index.create(tmp_path / "large.db", trained_model) as index:
+        texts = (f"t{n % 3}w{n % 29} t{n % 3}w{n % 23} c{n % 20} #{n}." for n in range(6000))
+        index.add(range(6000), texts)
+        save_map(index, tmp_path / "large.html", method="pca")
+    page.goto((tmp_path / "large.html").as_uri())
+    assert page.evaluate("byId('map').data.flatMap(trace => trace.x).length") == 6000
+    page.fill("#search", "#")
+    assert page.inner_text("#count") == "6000 of 6000 selected" and len(downloaded(page)) == 6000
+    page.fill("#search", "#5999.")
+    assert [row["id"] for row in downloaded(page)] == ["5999"]
+
+
 def test_a_search_lights_up_its_matches(page):
     for query, count in [
         ("NARWHAL", 3),
@@ -99,11 +132,11 @@ def test_a_click_shows_the_whole_text_and_its_metadata(page, id, query):
     page.fill("#search", query)
     (point,) = lit(page)
     page.mouse.move(*point)
-    page.wait_for_selector(".hovertext")
+    page.wait_for_selector("#note")
     page.mouse.click(*point)
     page.wait_for_selector("#document")
     assert page.text_content("#id") == id and page.text_content("#text") == ODD[id]
-    assert page.locator("dt").all_text_contents() == ["day", SCRIPT, "n", "theme"]
+    assert page.locator("dt").all_text_contents() == ["day", SCRIPT, "n", "theme", "subtheme"]
     assert page.locator("dd").all_text_contents()[:3] == ["2025-01-01", "@cmd", str(2**60 + 1)]
 
 

@@ -72,6 +72,19 @@ def test_the_theme_is_a_field_in_filters_and_exports(run, tmp_path):
     assert sum(f"{name} (40)" in picture for name in names.values()) == 1
 
 
+def test_both_levels_are_printed_and_exported_and_a_pipe_gets_openings(run):
+    with Index.open("a.db") as index:
+        index.add(range(120), [index[n].text + " c1" * 99 + " end" for n in range(120)])
+    out = run("themes -n 2 --save").out
+    assert "\n\tSubtheme 3, " in out and "...\n" in out and " end" not in out
+    fine = json.loads(run("themes --fine --json").out)
+    assert fine[0]["typical"][0]["text"].endswith(" end") and fine[0]["theme"] == 1
+    rows = table(run("themes --documents --csv --where subtheme=3").out)
+    assert [(row["theme"], row["subtheme_name"]) for row in rows] == [("1", fine[0]["name"])] * 40
+    hits = table(run("search c1 --csv --where subtheme=3").out)
+    assert {hit["subtheme"] for hit in hits} == {fine[0]["name"]}
+
+
 def test_trends_are_printed_exported_and_drawn(run, tmp_path):
     out, err = run("trends --date created")
     assert not out and "2025-01-24 to 2025-01-30: 28 documents, after 92" in err

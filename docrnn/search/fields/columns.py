@@ -105,11 +105,6 @@ def moments(sql: sqlite3.Connection, name: str) -> tuple[np.ndarray, np.ndarray]
     return slots, times[by_time][first].astype(np.int64).astype("M8[us]")
 
 
-def is_dated_by_month(sql: sqlite3.Connection, name: str) -> bool:
-    """Whether the field's dates name months, as "2025-03" does, and none names a day."""
-    return (required(sql, name).first("min(length)")[0] or 0) > 1
-
-
 def moment(sql: sqlite3.Connection, name: str, text: str) -> np.datetime64:
     """Read the start of a date, in the way that this field's dates are read."""
     found = required(sql, name).reading(text, "moment")

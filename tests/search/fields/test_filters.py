@@ -209,11 +209,8 @@ def test_a_field_that_only_removed_documents_had_leaves_no_trace(holding):
     assert not [word for word in (b"Diagnosis", b"zygomyc", b"Surname", b"Quix") if word in content]
 
 
-def test_the_dates_of_a_field_and_whether_they_are_months(holding):
+def test_the_dates_of_a_field(holding):
     with view(holding("März 2025", "", ["2025-04", "2024-12"])) as now:
         slots, moments = columns.moments(now.sql, "x")
         assert slots.tolist() == [0, 2]
         assert moments.astype("M8[D]").astype(str).tolist() == ["2025-03-01", "2024-12-01"]
-        assert columns.is_dated_by_month(now.sql, "x")
-    with view(holding("2025-03-01")) as now:
-        assert not columns.is_dated_by_month(now.sql, "x")
