@@ -196,7 +196,7 @@ def _terms(
 def _themes(now: View, vectors: np.ndarray) -> list[np.ndarray]:
     """Each document's nearest subtheme and theme, which join texts that share no word."""
     rows = np.flatnonzero(vectors.any(axis=1))
-    _, subthemes, themes, centres = saved.centres(now.sql)
+    _, subthemes, themes, _, centres = saved.centres(now.sql)
     if not len(centres) and len(rows):
         centres, themes = partitions.fit(vectors, rows, None, 1)
         subthemes = np.arange(len(centres))

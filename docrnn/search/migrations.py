@@ -27,6 +27,14 @@ from docrnn.themes import saved
 
 _DERIVED = (blocks, cell_table, lexicon)  # each has a SCHEMA, as these do:
 _KEPT = (documents, embedding, settings, saved)
+# Each theme of format 2 becomes its own only subtheme.
+_SUBTHEMES = """
+    ALTER TABLE themes ADD COLUMN parent INTEGER;
+    ALTER TABLE theme_centres ADD COLUMN origin INTEGER;
+    INSERT INTO themes SELECT NULL, name, is_given, number FROM themes ORDER BY number;
+    UPDATE theme_centres
+    SET origin = centre, number = (SELECT number FROM themes WHERE parent = theme_centres.number)
+"""
 
 
 def create(sql: sqlite3.Connection) -> None:
@@ -107,7 +115,7 @@ def _leave_format_2(sql: sqlite3.Connection) -> tuple[bool, str | None]:
     name, is_named = sql.execute("SELECT name, is_named FROM language").fetchone()
     _run(sql, "DROP TABLE words; DROP TABLE language; DROP TABLE field_blocks")
     _run(sql, "DROP TABLE field_sizes")
-    saved.add_subthemes(sql)
+    _run(sql, _SUBTHEMES)
     _run(sql, "INSERT INTO free_slots SELECT slot FROM passages; DELETE FROM passages")
     if (reading := settings.get(sql, "reading")) and not reading.get("ids"):  # once of format 1
         settings.put(sql, "reading", _reading(sql, reading["options"]))

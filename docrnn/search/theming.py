@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from docrnn.inference.encoder import Encoder
+from docrnn.readers.fields import usual_subject
 from docrnn.readers.markup import readable
 from docrnn.search import documents
 from docrnn.search.indexing.preparing import Prepared
@@ -26,6 +27,8 @@ _SHARE_OF_MEDIAN, _WORST_SHARE = 0.4, 0.05
 _KNOWN_POWER = 1.5
 _MOST_READ, _MOST_JUDGED, _MOST_AVERAGED = 2_000, 5_000, 500  # documents
 _OPENING = 5_000  # characters
+
+_title_field = functools.lru_cache(usual_subject)
 
 
 def reader(sql: sqlite3.Connection) -> Reader:
@@ -50,7 +53,7 @@ def assign(
     Args:
         rows: A vector for each document, each followed by those of its passages.
     """
-    keys, _, _, vectors = saved.centres(sql)
+    keys, *_, vectors = saved.centres(sql)
     if not len(keys):
         return
     own = np.cumsum([0, *(1 + len(each.passages) for each in batch[:-1])])
@@ -123,7 +126,11 @@ def name_unnamed(sql: sqlite3.Connection, groups: list[saved.Group], read: Reade
 
 
 def _text(sql: sqlite3.Connection, slot: int) -> str:
-    return readable(next(documents.read(sql, [slot])).text)
+    """Under its title, if that was given as a field alone. One word may be a "Mr" or a "Dr"."""
+    _, text, metadata = next(documents.read(sql, [slot]))
+    title = metadata.get(_title_field(tuple(metadata)) or "")
+    is_apart = isinstance(title, str) and " " in title.strip() and title.strip() not in text
+    return f"{title}\n" * is_apart + readable(text)
 
 
 def _known(sql: sqlite3.Connection, encoder: Encoder, texts: Iterable[str]) -> np.ndarray:
@@ -138,14 +145,14 @@ def _known(sql: sqlite3.Connection, encoder: Encoder, texts: Iterable[str]) -> n
 def _recentre(sql: sqlite3.Connection) -> list[np.ndarray]:
     """Returns a sample of each centre's members, and their cosines to it."""
     (width,) = sql.execute("SELECT vector_size FROM state").fetchone()
-    keys, _, parents, _ = saved.centres(sql)
+    keys, _, _, origins, _ = saved.centres(sql)
     if not len(keys):
         return []
     query = "SELECT group_concat(slot) FROM theme_members WHERE centre = ?"
     members = [sample(integers(sql, query, key), _MOST_AVERAGED) for key in keys.tolist()]
     slots, labels = np.concatenate(members), np.repeat(range(len(keys)), list(map(len, members)))
     rows = UnloadedVectors(sql, 0, width)[slots]
-    vectors = partitions.centres(rows, labels, parents).astype("<f4")
+    vectors = partitions.centres(rows, labels, origins).astype("<f4")
     updates = zip(map(np.ndarray.tobytes, vectors), keys.tolist(), strict=True)
     sql.executemany("UPDATE theme_centres SET vector = ? WHERE centre = ?", updates)
     return [slots, np.vecdot(rows, vectors[labels])]

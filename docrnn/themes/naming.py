@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from docrnn.themes import prose
-from docrnn.themes.prose import BREAK, GAP, LEADER, PARTICLE, STEMLESS
+from docrnn.themes.prose import BREAK, FILLER, GAP, LEADER, PARTICLE, STEMLESS
 from docrnn.themes.saved import UNASSIGNED, Group
 from docrnn.utils.matrices import sample
 
@@ -21,7 +21,7 @@ _TITLED, _BODY_WEIGHT = 0.7, 0.2  # if this share of the texts have titles, a bo
 _WORDS, _CANDIDATES = 8, 25
 _LONGEST_PHRASE, _LONGEST_NAME = 4, 48  # words, and characters
 _FULLNESS = (0.45, 1.0, 0.9)  # of a phrase of one, two or more words that mean something
-_MOST_PARTS, _ENOUGH, _LEAST_PART = 3, 0.65, 0.12  # the last two are shares of a group's documents
+_MOST_PARTS, _ENOUGH, _LEAST_PART = 2, 0.65, 0.12  # the last two are shares of a group's documents
 _RAREST = 0.04  # share of the documents, for a phrase to come before the rarer ones
 _JOINT = ", "
 
@@ -168,11 +168,12 @@ def _runs(stems: list[str], telling: Collection[str]) -> Iterator[tuple[int, int
     """Spans inside a clause that start at a telling word, and reach one other word at most."""
     for start in [at for at, stem in enumerate(stems) if stem in telling]:
         first = start - 2 if stems[max(0, start - 2) : start] == [LEADER, GAP] else start
-        words = 0
+        words, last = 0, FILLER
         for end, stem in enumerate(stems[start : start + 2 * _LONGEST_PHRASE], start + 1):
             if stem == BREAK or (words := words + (stem != GAP)) > _LONGEST_PHRASE:
                 break
-            if stem not in STEMLESS or (stem == PARTICLE and words == 2):
+            if stem not in STEMLESS or (stem == PARTICLE and last not in STEMLESS):
                 yield first, end
+            last = last if stem == GAP else stem
             if stem not in STEMLESS and stem not in telling:
                 break

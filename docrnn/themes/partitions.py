@@ -16,14 +16,15 @@ from docrnn.themes.saved import Group
 from docrnn.utils.matrices import blocks, leading_axes, sample, unit
 
 _MOST_FITTED, _MOST_TRIED = 8_000, 2_000  # documents
-_CLOSE, _WIDE = 10, 30  # neighbours: for subthemes, and for the links between them
+_CLOSE, _WIDE = 12, 30  # neighbours: for subthemes, and for the links between them
 _RESOLUTIONS, _RESOLUTION_STEP = (1, 4), 750  # Leiden's rises by one for so many documents
 _SMALLEST, _MOST_SUBTHEMES = 5, 250
 _LINKED = 1.3  # times as many links as chance gives make two groups one theme
 _MOST_THEMES = 40
 _FEW, _LARGEST, _LEAST_SPREAD, _CROSSING_COST = 5, 0.85, 0.4, 4  # see `_few_subjects`
-_PULL = 0.4  # of a theme on its subthemes' centres, which keeps the themes' borders in place
-_STARTS = 4
+_PULL = 0.8  # of a theme on its subthemes' centres, which keeps the themes' borders in place
+_STARTS, _AXES = 4, 60
+_WHITENING_STEP, _MOST_WHITENING = 0.02, 0.4  # the power of the variances: for each theme, at most
 # What was there before stays, unless something else is this much better.
 _COUNT_MARGIN, _INERTIA_MARGIN = 0.25, 1.01
 _LEAST_OVERLAP = 1 / 3  # of the documents in either, for a group to continue another
@@ -44,14 +45,13 @@ def fit(
     near = neighbours(rows, rows, min(_WIDE, len(rows) // 6) + 1)
     graph = _shared_neighbours(near[:, : _CLOSE + 1])
     old_themes, old_subthemes = (labels_of(earlier, slots, fine) for fine in (False, True))
-    start = _means(rows[old_themes > 0], old_themes[old_themes > 0])
-    if count or (means := _few_subjects(rows, near[:, 1:], seed)) is None:
+    if count or (themes := _few_subjects(rows, near[:, 1:], seed)) is None:
         if not count:
             count = _linked_count(near[:, 1:], _communities(graph, old_subthemes, seed))
             count = max(1, min(count, _MOST_THEMES, len(rows) // _SMALLEST))
-            count = len(start) if abs(count - len(start)) <= _COUNT_MARGIN * len(start) else count
-        means = _best_means(rows, min(count, len(rows)), start, seed)
-    themes, _ = nearest(vectors, slots, unit(means))
+            before = len(set(old_themes) - {0})
+            count = before if abs(count - before) <= _COUNT_MARGIN * before else count
+        themes = _broad(rows, min(count, len(rows)), old_themes, seed)
     graph.data *= themes[graph.row] == themes[graph.col]
     subthemes = _communities(graph, old_subthemes, seed)
     sizes = np.bincount(subthemes)
@@ -134,12 +134,18 @@ def survivors(earlier: Sequence[Group], found: Sequence[Group]) -> dict[int, int
     return numbers
 
 
-def _best_means(rows: np.ndarray, count: int, earlier: np.ndarray, seed: int) -> np.ndarray:
+def _broad(rows: np.ndarray, count: int, earlier: np.ndarray, seed: int) -> np.ndarray:
+    """Each row's theme. `earlier` has the one that it had, or 0."""
+    # The first few axes, such as chat against technique, would drown those that part many subjects.
+    centred = rows - rows.mean(axis=0)
+    variances, axes = leading_axes(centred.T @ centred, _AXES)
+    power = min(_MOST_WHITENING, count * _WHITENING_STEP)
+    rows = unit(centred @ axes * (variances + 1e-3).astype(np.float32) ** -power)
     best = _k_means(rows, count, seed, n_init=_STARTS)
-    if count == len(earlier):
-        continued = _k_means(rows, count, seed, n_init=1, init=earlier)
+    if count == len(start := _means(rows[earlier > 0], earlier[earlier > 0])):
+        continued = _k_means(rows, count, seed, n_init=1, init=start)
         best = continued if continued.inertia_ <= _INERTIA_MARGIN * best.inertia_ else best
-    return best.cluster_centers_
+    return (rows @ unit(best.cluster_centers_).T).argmax(axis=1)
 
 
 def _members(labels: np.ndarray) -> sparse.csr_array:
@@ -182,7 +188,7 @@ def _communities(graph: sparse.coo_array, start: np.ndarray, seed: int) -> np.nd
 
 
 def _few_subjects(rows: np.ndarray, near: np.ndarray, seed: int) -> np.ndarray | None:
-    """The centres of a few subjects that stand clearly apart, if the collection is such.
+    """Each row's subject, if the collection has a few that stand clearly apart.
 
     They must differ more than anything within them does, and few neighbours may cross over.
     """
@@ -198,7 +204,7 @@ def _few_subjects(rows: np.ndarray, near: np.ndarray, seed: int) -> np.ndarray |
             within = leading_axes(rest.T @ rest / len(rows), 1)[0][0]
             crossing = np.mean(labels[near] != labels[:, None]) / (1 - shares @ shares)
             if (clarity := between / max(within, 1e-9) - _CROSSING_COST * crossing) > best:
-                best, found = clarity, means
+                best, found = clarity, labels
     return found
 
 

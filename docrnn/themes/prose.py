@@ -25,10 +25,11 @@ _LEADER = re.compile(r"not?|never|cannot|\w+n't|(?:ca|do|did|does|is|has|have|wo
 _PARTICLES = ("up", "out", "off", "down")
 # English turns up in every collection. The usual list lacks these, which fill mail and forums.
 _CHATTER = """
-    able ago already also anybody anyone anything could even get gets getting go goes going gone got
-    gotten hello help hi im know let like made make making many much need needs ok one please
-    possible really said say says seem seems someone something sorry still tell thank thanks thing
-    things think today tried try trying us use used using want wanted way would yet
+    able ago already also anybody anyone anything around best better could easy even get gets
+    getting go goes going gone good got gotten happened hello help hi im know let like lot made make
+    making many maybe mean much need needs ok one people please possible really said say says seem
+    seems someone something sorry still sure tell thank thanks thing things think today tried try
+    trying two us use used using want wanted way well wondering would yet
 """
 
 _KANJI, _HIRAGANA, _KATAKANA = "[\u3400-\u9fff々]", "[ぁ-ゟ]", "[ァ-ヺー]"
@@ -74,7 +75,8 @@ def stemmer(stop_words: frozenset[str], language: str) -> Callable[[str], str]:
 
     @functools.cache
     def stem(piece: str) -> str:
-        word = piece.lower().replace("’", "'")
+        word = (piece[:-1] if re.fullmatch("[A-Z]{2,}s", piece) else piece).lower()  # "CVEs"
+        word = word.replace("’", "'")
         if not word.strip(" -"):
             return GAP
         if _LEADER.fullmatch(word) or word in _PARTICLES:

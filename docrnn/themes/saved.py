@@ -1,7 +1,8 @@
 """Saved themes: their tables, their names, and which documents each holds.
 
 A document belongs to a centre, a centre to a subtheme, and a subtheme to a theme, so what is merged
-keeps its shape. Both levels share one run of numbers. Beside the names, no text is stored.
+keeps its shape; a centre's `origin` is the theme that it was found in. Both levels share one run of
+numbers. Beside the names, no text is stored.
 """
 
 import sqlite3
@@ -17,7 +18,9 @@ SCHEMA = """
     CREATE TABLE themes (
         number INTEGER PRIMARY KEY AUTOINCREMENT, name, is_given INTEGER, parent INTEGER
     );
-    CREATE TABLE theme_centres (centre INTEGER PRIMARY KEY, number INTEGER, vector BLOB);
+    CREATE TABLE theme_centres (
+        centre INTEGER PRIMARY KEY, number INTEGER, vector BLOB, origin INTEGER
+    );
     CREATE TABLE theme_members (slot INTEGER PRIMARY KEY, centre INTEGER);
     CREATE INDEX theme_members_by_centre ON theme_members (centre)
 """
@@ -61,12 +64,21 @@ def members(sql: sqlite3.Connection, number: int) -> np.ndarray:
     return np.sort(integers(sql, f"{query} (number, parent))", number))
 
 
-def centres(sql: sqlite3.Connection) -> tuple[np.ndarray, ...]:
-    """For each centre: its key, its subtheme, its theme, and its vector."""
-    query = "SELECT centre, number, parent, vector FROM theme_centres JOIN themes USING (number)"
-    rows = sql.execute(f"{query} ORDER BY centre").fetchall()
-    vectors = np.array([np.frombuffer(row[3], "<f4") for row in rows])
-    return *np.array([row[:3] for row in rows]).reshape(-1, 3).T, vectors
+class Centres(NamedTuple):
+    """Each field has a row for each centre."""
+
+    keys: np.ndarray
+    subthemes: np.ndarray
+    themes: np.ndarray
+    origins: np.ndarray
+    vectors: np.ndarray
+
+
+def centres(sql: sqlite3.Connection) -> Centres:
+    table = "theme_centres JOIN themes USING (number) ORDER BY centre"
+    rows = sql.execute(f"SELECT centre, number, parent, origin, vector FROM {table}").fetchall()
+    vectors = np.array([np.frombuffer(row[4], "<f4") for row in rows])
+    return Centres._make([*np.array([row[:4] for row in rows]).reshape(-1, 4).T, vectors])
 
 
 def names_of(sql: sqlite3.Connection, slot: int | None) -> dict[str, str]:
@@ -114,21 +126,11 @@ def replace(
         numbers[number] = survivors.get(number) or sql.execute(insert).lastrowid
         row = numbers[parent], numbers[number]
         sql.execute("UPDATE themes SET parent = ? WHERE number = ?", row)
-    for key, (number, _, _, slots) in enumerate(each for each in found if each.parent):
-        centre = key, numbers[number], vectors[key].astype("<f4").tobytes()
-        sql.execute("INSERT INTO theme_centres VALUES (?, ?, ?)", centre)
+    for key, (number, _, parent, slots) in enumerate(each for each in found if each.parent):
+        centre = key, numbers[number], vectors[key].astype("<f4").tobytes(), numbers[parent]
+        sql.execute("INSERT INTO theme_centres VALUES (?, ?, ?, ?)", centre)
         sql.executemany(f"INSERT INTO theme_members VALUES (?, {key})", zip(slots.tolist()))
     drop_empty(sql)
-
-
-def add_subthemes(sql: sqlite3.Connection) -> None:
-    """Bring the tables of index format 2 up to date: each theme becomes its own only subtheme."""
-    sql.execute("ALTER TABLE themes ADD COLUMN parent INTEGER")
-    sql.execute(
-        "INSERT INTO themes SELECT NULL, name, is_given, number FROM themes ORDER BY number"
-    )
-    own = "SELECT number FROM themes WHERE parent = theme_centres.number"
-    sql.execute(f"UPDATE theme_centres SET number = ({own})")
 
 
 def rename(sql: sqlite3.Connection, theme: int | str, name: str) -> None:

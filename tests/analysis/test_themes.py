@@ -6,7 +6,7 @@ import pytest
 from docrnn import DocRNN, Index
 from docrnn.analysis import merge_themes, rename_theme, themes
 from docrnn.search.view import view
-from docrnn.themes import partitions
+from docrnn.themes import partitions, saved
 
 
 def texts_of(documents):
@@ -234,3 +234,24 @@ def test_remove_erases_a_word_from_a_name_that_the_user_gave(nested, fine):
     folder = nested._store.database.path.parent
     nested.close()
     assert not any(b"uokka" in file.read_bytes() for file in folder.iterdir())
+
+
+def test_merged_themes_keep_their_shapes_when_a_removal_moves_the_centres(index):
+    def centres():
+        with view(index) as now:
+            return saved.centres(now.sql).vectors
+
+    themes(index, 3, save=True)
+    merge_themes(index, [1, 2])
+    before = centres()
+    index.remove([0])
+    assert 0 < abs(centres() - before).max() < 0.05
+
+
+def test_a_name_comes_from_titles_that_are_a_field(index):
+    titles = ["Lost card", "Late parcel", "Broken kettle"]
+    fields = [{"Title": titles[n % 3]} for n in range(120)]
+    index.add(range(120), [index[n].text for n in range(120)], fields)
+    assert {theme.name for theme in themes(index, 3, save=True)} == set(titles)
+    index.remove([0])
+    assert {theme.name for theme in themes(index)} == set(titles)

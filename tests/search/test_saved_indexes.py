@@ -1,6 +1,8 @@
 """An index that any release wrote still opens, answers and takes changes."""
 
+import contextlib
 import gzip
+import sqlite3
 from pathlib import Path
 
 import pytest
@@ -46,6 +48,16 @@ def test_format_2_keeps_its_passages_boilerplate_themes_and_fields(tmp_path):
         found = themes(index)
         assert len(found) == 3 and any({"m-0", "copy"} <= set(theme.ids) for theme in found)
         assert index.search("lamp kettle chair", where={"theme": "first"})
+
+
+def test_format_2_keeps_each_themes_number_name_and_members(tmp_path):
+    tables = "themes JOIN theme_centres USING (number) JOIN theme_members USING (centre)"
+    with contextlib.closing(sqlite3.connect(path := unpacked(2, tmp_path))) as sql:
+        old = set(sql.execute(f"SELECT number, name, id FROM {tables} JOIN documents USING (slot)"))
+    with Index.open(path) as index:
+        assert {(t.number, t.name, id) for t in themes(index) for id in t.ids} == old != set()
+        fine = themes(index, fine=True)
+        assert {(t.parent, t.name, id) for t in fine for id in t.ids} == old
 
 
 def test_format_1_is_updated_by_the_command(tmp_path):

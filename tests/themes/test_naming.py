@@ -31,7 +31,7 @@ def name_of(texts, peers=(), **options):
         (["Wi-Fi drops, sadly", "the Wi-Fi drops"], "Wi-Fi drops"),
         (["Write to ann@shop.example: invoice", "ann@shop.example invoice"], "invoice"),
         (["{code:java} shot.png 404 invoice", "invoice https://a.example/b <br> .png"], "invoice"),
-        (["我的银行卡丢了", "银行卡不见了", "昨天补办银行卡"], "银行卡"),
+        (["我的银行卡丢了", "银行卡不见了", "昨天补办银行卡"], "银行"),
         (["パスワードを忘れました", "パスワードが違います"], "パスワード"),
         (["it is what it is", "42"], ""),
     ],
