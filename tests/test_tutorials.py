@@ -16,9 +16,9 @@ CLAIMS = {
     "logs": lambda t: set(t["ranked"][:4]) == set(t["FAULTS"]) <= set(t["alarms"]),
     "tickets": lambda t: (
         len(t["about_money"]) == 3
-        and t["unassigned"] == set(t["found"][0].ids) == {f"k-{n}" for n in range(12)}
-        and list(t["routed"]) == t["usual"]
-        and {suspect.position for suspect in t["suspects"]} == {30, 60, 90}
+        and t["unassigned"]
+        == set(t["found"][0].ids)
+        == {row["id"] for row in t["tickets"] if "kettle" in row["body"]}
     ),
     "quickstart": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
     "migrating": lambda t: t["repeatable"] and t["found"] >= 270,

@@ -20,6 +20,7 @@ _TESTS = [("neighbours", True), *itertools.product(["terms", "clusters"], [True,
 _FEWEST, _LEAST_RATIO, _MOST_FOUND = 5, 1.5, 20
 _NEIGHBOURS = (6, 10, 14, 20, 30, 50, 80)  # clusters serve larger topics better
 _MOST_CENTRES, _CLOSEST = 2_000, 3
+_LEAST_LIKE = 0.3  # of the median member's likeness to its group
 _INSIDE = 0.8  # of a group's documents
 _SAME_TOPIC = 0.5  # the similarity of two findings' centres
 
@@ -186,7 +187,10 @@ def _grown(space: _Space, seed: Shift, latest: np.ndarray, left: np.ndarray) -> 
     members = seed.members
     best = _surprise(np.cumsum(side[members]), np.cumsum(~side[members]), *totals)[-1]
     for _ in range(3):
-        order = np.flatnonzero(left)[np.argsort(-space.likeness(members & side)[left])]
+        likeness = space.likeness(members & side)
+        # Past the topic's edge, chance alone would add the next few documents of the period.
+        near = np.flatnonzero(left & (likeness >= _LEAST_LIKE * np.median(likeness[members & side])))
+        order = near[np.argsort(-likeness[near])]
         surprise = _surprise(np.cumsum(side[order]), np.cumsum(~side[order]), *totals)
         if surprise.max() <= best:
             break

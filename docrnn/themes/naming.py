@@ -23,6 +23,7 @@ _LONGEST_PHRASE, _LONGEST_NAME = 4, 48  # words, and characters
 _FULLNESS = (0.45, 1.0, 0.9)  # of a phrase of one, two or more words that mean something
 _MOST_PARTS, _ENOUGH, _LEAST_PART = 2, 0.65, 0.12  # the last two are shares of a group's documents
 _RAREST = 0.04  # share of the documents, for a phrase to come before the rarer ones
+_LEAST_ENDS, _BROKEN_OFF = 0.25, 0.3  # a share of a phrase's uses, and a weight
 _JOINT = ", "
 
 
@@ -66,7 +67,9 @@ class Describer:
             peers = [names[each.number] for each in groups if bool(each.parent) == bool(parent)]
             if not name and parent and children[parent] == 1 and names[parent] not in peers:
                 name = names[parent]
-            names[number] = name or self.name(slots, peers) or f"theme {number}"
+            name = name or self.name(slots, peers) or self.name(slots)
+            is_taken = not names[number] and name.lower() in map(str.lower, peers)
+            names[number] = f"{name or 'theme'} {number}" if is_taken or not name else name
         return [group._replace(name=names[group.number]) for group in groups]
 
     def name(self, slots: np.ndarray, peers: Iterable[str] = ()) -> str:
@@ -145,6 +148,7 @@ def _phrases(texts: list[_Text], gains: dict[str, float]) -> Iterator[str]:
     """The texts' phrases, best first, each in its commonest spelling."""
     counts = defaultdict[tuple[str, ...], float](float)
     spellings = defaultdict[tuple[str, ...], list[str]](list)
+    sequels = defaultdict[tuple[str, ...], Counter[str]](Counter)  # the words that come next
     for text in texts:
         seen = set()
         for start, end in _runs(text.stems, gains):
@@ -153,11 +157,16 @@ def _phrases(texts: list[_Text], gains: dict[str, float]) -> Iterator[str]:
                 seen.add(key)
                 counts[key] += 1 if end <= text.title else _BODY_WEIGHT
                 spellings[key].append("".join(text.pieces[start:end]))
+                if text.stems[end : end + 1] == [GAP] and end != text.title - 1:
+                    sequels[key].update(set(text.stems[end + 1 : end + 2]).difference(STEMLESS))
 
     def worth(key: tuple[str, ...]) -> tuple[bool, float]:
         told = [gains.get(stem, 0) for stem in dict.fromkeys(key) if stem not in STEMLESS]
         fullness = _FULLNESS[min(len(told) + (key[0] == LEADER or PARTICLE in key), 3) - 1]
         is_common = len(spellings[key]) >= max(2, _RAREST * len(texts))
+        # "Shows the wrong" breaks off, if "total" nearly always follows.
+        ends = len(spellings[key]) - max(sequels[key].values(), default=0)
+        fullness *= _BROKEN_OFF if ends < _LEAST_ENDS * len(spellings[key]) else 1
         return is_common, sum(told) * counts[key] ** 0.4 * fullness
 
     for key in sorted(counts, key=worth, reverse=True):

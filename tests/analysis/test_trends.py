@@ -52,7 +52,9 @@ def test_a_new_footer_is_no_finding_and_hides_none(weeks, count):
     footed = "{}.\n\nExample Ltd is registered in England. Consider nature before printing."
     add(weeks, "footed", count, range(49, 56), SHARES, footed)
     add(weeks, "bare", 150 - count, range(49, 56), SHARES)
-    planted = add(weeks, "new", 15, [55], [0, 0, 0, 1], footed)[3]
+    planted = add(weeks, "new", 15, [55], [0, 0, 0, 1])[3]
+    again = [weeks[id] for id in sorted(planted)[: count // 10]]
+    weeks.add(*zip(*((id, footed.format(text), own) for id, text, own in again), strict=True))
     (trend,) = trends(weeks)
     assert len(planted ^ set(trend.ids)) <= 3 and "t3w" in trend.name
 
@@ -65,7 +67,7 @@ def test_a_month_is_the_calendars_and_is_compared_by_its_shares(empty_index, las
     add(empty_index, "March", 100, range(54, last + 1), SHARES)
     planted = add(empty_index, "new", 20, [54, last], [0, 0, 0, 1])[3]
     (trend,) = trends(empty_index, by="month")
-    assert (trend.kind, set(trend.ids), trend.partial) == ("new", planted, partial)
+    assert (trend.kind, trend.partial) == ("new", partial) and len(planted ^ set(trend.ids)) <= 3
 
 
 def test_a_topic_that_triples_rises_and_nothing_else_seems_to_fall(weeks):

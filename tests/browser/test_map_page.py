@@ -85,12 +85,17 @@ def test_names_stand_on_the_clusters_and_counts_in_the_legend(page):
 def test_subthemes_are_named_from_close_up(page, folder):
     with Index.open(folder / "topics.db") as index:
         broad, fine = ({theme.name for theme in themes(index, fine=f)} for f in (False, True))
-    assert broad != fine
-    for button, names in [("Zoom in", fine), ("Reset axes", broad)]:
-        page.locator(f'[data-title="{button}"]').click()
-        page.wait_for_function(f"byId('map').layout.annotations.length === {len(names)}")
-        shown = set(page.locator(".annotation-text").all_text_contents())
-        assert shown and shown <= names
+    signs = page.locator(".annotation-text")
+    assert set(signs.all_text_contents()) == broad
+    sign = signs.filter(has_text="<img").bounding_box()
+    page.mouse.move(sign["x"] + sign["width"] / 2, sign["y"] + sign["height"] / 2)
+    for _ in range(10):
+        page.mouse.wheel(0, -100)
+    page.wait_for_function("showsFine")
+    shown = set(signs.all_text_contents())
+    assert shown and shown <= fine and "<img src=x onerror=ran=1>" not in shown
+    page.locator('[data-title="Reset axes"]').click()
+    signs.filter(has_text="<img").wait_for()
 
 
 def test_a_sample_says_what_it_leaves_out_beside_the_count(page, folder):

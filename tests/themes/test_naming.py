@@ -33,6 +33,7 @@ def name_of(texts, peers=(), **options):
         (["{code:java} shot.png 404 invoice", "invoice https://a.example/b <br> .png"], "invoice"),
         (["我的银行卡丢了", "银行卡不见了", "昨天补办银行卡"], "银行"),
         (["パスワードを忘れました", "パスワードが違います"], "パスワード"),
+        (["invoice shows the wrong total"] * 3, "shows the wrong total"),
         (["it is what it is", "42"], ""),
     ],
 )
