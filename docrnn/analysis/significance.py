@@ -189,7 +189,9 @@ def _grown(space: _Space, seed: Shift, latest: np.ndarray, left: np.ndarray) -> 
     for _ in range(3):
         likeness = space.likeness(members & side)
         # Past the topic's edge, chance alone would add the next few documents of the period.
-        near = np.flatnonzero(left & (likeness >= _LEAST_LIKE * np.median(likeness[members & side])))
+        near = np.flatnonzero(
+            left & (likeness >= _LEAST_LIKE * np.median(likeness[members & side]))
+        )
         order = near[np.argsort(-likeness[near])]
         surprise = _surprise(np.cumsum(side[order]), np.cumsum(~side[order]), *totals)
         if surprise.max() <= best:
