@@ -7,15 +7,28 @@ from typing import Any
 import numpy as np
 
 from docrnn.config import RECIPE_1, Config
+from docrnn.persistence.arrays import pack_keys, unpack_keys
 from docrnn.persistence.container import File, check_version
-from docrnn.utils.matrices import Arrays
+from docrnn.utils.matrices import Arrays, lengths
 
 
 def migrated(file: File) -> File:
     check_version(file.version)
     if file.version == 1:
-        return File(2, *_from_1(file.content, dict(file.arrays)))
-    return file  # formats 3 and 4 only add arrays, which may be absent
+        file = File(2, *_from_1(file.content, dict(file.arrays)))
+    if "dv/vectors" in file.arrays and "shared/documents" not in file.arrays:
+        file = file._replace(arrays=file.arrays | _shared_tags(file))
+    return file  # the other arrays that formats 3 and 4 add may be absent
+
+
+def _shared_tags(file: File) -> Arrays:
+    """Estimate the documents behind each tag: a mean of several vectors is shorter than one."""
+    sizes, state = lengths(file.arrays["dv/vectors"]), file.content["state"]
+    rows = np.flatnonzero((sizes > 0) & (sizes < 0.999))
+    tags = unpack_keys("dv", file.arrays) if len(rows) else []
+    each = max(2, (state["documents"] if state else 0) // max(1, len(rows)))
+    counts = {"shared/documents": np.full(len(rows), each, np.int64)}
+    return pack_keys("shared", [tags[row] for row in rows]) | counts
 
 
 def other_attributes(pickled: Mapping[str, Any]) -> dict[str, Any]:

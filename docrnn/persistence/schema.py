@@ -54,9 +54,8 @@ def pack(saved: Saved) -> File:
         "state": None,
     }
     arrays = pack_table("dv", tags(), vectors, config) | pack_table("wv", *word_edits, config)
-    if shared is not None:
-        arrays |= pack_keys("shared", list(shared))
-        arrays["shared/documents"] = np.array(list(shared.values()), np.int64)
+    arrays |= pack_keys("shared", list(shared))
+    arrays["shared/documents"] = np.array(list(shared.values()), np.int64)
     if state is None:
         return File(FORMAT_VERSION, content, arrays)
     vocabulary, readout = state.vocabulary, state.readout._asdict()
@@ -89,11 +88,9 @@ def unpack(file: File) -> Saved:
         state = _unpack_state(content["state"], arrays, config) if content["state"] else None
         dv, wv = (check_table(name, arrays, config) for name in ("dv", "wv"))
         edits = Edits(unpack_keys("wv", arrays), wv)
-        shared = None
-        if "shared/documents" in arrays:
-            keys = unpack_keys("shared", arrays)
-            counts = checked_array("shared/documents", arrays, "i8", [len(keys)])
-            shared = dict(zip(keys, counts.tolist(), strict=True))
+        keys = unpack_keys("shared", arrays)
+        counts = checked_array("shared/documents", arrays, "i8", [len(keys)])
+        shared = dict(zip(keys, counts.tolist(), strict=True))
         attributes = {**content["attributes"], "chosen": dict(content["attributes"]["chosen"])}
     except ModelFileError:
         raise

@@ -4,20 +4,25 @@ The caller holds the table's lock.
 """
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.config import Config, Stream
+from docrnn.state import State
 from docrnn.text.checking import Tag
+from docrnn.text.spool import Spool
 from docrnn.text.tags import Shared, in_row_order, new_tags
 from docrnn.utils.files import Folder
-from docrnn.utils.matrices import Rows, lengths, row_blocks, unit
+from docrnn.utils.matrices import Rows, row_blocks, unit
 from docrnn.utils.scratch import ScratchArray
-from docrnn.vectors.keyed_vectors import Vectors
 from docrnn.vectors.vector_file import VectorFile
+
+if TYPE_CHECKING:
+    from docrnn.vectors.keyed_vectors import Vectors
 
 _BLOCK_NUMBERS = 1 << 20
 
@@ -25,7 +30,7 @@ _BLOCK_NUMBERS = 1 << 20
 class NextTable:
     """The next contents of `dv`: its keys so far, and those of `tags` (a list a document)."""
 
-    def __init__(self, dv: Vectors, tags: Iterable[list[Tag]], folder: Folder) -> None:
+    def __init__(self, dv: "Vectors", tags: Iterable[list[Tag]], folder: Folder) -> None:
         self._old = dv
         self._keys, self._index = dv.index_to_key, dv.key_to_index
         if new := new_tags(tags, dv.key_to_index):
@@ -44,35 +49,26 @@ class NextTable:
         self._copy_old_rows(np.ones(len(self._keys)))
 
     def fill_trained(
-        self,
-        tags: Callable[[], Iterable[list[Tag]]],
-        blocks: Iterable[np.ndarray],
-        shared: Shared,
-        is_repeated: bool,
-        is_first: bool,
+        self, spool: Spool, vectors: Rows, shared: Shared, old: State | None
     ) -> Shared:
         """Give each tag the mean of its documents' vectors, and keep the other rows.
 
-        The documents that are `shared` already stay in their means, and a corpus that `is_repeated`
-        is among them. One that `is_first` fits the readout, so its means start afresh. Returns the
-        new counts.
+        The documents that are `shared` already stay in their means. Returns the new counts.
         """
-        rows = _rows_of(itertools.chain.from_iterable(tags()), self._index)
+        trained = {name for name, seen in old.corpora.items() if seen.passes} if old else set()
+        rows = _rows_of(itertools.chain.from_iterable(spool.tags()), self._index)
         uses = np.bincount(rows, minlength=len(self._keys))
         kept = np.zeros_like(uses)
         kept[_rows_of(shared, self._index)] = list(shared.values())
-        if is_first:
+        if trained <= {spool.fingerprint}:  # the first corpus fits the readout: start afresh
             kept[uses > 0] = 0
-        elif is_repeated:
+        elif spool.fingerprint in trained:  # its documents are in the means already
             kept[kept <= uses] = 0
             uses[kept > 0] = 0
         totals = kept + uses
         self._rows.grow(len(self._keys))
         self._copy_old_rows(np.where(uses, kept / totals.clip(1), 1))
-        remaining = iter(tags())
-        for vectors in blocks:
-            own = list(itertools.islice(remaining, len(vectors)))
-            rows, sums = _sum_by_row(own, self._index, vectors)
+        for rows, sums in _sums_by_row(spool.tags(), self._index, vectors):
             rows, sums = rows[uses[rows] > 0], sums[uses[rows] > 0]
             sums /= totals[rows, None]
             several = totals[rows] > 1
@@ -82,12 +78,11 @@ class NextTable:
 
     def _copy_old_rows(self, shares: np.ndarray) -> None:
         for start, block in row_blocks(self._old._rows) if shares.any() else ():
-            keys = self._old.index_to_key[start : start + len(block)]
-            rows = np.array([self._index[key] for key in keys])
+            rows = _rows_of(self._old.index_to_key[start : start + len(block)], self._index)
             wanted = shares[rows] > 0
             self._rows.put(rows[wanted], block[wanted] * shares[rows[wanted], None].astype("f4"))
 
-    def install(self, dv: Vectors, path: Path | None, mapped: bool = False) -> None:
+    def install(self, dv: "Vectors", path: Path | None, mapped: bool = False) -> None:
         """Swap the new contents into `dv`: in the file at `path`, `mapped`, or else in memory."""
         file = VectorFile(path, self._rows) if path and self._keys else None
         # Mapping first lets the old rows go before the new ones are read.
@@ -98,7 +93,7 @@ class NextTable:
 
 
 def add_rows(
-    dv: Vectors, tags: list[list[Tag]], vectors: Rows, path: Path | None, shared: Shared
+    dv: "Vectors", tags: list[list[Tag]], vectors: Rows, path: Path | None, shared: Shared
 ) -> Shared:
     """Set each tag's row to the mean of its documents' vectors, in place; in the file at `path`.
 
@@ -116,8 +111,7 @@ def add_rows(
     totals = uses + np.array([shared.get(key, 0) for key in keys], int)
     for row, new, total in np.stack([touched, uses, totals], 1)[totals > 1]:
         dv._rows[row] = dv._rows[row] * np.float32(1 - new / total) if total > new else 0
-    for start, block in row_blocks(vectors):
-        rows, sums = _sum_by_row(tags[start : start + len(block)], known, block)
+    for rows, sums in _sums_by_row(iter(tags), known, vectors):
         counts = totals[touched.searchsorted(rows), None]
         dv._rows[rows] = sums / counts + np.where(counts > 1, dv._rows[rows], 0)
     dv._order_int_keys()
@@ -125,23 +119,17 @@ def add_rows(
     return shared | counted if counted else shared
 
 
-def estimated_shared(dv: Vectors, documents: int) -> Shared:
-    """For a file that holds no counts: a mean of several vectors is shorter than one of them."""
-    sizes = lengths(dv._rows)
-    rows = np.flatnonzero((sizes > 0) & (sizes < 0.999))
-    return {dv.index_to_key[row]: max(2, documents // len(rows)) for row in rows}
-
-
 def _rows_of(tags: Iterable[Tag], index: dict[Tag, int]) -> np.ndarray:
     return np.fromiter(map(index.__getitem__, tags), np.int64)
 
 
-def _sum_by_row(
-    tags: list[list[Tag]], index: dict[Tag, int], vectors: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Given each document's tags, return their distinct rows and the vectors summed for each."""
-    flat = _rows_of(itertools.chain.from_iterable(tags), index)
-    rows, slots = np.unique(flat, return_inverse=True)
-    documents = np.repeat(np.arange(len(tags)), list(map(len, tags)))
-    ones = np.ones(len(flat), np.float32)
-    return rows, csr_array((ones, (slots, documents)), (len(rows), len(tags))) @ vectors
+def _sums_by_row(
+    tags: Iterator[list[Tag]], index: dict[Tag, int], vectors: Rows
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For some documents at a time: their tags' distinct rows, and the vectors summed for each."""
+    for _, block in row_blocks(vectors):
+        own = list(itertools.islice(tags, len(block)))
+        flat = _rows_of(itertools.chain.from_iterable(own), index)
+        rows, slots = np.unique(flat, return_inverse=True)
+        entries = np.ones(len(flat), np.float32), slots, np.cumsum([0, *map(len, own)])
+        yield rows, csr_array(entries, (len(own), len(rows))).T @ block

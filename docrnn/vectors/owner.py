@@ -14,15 +14,16 @@ import numpy as np
 
 from docrnn.state import History, State
 from docrnn.text.checking import Tag
+from docrnn.text.spool import Spool
 from docrnn.text.tags import Shared, numbered
 from docrnn.utils.files import Folder
-from docrnn.utils.matrices import Rows, row_blocks
+from docrnn.utils.matrices import Rows
 from docrnn.utils.scratch import ScratchArray
 from docrnn.utils.threads import Guard
+from docrnn.vectors.document_table import NextTable, add_rows
 from docrnn.vectors.word_table import Edits, edits_of, show
 
 if TYPE_CHECKING:
-    from docrnn.text.spool import Spool
     from docrnn.vectors.keyed_vectors import Vectors
 
 Finish = Callable[[], tuple[State, Generator[np.ndarray, None, None]]]  # and the corpus's vectors
@@ -35,7 +36,7 @@ class Contents(NamedTuple):
     tags: Callable[[], list[Any]]
     vectors: np.ndarray
     word_edits: Edits
-    shared: Shared | None  # None for a file from before they were counted
+    shared: Shared
 
     @classmethod
     def of(cls, state: State | None, size: int) -> "Contents":
@@ -95,7 +96,7 @@ class Holdings:
             return self._wv
 
     @contextlib.contextmanager
-    def numbering(self, spool: "Spool", joins: bool) -> Iterator[int]:
+    def numbering(self, spool: Spool, joins: bool) -> Iterator[int]:
         """Yield the tag of a corpus's first untagged text: 0, unless it `joins` the documents.
 
         Then they get the numbers that they had before, or else free ones, which additions leave
@@ -123,7 +124,7 @@ class Holdings:
             finally:
                 self._reserved = 0
 
-    def draft(self, history: History, finish: Finish, spool: "Spool", path: Path | None) -> Draft:
+    def draft(self, history: History, finish: Finish, spool: Spool, path: Path | None) -> Draft:
         """Its vectors are inferred into a file first, so that readers wait only for the swap."""
 
         def swap_in() -> None:
@@ -134,7 +135,7 @@ class Holdings:
             with contextlib.closing(rows), contextlib.closing(blocks):
                 for block in blocks:
                     rows.append(block)
-                self._swap_in_trained(trained, spool, (part for _, part in row_blocks(rows)), path)
+                self._swap_in_trained(trained, spool, rows, path)
 
         return Draft(history, swap_in)
 
@@ -176,24 +177,18 @@ class Holdings:
             setattr(self, f"_{name}", table)
             if name == "dv":
                 self._stored = None
-                self._shared = self._shared and {
-                    t: n for t, n in self._shared.items() if t in table
-                }
+                self._shared = {tag: n for tag, n in self._shared.items() if tag in table}
 
     def add(self, tags: list[list[Tag] | None], vectors: Rows, path: Path | None) -> None:
-        from docrnn.vectors.document_table import add_rows
-
         with self._guard.lock:
             first = max(self.dv._next_number, self._reserved)
             own = list(numbered(tags, first))
-            self._shared = add_rows(self.dv, own, vectors, path, self._counted())
+            self._shared = add_rows(self.dv, own, vectors, path, self._shared)
 
     def swap_in_untrained(
         self, state: State, tags: Iterable[list[Tag]], keep: bool, folder: Folder, path: Path | None
     ) -> None:
         """Take a fresh or grown state. New tags get random rows; `keep` keeps the old ones."""
-        from docrnn.vectors.document_table import NextTable
-
         # The file at `path` is left alone until there are trained vectors to put in it.
         folder = folder if path is None else path.parent
         old = self.dv if keep else self._table()
@@ -205,26 +200,16 @@ class Holdings:
             self._swap(state, edits)
 
     def _swap_in_trained(
-        self, state: State, spool: "Spool", vectors: Iterable[np.ndarray], path: Path | None
+        self, state: State, spool: Spool, vectors: Rows, path: Path | None
     ) -> None:
-        from docrnn.vectors.document_table import NextTable
-
-        with (
-            self._guard.lock,
-            contextlib.closing(
-                NextTable(dv := self._documents(), spool.tags(), spool.folder)
-            ) as table,
-        ):
-            before = self._state.corpora if self._state else {}
-            corpus = spool.fingerprint
-            trained = {name for name, seen in before.items() if seen.passes}
-            shared = table.fill_trained(
-                spool.tags, vectors, self._counted(), corpus in trained, trained <= {corpus}
-            )
-            edits = self._edits().of_other_words(state)
-            table.install(dv, path)
-            self._shared = shared
-            self._swap(state, edits)
+        with self._guard.lock:
+            dv = self._documents()
+            with contextlib.closing(NextTable(dv, spool.tags(), spool.folder)) as table:
+                shared = table.fill_trained(spool, vectors, self._shared, self._state)
+                edits = self._edits().of_other_words(state)
+                table.install(dv, path)
+                self._shared = shared
+                self._swap(state, edits)
 
     def _swap(self, state: State, edits: Edits) -> None:
         self._state, self._word_edits = state, edits
@@ -237,14 +222,6 @@ class Holdings:
                 if self._draft is not None:
                     self._draft.swap_in()
                     self._draft = None
-
-    def _counted(self) -> Shared:
-        if self._shared is None:
-            from docrnn.vectors.document_table import estimated_shared
-
-            documents = self._state.vocabulary.documents if self._state else 0
-            self._shared = estimated_shared(self._documents(), documents)
-        return self._shared
 
     def _edits(self) -> Edits:
         return self._word_edits if self._wv is None else edits_of(self._wv, self._state)
