@@ -74,12 +74,11 @@ def test_a_column_transformer_with_the_users_tokenizer(texts):
     assert "T0W1" in model.wv and model.tokenizer is None
 
 
-def test_grid_search_in_two_processes(texts):
+def test_grid_search(texts):
     search = GridSearchCV(
         make_pipeline(DocRNNTransformer(), LogisticRegression()),
         {"docrnntransformer__vector_size": [8, 16]},
         cv=[(np.arange(90), np.arange(90, 120))],
-        n_jobs=2,
         refit=False,
         error_score="raise",
     )

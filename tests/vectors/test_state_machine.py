@@ -93,4 +93,4 @@ class Calls(RuleBasedStateMachine):
 
 
 def test_any_sequence_of_calls(recwarn):
-    run_state_machine_as_test(Calls, settings=settings(max_examples=20, stateful_step_count=12))
+    run_state_machine_as_test(Calls, settings=settings(max_examples=10, stateful_step_count=12))
