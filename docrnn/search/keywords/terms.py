@@ -49,7 +49,7 @@ def piece_of(text: str) -> Piece:
     >>> piece_of("C++/Wi-Fi").tokens, piece_of("(v4.4.7)").literals, piece_of("TestS3AInput").humps
     (['c++', 'wi', 'fi'], ['v4.4.7', '4.4.7'], ['test', 's3a', 'input'])
     """
-    humps = [] if text[1:].islower() else _humps(text)
+    humps = [] if text[1:] == text[1:].lower() else _humps(text)
     if text.lstrip("\"'(").rstrip("\"'),.;:!?").isalnum():  # as most are
         return Piece([token[:_LONGEST_WORD] for token in tokenize(text)], [], [], humps)
     text = text.translate(_NARROW).lower()
