@@ -52,7 +52,7 @@ def _labelled(corpus: Corpus, labels: Labels) -> Corpus:
     return Corpus(corpus.name, corpus.train.take(kept), corpus.test)
 
 
-def _classifier(options: Options, **settings: Any) -> Any:
+def classifier(options: Options, **settings: Any) -> Any:
     from docrnn import DocRNNClassifier
 
     settings |= {"seed": options.seed, "workers": options.workers} | options.settings
@@ -68,13 +68,13 @@ def _ours(corpus: Corpus, labels: Labels, options: Options, **settings: Any) -> 
 
 def _measured(corpus: Corpus, labels: Labels, options: Options, settings: Any) -> Figures:
     start = time.perf_counter()
-    classifier = _classifier(options, **settings).fit(_raw(corpus.train), labels)
+    fitted = classifier(options, **settings).fit(_raw(corpus.train), labels)
     train_s = time.perf_counter() - start
     with warnings.catch_warnings(action="ignore"), tempfile.TemporaryDirectory() as folder:
-        probabilities, predict_s = machine.timed(classifier.predict_proba, _raw(corpus.test))
-        classifier.save(path := Path(folder, "classifier.h5"))
+        probabilities, predict_s = machine.timed(fitted.predict_proba, _raw(corpus.test))
+        fitted.save(path := Path(folder, "classifier.h5"))
         file_mb = path.stat().st_size / 1e6
-    guesses = classifier.classes_[probabilities.argmax(1)]
+    guesses = fitted.classes_[probabilities.argmax(1)]
     return {
         "f1": metrics.f1(corpus, guesses),
         "calibration": calibration_error(probabilities.max(1), guesses == corpus.test.answers),
@@ -94,24 +94,27 @@ def _svm(corpus: Corpus, train: Any, test: Any) -> Figures:
     return {"f1": metrics.f1(corpus, svm.predict(test))}
 
 
-def strong_tfidf(corpus: Corpus, labels: Labels, options: Options) -> Figures:
+def tfidf(train: Split) -> Any:
+    """The strong tf-idf, fitted: words, their pairs, and runs of characters."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline, make_union
     from sklearn.preprocessing import Normalizer
 
-    corpus, weigher = (
-        _labelled(corpus, labels),
-        functools.partial(TfidfVectorizer, sublinear_tf=True),
-    )
+    weigher = functools.partial(TfidfVectorizer, sublinear_tf=True)
     words = functools.partial(weigher, token_pattern=_WORD_OR_MARK, ngram_range=(1, 2))
-    if corpus.train.symbols:
+    if train.symbols:
         parts = [weigher(token_pattern=r"\S+", lowercase=False, ngram_range=(1, 3))]
-    elif sum(map(len, corpus.train.texts)) > _LARGE:
+    elif sum(map(len, train.texts)) > _LARGE:
         parts = [words(min_df=2)]
     else:
         parts = [words(), weigher(analyzer="char_wb", ngram_range=(2, 5), min_df=2)]
-    both = make_pipeline(make_union(*parts), Normalizer())
-    return _svm(corpus, both.fit_transform(corpus.train.texts), both.transform(corpus.test.texts))
+    return make_pipeline(make_union(*parts), Normalizer()).fit(train.texts)
+
+
+def strong_tfidf(corpus: Corpus, labels: Labels, options: Options) -> Figures:
+    corpus = _labelled(corpus, labels)
+    weigh = tfidf(corpus.train).transform
+    return _svm(corpus, weigh(corpus.train.texts), weigh(corpus.test.texts))
 
 
 def fasttext(corpus: Corpus, labels: Labels, options: Options) -> Figures:
@@ -156,8 +159,8 @@ def _suspects(name: str, options: Options) -> Figures:
     classes, labels = np.unique(rows.answers, return_inverse=True)
     changed = random.permutation(len(rows))[: len(rows) * _CHANGED // _NOISY]
     labels[changed] += random.integers(1, len(classes), len(changed))
-    classifier = _classifier(options, recurrent=False).fit(_raw(rows), labels % len(classes))
-    found = [suspect.position for suspect in classifier.suspects(len(changed))]
+    fitted = classifier(options, recurrent=False).fit(_raw(rows), labels % len(classes))
+    found = [suspect.position for suspect in fitted.suspects(len(changed))]
     return {"found": float(np.isin(found, changed).mean())}
 
 

@@ -57,22 +57,40 @@ labels[suspects[0].position] = suspects[0].suggested
 classifier.fit(train_texts, labels)
 print(f"Expected F1: {classifier.report()['f1']:.2f}")
 
-predicted = classifier.predict(test_texts)
-print(classification_report(test_labels, predicted))
+print(classification_report(test_labels, classifier.predict(test_texts)))
 
 # %% [markdown]
-# ## Route only what is sure
-# The probabilities are calibrated, so a threshold trades coverage for precision. A saved classifier
-# predicts without TensorFlow.
+# ## Route what is sure, and leave the rest to a person
+# `predict` always picks a class. `route` gives a reason instead of a label when a text is unlike
+# the labelled ones, or when the confidence is too low. Loading and routing need no TensorFlow.
 
 # %%
 with tempfile.TemporaryDirectory() as folder:
     classifier.save(Path(folder, "articles.h5"))
     classifier = DocRNNClassifier.load(Path(folder, "articles.h5"))
 
-sure = classifier.predict_proba(test_texts).max(axis=1) >= 0.9
-right = predicted == test_labels
-print(f"{sure.mean():.0%} get 0.9 or more, and {right[sure].mean():.0%} of those are right.")
+routes = classifier.route(test_texts, min_confidence=0.9)
+right = [r.label == answer for r, answer in zip(routes, test_labels, strict=True) if not r.reason]
+print(f"{len(right)} of {len(routes)} were routed, and {sum(right)} of those are right.")
+
+(recipe,) = classifier.route(["Whisk the eggs with the sugar, add the flour, and bake for an hour."])
+print(recipe)
+
+# %% [markdown]
+# ## Several labels for a text
+# Give a list for each text, and you get lists back. An empty list means that no label applies.
+
+# %%
+TAGS = {
+    "Achilles": ["Greece", "myth"],
+    "Aristotle": ["Greece", "philosophy"],
+    "Anarchism": ["philosophy"],
+    "Alabama": ["USA"],
+    "Apollo 11": ["USA", "space"],
+}
+tagger = DocRNNClassifier().fit(train_texts, [TAGS.get(label, []) for label in train_labels])
+tags = tagger.predict(["Armstrong and Aldrin landed the lunar module on the Moon for NASA."])
+print(tags, f"Expected micro F1: {tagger.report()['micro_f1']:.2f}")
 
 # %% [markdown]
 # With so few labels a teacher helps: try

@@ -199,7 +199,7 @@ def _minus_one_is_unlabelled(keys: Iterable[str]) -> bool:
     others = set(keys) - {"-1"}
     if "-1" not in keys or len(others) < 2 or any(re.match(r"-\.?\d", k) for k in others):
         return False
-    if is_ambiguous := {k.removesuffix(".0") for k in others} == {"0", "1"}:
+    if is_ambiguous := {k.removesuffix(".0").lstrip("+") for k in others} == {"0", "1"}:
         warnings.warn(
             "The labels are -1, 0 and 1, and -1 is taken as a class. If it means unlabelled, "
             "replace it with None, or leave the cell empty.",

@@ -12,7 +12,7 @@ from docrnn import DocRNN, DocRNNClassifier
 def test_the_suite_runs_without_data(tmp_path, monkeypatch):
     texts = corpora.load("topics", Options(quick=True)).train.texts
     model = DocRNN(texts, vector_size=16, order=0)  # one training, not three
-    monkeypatch.setattr(classify, "_classifier", lambda *_, **__: DocRNNClassifier(model=model))
+    monkeypatch.setattr(classify, "classifier", lambda *_, **__: DocRNNClassifier(model=model))
     methods = ["--methods", "docrnn", "tfidf", "suspects"]
     assert main(["classify", "--quick", "--out", str(tmp_path), *methods]) == 0
     results = store.read(tmp_path, "classify")
