@@ -86,7 +86,9 @@ def _one_against_the_rest(texts: list[str], flags: Any, new: list[str], tuned: b
     svm, terms = OneVsRestClassifier(LinearSVC(dual=True, random_state=0)), weigher.transform(texts)
     if tuned:
         held = cross_val_predict(svm, terms, flags, method="decision_function")
-        cut = max(np.linspace(-0.6, 0, 13), key=lambda c: f1_score(flags, held > c, average="micro"))
+        cut = max(
+            np.linspace(-0.6, 0, 13), key=lambda c: f1_score(flags, held > c, average="micro")
+        )
     return svm.fit(terms, flags).decision_function(weigher.transform(new)) > cut
 
 

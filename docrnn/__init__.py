@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
     from docrnn.analysis import Outlier as Outlier
     from docrnn.analysis import Trend as Trend
+    from docrnn.analysis.labelled import read_labelled as read_labelled
     from docrnn.classification.classifier import DocRNNClassifier as DocRNNClassifier
     from docrnn.classification.classifier import Route as Route
     from docrnn.classification.classifier import Suspect as Suspect
@@ -44,6 +45,7 @@ _HOMES = {
     "Vectors": "docrnn.vectors.keyed_vectors",
     "plot": "docrnn.plotting",
     "read_corpus": "docrnn.readers",
+    "read_labelled": "docrnn.analysis.labelled",
     "tokenize": "docrnn.tokenizer",
     "write_vectors": "docrnn.writers.vector_files",
 }

@@ -73,7 +73,9 @@ routes = classifier.route(test_texts, min_confidence=0.9)
 right = [r.label == answer for r, answer in zip(routes, test_labels, strict=True) if not r.reason]
 print(f"{len(right)} of {len(routes)} were routed, and {sum(right)} of those are right.")
 
-(recipe,) = classifier.route(["Whisk the eggs with the sugar, add the flour, and bake for an hour."])
+(recipe,) = classifier.route(
+    ["Whisk the eggs with the sugar, add the flour, and bake for an hour."]
+)
 print(recipe)
 
 # %% [markdown]

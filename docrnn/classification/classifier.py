@@ -14,7 +14,7 @@ from sklearn.utils import Tags
 from docrnn.classification import labels, review, saving
 from docrnn.classification.familiarity import USUAL_CUT
 from docrnn.classification.router import Router
-from docrnn.classification.router import checked as checked_texts
+from docrnn.classification.texts import checked as checked_texts
 from docrnn.config import Config, checked
 from docrnn.model import DocRNN
 from docrnn.persistence import models, verifying

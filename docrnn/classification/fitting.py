@@ -9,19 +9,21 @@ from typing import Any
 
 import numpy as np
 from gensim.models.doc2vec import TaggedDocument
+from scipy.sparse import csr_array
 
 from docrnn.classification import blending, familiarity, folds, recurrent
 from docrnn.classification.familiarity import Scale, Sketches
-from docrnn.classification.features import Ngrams, Text, hashed
+from docrnn.classification.features import Ngrams, Terms, Text, hashed
 from docrnn.classification.heads import Blend, Examples
 from docrnn.classification.labels import UNLABELLED, Labels
-from docrnn.classification.router import Router, cleaned
+from docrnn.classification.router import Router
+from docrnn.classification.texts import CONTEXT, Cleaning
 from docrnn.cleaning import Cleaner
 from docrnn.model import DocRNN
 from docrnn.teachers import is_teacher, load_teacher
 from docrnn.tokenizer import tokenize
 from docrnn.training.tf import runtime
-from docrnn.utils.matrices import blocks, unit
+from docrnn.utils.matrices import blocks, sample, unit
 from docrnn.utils.threads import capped, thread_count
 
 logger = logging.getLogger(__name__)
@@ -30,6 +32,7 @@ _FEW_TOKENS = 5000  # in a smaller corpus even a word seen once is worth a vecto
 _FEW_SCORES, _MANY_SCORES = 20_000, 3_000_000  # ten folds below the first, three above the second
 _FEW_IN_CLASS = 60  # with more labels, guessing those of other texts adds nothing
 _MOST_GUESSES, _MOST_GUESSED_SCORES, _MOST_GUESSED_WORDS = 6000, 500_000, 200_000
+_MOST_TRIED, _LONGEST_TRIED = 1000, 5000  # texts and characters, to choose the cleaning on
 _NO_FOLD = -1
 _USUAL_MIX = np.array([0.7, 0.4])
 
@@ -50,11 +53,12 @@ def fit(
         raise ValueError("The recurrent network gives one label a text. Leave recurrent out.")
     strings = [text for text in given if isinstance(text, str)]
     cleaner = Cleaner.learn(strings) if strings and not keep_boilerplate else Cleaner.none()
-    texts: list[Text] = [cleaned(text, cleaner) for text in given] if strings else given
+    positions = np.flatnonzero(answers != UNLABELLED)
+    cleaning = _cleaning(cleaner, [given[n] for n in positions], answers[positions], labels)
+    texts: list[Text] = list(map(cleaning, given)) if strings else given
     model = (model or _trained(texts, settings)).compact(half_precision=True)
     model.workers = workers
     encoder, random = model._encoder(), np.random.default_rng(settings["seed"] % 2**64)
-    positions = np.flatnonzero(answers != UNLABELLED)
     others = [] if several else _to_guess(texts, answers, classes, random)
     texts, answers = [texts[position] for position in positions], answers[positions]
     keys = ["\0".join(encoder.tokens(text)) for text in texts]
@@ -112,7 +116,7 @@ def fit(
     return Router(
         model=model,
         own_tokens=not strings,
-        cleaner=cleaner,
+        cleaning=cleaning,
         ngrams=ngrams,
         blend=Blend.of(heads, weights, offsets),
         network=learned,
@@ -125,6 +129,31 @@ def fit(
         sketches=sketches,
         scale=Scale.of(familiarity.signals(logits, nearness[fair], several)),
     )
+
+
+def _cleaning(cleaner: Cleaner, given: list[Text], answers: np.ndarray, labels: Labels) -> Cleaning:
+    """Read quotations and signatures too, if texts then lie clearly nearer to their classes."""
+    rows = sample(np.arange(len(given)), _MOST_TRIED)
+    tried, answers = [given[row][:_LONGEST_TRIED] for row in rows], answers[rows]
+    choices = Cleaning(cleaner), Cleaning(cleaner, CONTEXT)
+    bare, whole = (list(map(choice, tried)) for choice in choices) if cleaner.cleans else ([], [])
+    if bare == whole:
+        return choices[0]
+    counts = [hashed(map(tokenize, texts)) for texts in (bare, whole)]
+    both = [Terms.learn([each], len(rows), each.nnz).weigh(each) for each in counts]
+    groups, members = folds.grouped(tried, bare, both[0], answers), labels.sets[answers]
+
+    def are_right(terms: csr_array) -> np.ndarray:
+        """Whether the nearest centre is of a text's own class, once its thread is left out."""
+        products = (terms @ terms.T).toarray()
+        lengths = np.sqrt((members.T @ products @ members).diagonal()).clip(1e-6)
+        scores = (products * (groups != groups[:, None])) @ members / lengths
+        return members[np.arange(len(rows)), scores.argmax(1)].astype(int)
+
+    gains = are_right(both[1]) - are_right(both[0])
+    if helps := bool(gains.sum() > 2 * np.linalg.norm(gains)):  # McNemar's test
+        logger.info("Quotations and signatures tell the labels apart here, so they are read")
+    return choices[helps]
 
 
 @contextlib.contextmanager

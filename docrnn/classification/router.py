@@ -1,7 +1,7 @@
 """All that a classifier has learned, as one unchanging value, and the answers that it gives."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,12 +13,9 @@ from docrnn.classification.features import Ngrams, Text, batches, hashed
 from docrnn.classification.heads import Blend
 from docrnn.classification.labels import Labels
 from docrnn.classification.recurrent import Network
-from docrnn.cleaning import Cleaner
+from docrnn.classification.texts import Cleaning, checked
 from docrnn.inference.encoder import Encoder
 from docrnn.model import DocRNN
-from docrnn.readers.markup import readable
-from docrnn.text import checking
-from docrnn.tokenizer import Tokens
 
 _HUNCH = 1e-4  # what is left of the evidence without a known word: only enough to break the tie
 
@@ -34,7 +31,7 @@ class Answers(NamedTuple):
 class Router:
     model: DocRNN  # makes the vectors, and holds no documents
     own_tokens: bool  # whether it learned from token lists, rather than from strings
-    cleaner: Cleaner
+    cleaning: Cleaning
     ngrams: Ngrams
     blend: Blend
     network: Network | None
@@ -76,29 +73,4 @@ class Router:
         return self.mix[0] * own + self.mix[1] * (self.network.scores(texts) if self.network else 0)
 
     def _prepared(self, text: Text) -> Text:
-        return list(self.encoder.tokens(text)) if self.own_tokens else cleaned(text, self.cleaner)
-
-
-def cleaned(text: Text, cleaner: Cleaner) -> str:
-    return cleaner.strip(text if isinstance(text, str) else " ".join(text))
-
-
-def checked(texts: Any) -> Iterator[Text]:
-    """Yield each of the user's texts as it reads, or a copy of its tokens."""
-    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
-        raise ValueError(
-            f"Expected a list of texts, received one {type(texts).__name__}. Put a single text in "
-            "a list, and pass a dict's values."
-        )
-    for position, text in enumerate(checking._text_column(texts)):
-        if isinstance(text, str):
-            yield readable(str(text))
-        elif isinstance(text, Iterable) and not isinstance(text, bytes | Mapping):
-            words = checking.words_of(text, position)
-            checking.check_tokens(words, position)
-            yield Tokens(words) if isinstance(words, Tokens) else list(words)
-        else:
-            raise ValueError(
-                f"Text {position}: expected a str or a list of tokens, received "
-                f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
-            )
+        return list(self.encoder.tokens(text)) if self.own_tokens else self.cleaning(text)

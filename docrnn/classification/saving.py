@@ -14,6 +14,7 @@ from docrnn.classification.heads import Blend, Linear, Nearest
 from docrnn.classification.labels import Labels
 from docrnn.classification.recurrent import Network
 from docrnn.classification.router import Router
+from docrnn.classification.texts import Cleaning
 from docrnn.cleaning import Cleaner
 from docrnn.errors import ModelFileError
 from docrnn.model import DocRNN
@@ -46,7 +47,8 @@ def pack(router: Router) -> tuple[Content, Arrays]:
         arrays |= pack_strings("tokens", router.network.words)
         arrays |= in_group("network", router.network.arrays)
     content = {"kind": "classifier", "format": FORMAT, "own_tokens": router.own_tokens}
-    content |= {"longest": ngrams.longest, "boilerplate": router.cleaner.to_json()}
+    content |= {"longest": ngrams.longest, "boilerplate": router.cleaning.cleaner.to_json()}
+    content |= {"spared": router.cleaning.spared}
     content |= {"form": router.labels.form, "cut": router.cut, "labelled": router.labelled}
     return content, arrays
 
@@ -72,7 +74,7 @@ def unpack(content: Content, arrays: Arrays, classes: np.ndarray) -> Router:
     sets = csr_array((np.ones(len(held), bool), held, starts), (len(starts) - 1, len(classes)))
     return Router(
         model=DocRNN.load(io.BytesIO(arrays["model/file"].data)),
-        cleaner=Cleaner.from_json(content["boilerplate"]),
+        cleaning=Cleaning(Cleaner.from_json(content["boilerplate"]), tuple(content["spared"])),
         ngrams=Ngrams(group("words", Terms), group("runs", Terms), content["longest"]),
         blend=Blend(*heads, arrays["blend/weights"]),
         network=network,

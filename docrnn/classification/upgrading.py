@@ -1,5 +1,6 @@
 """Bring the content and arrays of an older classifier into today's format."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -12,4 +13,8 @@ def from_format_1(content: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     sizes = arrays["classes/sizes"]
     sets = {"sets/indices": np.arange(len(sizes)), "sets/indptr": np.arange(len(sizes) + 1)}
     added = {"format": 2, "form": "one", "cut": None, "labelled": int(sizes.sum())}
-    return content | added, arrays | sets
+    # Its weights suit texts that are cleaned as they were then, which left more in.
+    old, spared = json.loads(content["boilerplate"]), ["markup", "stack frames", "log lines"]
+    spared += [] if old["cuts_quotes"] else ["quotation", "header"]
+    spared += [] if old["digests"] and old["cuts_quotes"] else ["greeting", "signature", "footer"]
+    return content | added | {"spared": spared}, arrays | sets

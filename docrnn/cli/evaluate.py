@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from docrnn import analysis
 from docrnn.analysis.evaluation import compare
 from docrnn.cli.arguments import positive, training_arguments, training_settings
-from docrnn.cli.labelled import inputs, labelled_arguments, read_labelled
+from docrnn.cli.labelled import inputs, labelled_arguments, labelled_rows
 from docrnn.cli.reports import check_report, report, report_arguments
 from docrnn.cli.stderr import say
 from docrnn.readers.markup import readable
@@ -27,7 +27,7 @@ def evaluate(args: Namespace) -> None:
     from docrnn.classification.labels import numbered
 
     check_report(args, *inputs(args))
-    _, texts, labels = read_labelled(args)
+    _, texts, labels = labelled_rows(args)
     found, answers = numbered(labels, args.label_separator, len(texts))
     if found.form != "one":
         raise ValueError("evaluate takes one label a row. For several, see `docrnn learn`.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import docrnn
 from docrnn.cli.arguments import load_model, topn_argument, training_arguments, training_settings
-from docrnn.cli.labelled import Labelled, inputs, labelled_arguments, read_labelled
+from docrnn.cli.labelled import Labelled, inputs, labelled_arguments, labelled_rows
 from docrnn.cli.outputs import check_output, output_argument
 from docrnn.cli.reading import given_options
 from docrnn.cli.reports import check_report, line, report, report_arguments
@@ -40,7 +40,7 @@ def _fitted(args: Namespace, recurrent: bool | None) -> tuple["docrnn.DocRNNClas
         label_separator=args.label_separator,
         **training_settings(args),
     )
-    rows = read_labelled(args)
+    rows = labelled_rows(args)
     if args.blank_is_none:
         rows.labels[:] = [[] if c is None or not str(c).strip() else c for c in rows.labels]
     texts = map(str.split, rows.texts) if args.pretokenized else rows.texts

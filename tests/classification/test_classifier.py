@@ -189,3 +189,13 @@ def test_the_teacher_guesses_the_labels_of_other_texts(make_tickets, vectors, mo
         for teacher in (Oracle(), None)
     )
     assert taught.score(texts[500:], labels[500:]) > alone.score(texts[500:], labels[500:]) + 0.03
+
+
+@pytest.mark.parametrize("is_on_subject", [True, False])
+def test_quotations_are_read_only_where_they_tell_the_label(fit, make_tickets, is_on_subject):
+    (replies, labels), quoted = make_tickets(300, signal=0.3), make_tickets(301, 1, signal=0.9)[0]
+    quoted = quoted if is_on_subject else np.random.default_rng(0).permutation(quoted)
+    posts = [f"Bo wrote:\n> {b}\n\n{a}" for a, b in zip(replies, quoted, strict=False)]
+    classifier = pickle.loads(pickle.dumps(fit(posts, labels)))
+    found = classifier.predict(["Bo wrote:\n> d1 d2 d3 d4 d5 d6 d7 d8\n\nb1 g1 g2 k1 k2 m1"])
+    assert found.tolist() == ["login" if is_on_subject else "billing"]

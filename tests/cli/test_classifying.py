@@ -79,20 +79,10 @@ def test_a_mailbox_takes_its_label_from_its_subfolder(run, tmp_path):
 def test_classify_keeps_every_column_abstains_and_explains(run):
     rows = ["x,t2w1 c1 t2w2 t2w3,y,old", "@x,t0w1 t1w1,,", ",unheard of,,"]
     Path("new.csv").write_text("\n".join(["tags,Story,tags,label", *rows]))
-    run(
-        "classify routing.h5 new.csv -o routed.csv --min-confidence 0.75 --min-familiarity 0 --explain"
-    )
+    options = "--min-confidence 0.75 --min-familiarity 0 --explain"
+    run(f"classify routing.h5 new.csv -o routed.csv {options}")
     header, sure, torn, unknown = csv.reader(Path("routed.csv").read_text().splitlines())
-    assert header == [
-        "tags",
-        "Story",
-        "tags",
-        "label",
-        "predicted_label",
-        "confidence",
-        "reason",
-        "words",
-    ]
+    assert ",".join(header) == "tags,Story,tags,label,predicted_label,confidence,reason,words"
     assert sure[:5] == [*rows[0].split(","), "'=shipping"] and float(sure[5]) > 0.75
     assert set(sure[7].split(", ")) == {"t2w1", "t2w2", "t2w3"}
     assert (torn[0], torn[4], torn[6]) == ("'@x", "", "unsure") and 0.34 < float(torn[5]) < 0.75
