@@ -20,6 +20,7 @@ from benchmarks.options import Figures, Jobs, Options, Results, Unavailable
 
 SHORT = ("banking77", "stackoverflow", "sst2")
 CORPORA = (*SHORT, "tunes", "protein", "20ng", "imdb")
+_TIMED = ("banking77", "20ng", "imdb")  # each in a process of its own
 FEW = ", few"  # after a corpus's name
 _WORD_OR_MARK = r"\w+|[^\w\s]"
 _LARGE = 3_000_000  # characters; above it the peer has no runs of them, and no pair seen once
@@ -63,7 +64,9 @@ def _ours(corpus: Corpus, labels: Labels, options: Options, **settings: Any) -> 
     if "pretrained" in settings:
         teacher.minilm(options)  # skip the job, rather than fail, if it cannot be had
     measure = functools.partial(_measured, corpus, labels, options, settings)
-    return measure() if options.quick or None in labels else machine.afresh(measure)
+    if corpus.name in _TIMED and not (options.quick or None in labels):
+        return machine.afresh(measure)
+    return {name: value for name, value in measure().items() if name in ("f1", "calibration")}
 
 
 def _measured(corpus: Corpus, labels: Labels, options: Options, settings: Any) -> Figures:
@@ -207,9 +210,9 @@ def tables(results: Results) -> dict[str, str]:
     for column in columns:
         for key in ("docrnn", "docrnn-linear", "docrnn-minilm"):
             if cell := results.get(key, {}).get(column):
-                sizes = [amount(cell[k]) for k in ("train_s", "texts_per_s", "file_mb", "peak_mb")]
+                keys = ("train_s", "texts_per_s", "file_mb", "peak_mb")
+                sizes = [amount(cell[k]) if k in cell else "" for k in keys]
                 title = column + ("" if key == "docrnn" else f", {METHODS[key][0]}")
-                sizes = [""] * 4 if FEW in column else sizes
                 costs.append([title, share(cell["f1"]), share(cell["calibration"]), *sizes])
     header = ["", "F1", "calibration error", "training (s)", "texts a second", "file (MB)"]
     found = [f"{cell['found']:.0%} on {name}" for name, cell in results.get("suspects", {}).items()]

@@ -30,7 +30,8 @@ def _unseen(name: str, options: Options) -> Figures:
     seen = classes[len(classes) // 4 :]
     train = corpus.train.take(np.flatnonzero(np.isin(corpus.train.answers, seen)))
     known = np.isin(corpus.test.answers, seen)
-    classifier = classify.classifier(options).fit(train.texts, train.answers)
+    classifier = classify.classifier(options, recurrent=False)  # familiarity leaves it out
+    classifier.fit(train.texts, train.answers)
     with warnings.catch_warnings(action="ignore"):
         confidences = classifier.predict_proba(corpus.test.texts).max(1)
     familiarities = classifier.familiarity(corpus.test.texts)

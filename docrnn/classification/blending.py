@@ -12,7 +12,7 @@ from docrnn.utils.matrices import blocks
 _MOST_SCORES = 400_000  # that the weights are fitted on
 _MOST_NEIGHBOURLY = 10.0  # near-copies that slip into other folds would let that head take over
 # How far the log of all weights, the log of each, and the classes' offsets may stray.
-_COMMON_SPREAD, _OWN_SPREAD, _OFFSET_SPREAD = 1.5, 0.5, 0.3
+_COMMON_SPREAD, _OWN_SPREAD, _FIRM_SPREAD, _OFFSET_SPREAD = 1.5, 0.5, 0.07, 0.3
 _CUTS = logit(np.arange(50, 9, -2) / 100)
 
 
@@ -69,7 +69,12 @@ class HeldOut(NamedTuple):
 
 
 def weigh(
-    scores: np.ndarray, truth: csr_array, evidence: np.ndarray, usual: np.ndarray, several: bool
+    scores: np.ndarray,
+    truth: csr_array,
+    evidence: np.ndarray,
+    usual: np.ndarray,
+    several: bool,
+    firmly: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the heads' weights, the classes' offsets, and the logits that those give.
 
@@ -77,6 +82,7 @@ def weigh(
         scores: (rows, classes, heads), held out.
         truth: (rows, classes), flags.
         evidence: The rows to learn from, in random order.
+        firmly: Keep near the `usual` proportions. With few labels, fitted ones are less accurate.
     """
     rows, most = evidence[: _MOST_SCORES // scores.shape[1]], np.full(len(usual), np.inf)
     most[1], flags = _MOST_NEIGHBOURLY, truth[rows].toarray()
@@ -85,7 +91,8 @@ def weigh(
     some = np.dstack([scores[rows], np.broadcast_to(base, flags.shape)])
     if several:  # each label of each row is a choice between no, which scores 0, and yes
         some = some.reshape(-1, 1, some.shape[2]) * np.float32([[0], [1]])
-    weights = fitted_weights(some, flags.ravel() if several else flags.argmax(1), usual, most)
+    labels = flags.ravel() if several else flags.argmax(1)
+    weights = fitted_weights(some, labels, usual, most, _FIRM_SPREAD if firmly else _OWN_SPREAD)
     logits = np.vstack([part @ weights[:-1] for part in blocks(scores, 10_000)])
     return weights[:-1], weights[-1] * base, logits + weights[-1] * base
 
@@ -97,7 +104,11 @@ def best_cut(logits: np.ndarray, truth: np.ndarray) -> float:
 
 
 def fitted_weights(
-    scores: np.ndarray, labels: np.ndarray, usual: Any, most: Any = np.inf
+    scores: np.ndarray,
+    labels: np.ndarray,
+    usual: Any,
+    most: Any = np.inf,
+    spread: float = _OWN_SPREAD,
 ) -> np.ndarray:
     """The likeliest weights for the softmax of (rows, classes, heads) scores.
 
@@ -105,7 +116,7 @@ def fitted_weights(
     get a weight of either sign.
     """
     (rows, classes, heads), positive = scores.shape, len(usual)
-    spreads = np.array([_COMMON_SPREAD, *[_OWN_SPREAD] * positive, _OFFSET_SPREAD])[: heads + 1]
+    spreads = np.array([_COMMON_SPREAD, *[spread] * positive, _OFFSET_SPREAD])[: heads + 1]
     # As in Platt's scaling: a run of right answers does not prove that none will be wrong.
     targets = np.full((rows, classes), 1 / (rows + 2) / (classes - 1), np.float32)
     targets[np.arange(rows), labels.astype(int)] = 1 - 1 / (rows + 2)

@@ -106,7 +106,8 @@ def fit(
 
     fair &= list(map(bool, keys))
     evidence = shuffled[(fair & (groups == np.arange(len(groups))))[shuffled]]  # one of each group
-    weights, offsets, logits = blending.weigh(scores, members, evidence, usual, several)
+    firmly = bool(others) and ngrams.longest == 2  # the usual weights are those of prose
+    weights, offsets, logits = blending.weigh(scores, members, evidence, usual, several, firmly)
     if network:
         both = np.stack([logits[spared], own], -1)[fair[spared]]
         mix = blending.fitted_weights(both, answers[spared][fair[spared]], _USUAL_MIX)

@@ -4,35 +4,33 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
+from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
 
 from docrnn.utils.matrices import leading_axes, unit
 
 # Each head's weight where there are too few labels to tell, with one label a text and with several.
-_ONE = {"centres": 8.0, "neighbours": 3.0, "vector": 1.0, "telling": 2.5, "guessed": 1.5}
-_SEVERAL = {"centres": 1.0, "neighbours": 1.0, "vector": 0.5, "telling": 3.0, "plain": 3.0}
+_ONE = {"centres": 7.0, "neighbours": 4.0, "telling": 2.5, "plain": 1.2, "guessed": 1.8}
+_SEVERAL = {"centres": 2.0, "neighbours": 1.0, "telling": 3.0, "plain": 3.0}
 _SHRINKAGE = 2.0  # of the scatter within classes, in mean variances
 _SHARPNESS = 20.0
 _MOST_NEIGHBOURS = 12_000
 _DOUBT = 2.0  # texts' worth of belief that a term tells nothing
 _TEACHERS_SAY = 2.5  # in a guess, beside the heads' own
+_BALANCINGS = 4  # more would force the labelled texts' class shares on all the others
 _TOLERANCE = 1.0  # of liblinear: a tighter one takes longer and labels no better
 
 
 class Linear(NamedTuple):
-    """Weights on the n-grams and on the vector. Either may have no rows, and is then left out."""
-
     ngrams: np.ndarray  # (terms, classes)
-    vector: np.ndarray  # (vector_size, classes)
+    vector: np.ndarray  # (vector_size, classes), or no rows to leave the vector out
     bias: np.ndarray  # (classes,)
 
     def scores(self, terms: csr_array, vectors: np.ndarray) -> np.ndarray:
-        scores = vectors[:, : len(self.vector)] @ self.vector + self.bias
-        if len(self.ngrams):  # only the rows that are needed leave half precision
-            held = np.flatnonzero(np.bincount(terms.indices))
-            scores += terms[:, held] @ self.ngrams[held].astype(np.float32)
-        return scores
+        held = np.flatnonzero(np.bincount(terms.indices))  # only these leave half precision
+        scores = terms[:, held] @ self.ngrams[held].astype(np.float32)
+        return scores + vectors[:, : len(self.vector)] @ self.vector + self.bias
 
 
 class Nearest(NamedTuple):
@@ -60,7 +58,7 @@ class Blend(NamedTuple):
     def of(cls, heads: list[Any], weights: np.ndarray, offsets: Any = 0) -> "Blend":
         """`heads` are as `Examples.heads` gives them. `offsets` are added to the classes."""
         ngrams, vector, bias = (
-            sum(w * part for w, part in zip(weights[2:].tolist(), parts, strict=True) if len(part))
+            sum(w * part for w, part in zip(weights[2:].tolist(), parts, strict=True))
             for parts in zip(*heads[2:], strict=True)
         )
         return cls(Linear(ngrams, vector, bias + offsets), heads[0], heads[1], weights[:2])
@@ -89,18 +87,21 @@ class Examples(NamedTuple):
         """One for each of `heads`."""
         if self.several:
             return np.array(list(_SEVERAL.values()), "f4")
-        weights = np.array(list(_ONE.values())[: None if len(self.unlabelled) else -1], "f4")
+        classes = self.members.shape[1]
+        is_used = [True, True, True, classes == 2, len(self.unlabelled) > 0]
         # Between two classes every score counts twice: for the one, and against the other.
-        return weights * (1 - 1 / self.members.shape[1])
+        return np.array(list(_ONE.values()), "f4")[is_used] * (1 - 1 / classes)
 
     def heads(self, rows: np.ndarray) -> list[Any]:
         """Fit the heads from the labels of `rows` alone, which come in random order."""
-        terms, vectors, members = self.terms[rows], self.vectors[rows], self.members[rows]
-        heads = [*_nearest(vectors, members), _ridge(vectors, members)]
+        terms, members = self.terms[rows], self.members[rows]
+        heads: list[Any] = list(_nearest(self.vectors[rows], members))
         if self.several:
             return [*heads, *(_svm_each(terms, members, idf) for idf in (self.idf, None))]
         labels, classes = members.indices, members.shape[1]
         heads.append(_svm(terms, labels, classes, self.idf))
+        if classes == 2:  # among more, the plain n-grams add nothing to the telling ones
+            heads.append(_svm(terms, labels, classes, None))
         if len(others := self.unlabelled):
             blend = Blend.of(heads, self.usual_weights[:-1])
             scores = blend.scores(self.terms[others], self.vectors[others])
@@ -109,9 +110,20 @@ class Examples(NamedTuple):
                 scores += _TEACHERS_SAY * sum(
                     w * h.scores(0, self.taught[others]) for h, w in pairs
                 )
-            terms, labels = self.terms[np.r_[rows, others]], np.r_[labels, scores.argmax(1)]
-            heads.append(_svm(terms, labels, classes, self.idf))
+            both, labels = np.r_[rows, others], np.r_[labels, _guesses(scores, members.sum(0))]
+            members = eye_array(classes, dtype=bool, format="csr")[labels]
+            heads[1] = _nearest(self.vectors[both], members)[1]
+            heads.append(_svm(self.terms[both], labels, classes, self.idf))
         return heads
+
+
+def _guesses(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The likeliest classes, less what a class gains from lying near to every text."""
+    shares = softmax(2 * scores.astype(float), 1)
+    for _ in range(_BALANCINGS):
+        shares *= np.sqrt(sizes / (shares.sum(0) + 1))
+        shares /= shares.sum(1, keepdims=True) + 1e-300
+    return shares.argmax(1)
 
 
 def _svm(terms: csr_array, labels: np.ndarray, classes: int, idf: np.ndarray | None) -> Linear:
@@ -164,15 +176,6 @@ def telling(terms: csr_array, labels: np.ndarray, idf: np.ndarray) -> np.ndarray
     sample = terms[:2000]
     length = np.linalg.norm(sample.data * scales[sample.indices]) / sample.shape[0] ** 0.5
     return scales / max(length, 0.05)
-
-
-def _ridge(vectors: np.ndarray, members: csr_array) -> Linear:
-    """Ridge regression from the vector to 1 for a text's classes, and -1 for the others."""
-    mean, shares = vectors.mean(0), members.sum(0, dtype="f4") / len(vectors)
-    centred = vectors - mean
-    scatter = centred.T @ centred + np.eye(len(mean), dtype="f4") / 2
-    weights = 2 * np.linalg.solve(scatter, (members.T @ centred).T)
-    return Linear(np.empty((0, len(shares)), "f2"), weights, 2 * shares - 1 - mean @ weights)
 
 
 def _nearest(vectors: np.ndarray, members: csr_array) -> tuple[Nearest, Nearest]:
