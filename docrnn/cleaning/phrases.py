@@ -30,7 +30,7 @@ FW = "fwd?|wg|tr|rv|i|vb|enc|doorst|pd|转发|転送"
 
 # A note that sends its reader to the message under it.
 POINTS = (
-    r"\b(?:see|per|read|note|at|to|from)\b.{0,40}\b(?:below|inline)\b|\bbelow\W*\Z|\bthe below\b"
+    r"\b(?:see|per|read|note|at|to|from)\b.{0,40}\bbelow\b|\bin-?line\b|\bbelow\W*\Z|\bthe below\b"
     r"|\bfyi\b|\bforwarding\b|\bthe following\b|[:：]\Z|siehe unten|ci-dessous|ver abajo|zie onder"
     r"|vedi sotto|см\. ниже|见下|下記"
 )
@@ -62,7 +62,7 @@ THANKS = (
 )
 SENT_FROM = (
     r"Sent (?:from|via|with) my [\w -]{0,30}?(?i:phone|pad|android|galaxy|pixel|blackberry|mobile)"
-    r"[\w ]{0,24}|(?:Get|Sent from) (?:\w+ )?(?:Outlook|Mail)(?: (?:for|on) \w+(?: \d+)?)?"
+    r"[\w ]{0,24}(?:\(\S+\))?|(?:Get|Sent from) (?:\w+ )?(?:Outlook|Mail)(?: (?:for|on) \w+ ?\d*)?"
 )
 # How the notice of a mailing list, a free mail service or a virus scanner starts.
 NOTICE = (

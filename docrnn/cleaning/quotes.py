@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from docrnn.cleaning.marks import Mark, in_order
+from docrnn.cleaning.marks import Mark
 from docrnn.cleaning.phrases import FIELDS, FORWARDED, ORIGINAL, SENT, SUBJECT, WROTE
 
-_NEAR, _SHORT_MESSAGE, _CITED = 400, 2000, 0.1  # characters; characters; a share of the text
+_NEAR, _CITED = 400, 0.1  # characters; a share of the text
 _STAMP = r"\d:\d\d|\w@\w|\d/\d\d?/\d|\d{4}[.-]\d\d?[.-]\d|\d[.-]\d\d?[.-]\d{4}|\d ?[年년]"
 SUBJECT_FIELD = re.compile(rf"(?:{SUBJECT})[ \xa0*]{{0,3}}[:：](.*)")
 _LABEL = rf"(?<!\S)\*?(?:{FIELDS}|{SENT}|{SUBJECT})[ \xa0*]{{0,3}}[:：]"
@@ -18,12 +18,16 @@ _DIVIDER = re.compile(
     r"(?:[\w ]{0,20}|(?: by| message from) .{1,120}?\s{0,3}.{0,40}?)--+|_(?<!__)_++ ?Reply Sep.*"
     rf"|Begin forwarded message:|>>> .{{1,100}} \d\d:\d\d.{{0,8}}>>>)\s*+(?:{_FIELDS})?"
 )
+_WRITTEN = re.compile(  # a book says "On 3 May she wrote:" too, but with no time, and goes on
+    rf"(?m)\bOn (?=.{{0,30}}\d)(?=.{{0,150}}(?:{_STAMP})|(?s:.{{0,2000}}+)\Z)"
+    rf"(?:.{{0,200}}[@<].{{0,80}}\n)??.{{0,120}}?(?:{WROTE})[^\n:：]{{0,80}}[:：]"
+    rf"|^(?=.{{1,300}}[:：]\s*?$)(?=.*(?:{_STAMP}))(?!.*\bOn ).*(?:{WROTE}).{{0,80}}[:：]"
+)
 _NOTES_SENDER = re.compile(  # Lotus Notes gives a name and a date no labels
     r"(?m)^(?:.{1,60}\n(?:.*Sent by:.*\n)?[ \t]*|.{0,120}\s)\d+/\d+/\d+\s+\d+:\d\d.{0,12}?"
     r"\s*+(?:(?:Please respond|Sent by:).*+\s*+){0,2}\Z"
 )
 _OWN_HEADER = re.compile(r"(?m)(?:^[\w-]+: .*\n|\A\S.*\w\s+)\Z")  # under a title or other fields
-_ON_A_DAY = re.compile(r"\bOn (?=.{0,30}\d)(?:.{0,200}@.*\n|.{0,120}<\r?\n)?.{0,120}\Z")
 # Tables, prompts and comments have the `other` marks too, so an attribution must vouch for those.
 MARK = r"[ \t]{0,8}((?:[|:] ?)?[>＞]|(?P<other>[|:}#%]|[\w.-]{1,16}>))"
 _SPILLED = r"(?<=.{60}[^.?!:\n]\n)(?<![.?!:]\r\n)(?:[a-z].*|\S+(?: \S+)? ?\r?)\n"  # wrapped again
@@ -41,8 +45,8 @@ _ANNOUNCES = re.compile(r"(?: \S+ \S+|says|get|shows|rror)(?<!said):\s*\Z")
 
 
 def headers(text: str) -> Iterator[Mark]:
-    """A memo's own header is none, nor are those in a digest, nor a book's "On 3 May she wrote"."""
-    yield from ((*divider.span(), "header") for divider in _DIVIDER.finditer(text))
+    """A memo's own header is none, nor are those of the messages in a digest."""
+    yield from ((*m.span(), "header") for each in (_DIVIDER, _WRITTEN) for m in each.finditer(text))
     for block in re.finditer(_FIELDS, text) if SUBJECT_FIELD.search(text) else ():
         (start, end), near = block.span(), max(0, block.start() - _NEAR)
         sender = block[0].startswith("To") and _NOTES_SENDER.search(text, near, start)
@@ -51,32 +55,19 @@ def headers(text: str) -> Iterator[Mark]:
         is_full = len(re.findall(_LABEL, block[0])) > 3 or "cc:" in block[0]
         if SUBJECT_FIELD.search(block[0]) and (is_sent or is_full and not is_own):
             yield sender.start() if sender else start, end, "header"
-    for verb in re.finditer(rf"(?m)(?:{WROTE})[^\n:：]{{0,80}}[:：]([ \t\r]*$)?", text):
-        near, end = max(0, verb.start() - _NEAR), verb.end()
-        line = text.rfind("\n", near, end) + 1 or near
-        is_stamped, opening = re.search(_STAMP, text[line:end]), _ON_A_DAY.search(text, near, end)
-        if opening and (is_stamped or len(text) - end < _SHORT_MESSAGE):
-            yield opening.start(), end, "header"
-        elif is_stamped and verb[1] is not None and verb.start() - line < _NEAR:
-            yield line, end, "header"
 
 
 def quotations(text: str) -> list[Mark]:
     """Mark quoted lines and their attributions, but no citation, error or command that is shown."""
-    marks, vouched = list[Mark](), set[str | None]()
+    marks, vouched, done = list[Mark](), set[str | None](), 0
     for block in _QUOTATION.finditer(text) if "\n" in text else ():
-        near = max(marks[-1][1] if marks else 0, block.start() - _NEAR)
+        near, done = max(done, block.start() - _NEAR), block.end()
         if attribution := _ATTRIBUTION.search(text, near, block.start()):
             marks.append((*attribution.span(), "header"))
             vouched.add(block["other"])
         is_shown = _ANNOUNCES.search(text, near, block.start()) or _SHOWN.search(block[0][:_NEAR])
         if block["other"] in vouched or not block["other"] and (vouched or not is_shown):
             marks.append((*block.span(), "quotation"))
-    is_inside = (
-        marks and not vouched and text[: marks[0][0]].strip() and text[marks[-1][1] :].strip()
-    )
-    return (
-        []
-        if is_inside and sum(b - a for a, b, _ in marks) < _CITED * len(text)
-        else in_order(marks)
-    )
+    if marks and not vouched and text[: marks[0][0]].strip() and text[marks[-1][1] :].strip():
+        return marks if sum(b - a for a, b, _ in marks) >= _CITED * len(text) else []
+    return marks

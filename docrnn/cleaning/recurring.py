@@ -12,16 +12,16 @@ from collections.abc import Container, Iterable, Iterator
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from docrnn.cleaning.marks import Mark, between, without
+from docrnn.cleaning.marks import between
 from docrnn.cleaning.patterns import UNSPACED, Pattern, clauses, patterns
 from docrnn.tokenizer import tokenize
 
-_FEWEST_TEXTS, _FEWEST_CHOICES, _LEAST_BODY, _LEAST_SENTENCE = 5, 4, 3, 4
+_FEWEST_TEXTS, _FEWEST_CHOICES, _LEAST_BODY = 5, 4, 3  # texts; patterns; words
 _LEAST_SHARES = (0.005, 0.015, 0.045, 0.135)  # of the texts: the first that leaves most a body
 _PART_RARITY = 3  # part of a clause must be so much commoner, since no punctuation vouches for it
 _MORE_ALONE, _OFTEN, _MOSTLY = 0.1, 0.3, 0.7  # shares of a pattern's uses
 _ALIKE, _NOISE = 0.01, 0.2  # a mean product of bodies; two standard errors of one pair's
-_DRESSED = 0.03  # the share of the text below which only whole sentences count
+_COMMON = 0.015  # of the texts
 _REAL_WORD = re.compile(rf"[{UNSPACED}] [{UNSPACED}]|[^\W\d]{{2}}\S*")  # notes and acids are none
 
 _Uses = dict[str, dict[int, Pattern]]  # by key, then by the number of the text
@@ -33,19 +33,13 @@ def find(texts: list[str]) -> set[str]:
     every = _recurring(fitting)
     for least in (share * len(texts) for share in _LEAST_SHARES if every):
         uses = {k: v for k, v in every.items() if len(v) >= least * _PART_RARITY ** (k[0] in "…~")}
-        bodies = [
-            _body(text, _marks(each, uses)) for text, each in zip(texts, fitting, strict=True)
-        ]
+        bodies = [_body(text, each, uses) for text, each in zip(texts, fitting, strict=True)]
         if 2 * sum(map(bool, bodies)) >= len(texts):
-            break
-    else:
-        return set()  # they are logs, or few things said many times
-    found = uses.keys() - _choices(uses) - {*_telling(uses, bodies, texts)}
-    left = sum(len(without(t, _marks(each, found))) for t, each in zip(texts, fitting, strict=True))
-    if left < (1 - _DRESSED) * sum(map(len, texts)):
-        return found
-    # Where little recurs, a short phrase such as "Highly recommended" is part of the prose.
-    return {k for k in found if k[0] != "~" and len(_REAL_WORD.findall(k)) >= _LEAST_SENTENCE}
+            found = uses.keys() - _choices(uses) - set(_telling(uses, bodies, texts))
+            # A short phrase such as "Highly recommended" is part of the prose, unless it is common.
+            common = {key for key in found if len(uses[key]) >= _COMMON * len(texts) + 3}
+            return common | {k for k in found if k[0] != "~" and len(_REAL_WORD.findall(k)) > 3}
+    return set()  # they are logs, or few things said many times
 
 
 def _recurring(fitting: list[list[Pattern]]) -> _Uses:
@@ -67,12 +61,9 @@ def _recurring(fitting: list[list[Pattern]]) -> _Uses:
     }
 
 
-def _marks(fitting: list[Pattern], keys: Container[str]) -> list[Mark]:
-    return [(start, end, "") for key, start, end, _ in fitting if key in keys]
-
-
-def _body(text: str, marks: list[Mark]) -> dict[int, list[str]]:
-    """The tokens of each clause that the marks leave, by its start."""
+def _body(text: str, fitting: list[Pattern], keys: Container[str]) -> dict[int, list[str]]:
+    """The tokens of each clause that these patterns leave, by its start."""
+    marks = [(start, end, "") for key, start, end, _ in fitting if key in keys]
     left = ((a, each) for a, b in between(marks, len(text)) for each in clauses(text[a:b]))
     own = ((a, each) for a, each in left if each.size >= _LEAST_BODY and not each.may_be_name)
     return {a + each.start: _tokens(" ".join(each.words)) or [""] for a, each in own}

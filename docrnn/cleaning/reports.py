@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from docrnn.cleaning.marks import Mark, shifted
+from docrnn.cleaning.marks import Mark
 from docrnn.cleaning.phrases import HEADINGS
 
 _FIRST_FRAMES, _MOST_FRAMES = 3, 12  # of each trace, and in all
-_FIRST_LOG_LINES, _MOST_LOG_LINES = 4, 10  # of any kind, and with those that tell of trouble
+_FIRST_LOGS, _MOST_LOGS = 4, 10  # lines of any kind, and with those that tell of trouble
 _FILE = r"\.(?i:png|jpe?g|gif|svg|pdf|docx?|xlsx?|pptx?|txt|log|patch|zip|vcf|html?)"
 _MARKUP = re.compile(
     r"\{(?:code|noformat|quote|color|panel)(?::[^}\n]{0,100})?\}|```[\w+#-]*(?=\s|\Z)"
@@ -32,9 +32,8 @@ _LOG_LINE = re.compile(
 
 
 def markup(text: str) -> Iterator[Mark]:
-    yield from shifted(
-        ((max(1, m.start()), m.end(), "markup") for m in _MARKUP.finditer(f"\n{text}")), -1
-    )
+    for found in _MARKUP.finditer("\n" + text):
+        yield max(0, found.start() - 1), found.end() - 1, "markup"
     shown = set[str]()
     for trace in _TRACE.finditer(text):
         frames = list(_FRAME.finditer(text, *trace.span()))
@@ -47,12 +46,9 @@ def markup(text: str) -> Iterator[Mark]:
     # A log that is the whole document, with no words that introduce it, stays whole.
     is_pasted = lines and re.search(r"[\n:]\s*\n|```|\{code|\{noformat", text[: lines[0].start()])
     for line in lines if is_pasted else ():
-        is_trouble = re.search(r"ERROR|FATAL|WARN|Exception|Error|[Ff]ail", line[0])
-        shape = re.sub(r"\d+", "", line[0].strip())
-        if (
-            len(shown) < (_MOST_LOG_LINES if is_trouble else _FIRST_LOG_LINES)
-            and shape not in shown
-        ):
+        is_trouble = re.search("(?i)error|fatal|warn|exception|fail", line[0])
+        most = _MOST_LOGS if is_trouble else _FIRST_LOGS
+        if len(shown) < most and (shape := re.sub(r"\d+", "", line[0].strip())) not in shown:
             shown.add(shape)
         else:
             yield *line.span(), "log lines"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from docrnn.cleaning.marks import Mark
 from docrnn.cleaning.phrases import EVERYONE, HELLO, LEGAL, NOTICE, SENT_FROM, THANKS, THIS_MAIL
 
-_REACH, _LAST_WORDS, _MOST_LINES = 5000, 150, 80  # characters; characters; lines
+_REACH, _LAST_WORDS, _TITLE, _MOST_LINES = 5000, 150, 80, 80  # characters, but for the last
 _NAME = r"[A-ZÀ-ÞА-Я](?:[^\W\d_]|[.'’-])*+"
 _GREETING = re.compile(  # it may follow a subject line
     rf"(?:.{{1,200}}\n[ \r]*\n)??\s*+((?i:{HELLO})(?:(?i: (?:{EVERYONE})\b)++"
@@ -25,9 +25,9 @@ _CONTACT = (
 _PLAIN = r"(?>.*?(?<!\S)(?!(?:of|and|for|the|at|de)\b)[a-zß-ÿа-я']{2,}[,.?!]?(?!\S))"  # a word
 _KINDS = {  # of a line: the first that fits. "D" is the standard "-- ".
     "_": r"$",
-    "d": r"[-_=]{1,4}$",
-    "r": r"[^\w]{20,}$|_{20,}$",
-    "u": r"[-_=*~+#]{5,}$",  # a short rule, which may underline a heading
+    "d": r"(?:--|__|==)$",
+    "r": r"\W{20,}$|[-_=]{20}(?:.*[-_=])?$",
+    "u": r"[-_=*~+#]{3,}$|-$",  # a short rule, which may underline a heading
     "f": rf"(?!.*\bI\b|to )\W*?(?i:{NOTICE})",
     "s": rf"\W{{0,3}}{_SIGN_OFF}",
     "e": r".*(?:Error|Exception|ERROR|WARN|[{};]$|\d:\d\d:\d\d)|P\.?S\b|(?:Message|Detail)s?:",
@@ -47,12 +47,13 @@ _CARD = r"[Nncwmt]{0,12}+(?:_+[Nnmc][Nncwmt]{0,12}+){0,6}+"  # a name and its de
 _BLOCKS = [
     ("footer", r"f[^_]*"),
     ("signature", r"D(?:_*[^_]){0,24}_*$"),
+    ("signature", r"s_*[Nnm](?:(?!_[pP])[^eiru]){0,12}[Ncw][^_ei]{0,2}"),
     ("signature", rf"(?<=[_pi])(?=N|[nm][_nwt]*[Nc]){_CARD}(?:[^_e]{{0,2}}|_[tmn]+)_*$|m_*$"),
-    ("signature", rf"s_*(?:[Nnm](?=[^rd]{{0,8}}[Ncw])[^ei]{{0,24}}$|(?=[^t]|t[_Nc]|t$){_CARD})?"),
-    ("signature", r"d(?=_*[Nnm]|.*[Ncw])(?:_*[^_e]){0,12}_*$"),
-    ("footer", r"(?:(?:r|(?<=_)u|[ud]_*$)_*+(?:(?=.*[NPcw])(?:_*[^_ruei]){1,12}+_*+)?)+$"),
+    ("signature", rf"s_*(?:(?=[^t]|t[_Nc]|t$){_CARD})?"),
+    ("signature", r"d(?=_*[Nnm]|.*[Ncw]|[^_]{1,4}_*$)(?:_*[^_e]){0,12}_*$"),
+    ("footer", r"(?:(?:r|(?<=[_pim])u|[ud]_*$)_*+(?:(?=.*[NPcw])(?:_*[^_ruei]){1,12}+_*+)?)+$"),
 ]
-_IN_MAIL = [("signature", r"(?<=[_pi])(?:n[nt]{0,3}w+|c[ct]*|(?:(?<=[pi]_)|(?<!_))n|d[^_e]+)_*$")]
+_IN_MAIL = [("signature", r"(?<=[_pi])(?:n[nt]{0,3}w+|c[ct]*|(?:(?<=[pi]_)|(?<!_))n)_*$")]
 
 
 def courtesies(text: str, start: int, end: int, is_mail: bool) -> Iterator[Mark]:
@@ -67,7 +68,7 @@ def courtesies(text: str, start: int, end: int, is_mail: bool) -> Iterator[Mark]
         for block in re.finditer(pattern, kinds):
             a, b = lines[block.start()].start(), lines[block.end() - 1].end()
             # Under a title, a rule may open what a form or a report has to say.
-            if is_mail or b < 2 * a or not re.match("[ru].*p", block[0]):
+            if is_mail or a > _TITLE or not re.match("[ru].*[pP]", block[0]):
                 yield a, b, reason
                 kinds = kinds[: block.start()] + "_" * len(block[0]) + kinds[block.end() :]
     end = lines[len(kinds.rstrip("_")) - 1].end() if kinds.strip("_") else start

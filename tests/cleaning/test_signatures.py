@@ -33,6 +33,8 @@ ENDINGS = [
     f"\n\nCheers\nAnn\n\n{CARD}\n\n{LEGAL}",
     "\n\n+------------------+\n| Ann Lee |  ann@example.com |\n+------------------+",
     "\n\nSent from my iPhone",
+    "\n\nBest wishes,\nAnn Lee\nWe make lifts that last\nTel: +47 22 00 00 00",
+    "\n--\nThis message was sent by the tracker\n(v6.3)",
     f"\n{LIST}",
     f"\n\n-- \nAnn\n\n{ADVERT}\n{LIST}",
     "\n-\nTo unsubscribe from this list: send the line\nto majordomo@example.org",
@@ -79,7 +81,7 @@ def test_a_form_under_a_rule_stays():
     assert strip(text) == text
 
 
-@pytest.mark.parametrize("between", ["Thanks,\nAnn", "Thanks!", "Sent from my iPhone"])
+@pytest.mark.parametrize("between", ["Thanks,\nAnn\nann@example.com", "Thanks!", "Sent from my iPhone"])
 def test_what_follows_a_sign_off_stays(between):
     more = "Also the stairs are wet and slippery."
     assert strip(f"{OWN}\n\n{between}\n\n{more}").split() == f"{OWN} {more}".split()
