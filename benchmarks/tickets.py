@@ -8,6 +8,10 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from benchmarks import corpora
+from benchmarks.options import Options
+
+_SPELLED = str.maketrans("0123456789_", "aeioubdgkmx")
 FIRST_DAY, DAYS = datetime(2025, 1, 6), 56  # eight weeks, from a Monday
 
 
@@ -130,6 +134,20 @@ def tickets(
         )
         for number, (label, bare) in enumerate(chosen, 1)
     ]
+
+
+def of_questions(dressing: str, options: Options) -> list[Ticket]:
+    """The tickets that the suites use: `banking77` in a dressing, or "bare"."""
+    train = corpora.load("topics" if options.quick else "banking77", options).train
+    pairs = zip(train.answers, worded(train, options), strict=True)
+    if dressing == "bare":
+        return [each._replace(text=each.bare) for each in tickets(pairs, seed=options.seed)]
+    return tickets(pairs, seed=options.seed, dressing=dressing)
+
+
+def worded(split: corpora.Split, options: Options) -> list[str]:
+    """The texts; generated ones without digits, since a word that has one counts as a number."""
+    return [text.translate(_SPELLED) + "." if options.quick else text for text in split.texts]
 
 
 def dress(
