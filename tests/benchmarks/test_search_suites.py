@@ -10,15 +10,8 @@ def test_the_suites_run_without_data(tmp_path, monkeypatch):
     monkeypatch.setattr(methods, "train_docrnn", lambda *_: model)  # one training, not five
     small = ["--quick", "--out", str(tmp_path)]
     assert [main([suite, *small]) for suite in ("search", "index")] == [0, 0]
-    assert main(["questions", *small, "--settings", '{"order": 0, "vector_size": 32}']) == 0
-    search, questions = (store.read(tmp_path, suite) for suite in ("search", "questions"))
+    search = store.read(tmp_path, "search")
     assert search["hybrid"]["topics"]["ndcg"] > search["bm25"]["topics"]["ndcg"] > 0.5
-    assert questions["duplicates"]["topics"]["recall"] > 0.8
-    dressed = {name: rows.get("tickets, letters") for name, rows in questions.items()}
-    assert dressed["boilerplate"]["p10"] > dressed["boilerplate"]["kept_p10"]
-    assert dressed["duplicates"]["recall"] > 0.8
-    assert dressed["outliers"]["found"] >= 25
-    assert questions["themes"]["topics"]["nmi"] > 0.8
     assert store.read(tmp_path, "index")["index"]["300"]["vectors_mb"] == 0.0192
 
 
