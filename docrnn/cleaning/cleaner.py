@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from docrnn.cleaning import replies, reports
-from docrnn.cleaning.marks import Mark, Span, between, in_order, without
+from docrnn.cleaning.marks import Mark, between, in_order, without
 from docrnn.cleaning.patterns import WORD, patterns
 
 _MOST_TEXTS, _MOST_CHARACTERS = 2000, 600_000  # in the sample that is learned from
@@ -39,8 +39,8 @@ class Cleaner:
         rng, ends = random.Random(0), (_ends(text, _SAMPLED) for text in texts)
         sample = heapq.nsmallest(_MOST_TEXTS, ends, key=lambda _: rng.random())
         own, characters = [], 0
-        for text in sample:
-            own.append(_ends(reports.without_log_lines(cls().strip(text)), _LEARNED_FROM))
+        for text in sample:  # what a log repeats is its subject
+            own.append(_ends(reports.LOGGED.sub("", cls().strip(text)), _LEARNED_FROM))
             if (characters := characters + len(own[-1])) > _MOST_CHARACTERS:
                 break
         return cls(frozenset(map(_digest, find(own)))).limited_to(sample)
@@ -60,7 +60,7 @@ class Cleaner:
         has_words = any(WORD.search(text, *span) for span in between(marks, len(text)))
         return in_order(marks) if has_words else []
 
-    def kept(self, text: str) -> list[Span]:
+    def kept(self, text: str) -> list[tuple[int, int]]:
         return between(self.set_aside(text), len(text))
 
     def strip(self, text: str) -> str:

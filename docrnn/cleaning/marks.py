@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-Span = tuple[int, int]
 Mark = tuple[int, int, str]  # a start, an end, and the reason that a user is shown
 
 
@@ -17,7 +16,7 @@ def in_order(marks: Iterable[Mark]) -> list[Mark]:
     return found
 
 
-def between(marks: Iterable[Mark], length: int) -> list[Span]:
+def between(marks: Iterable[Mark], length: int) -> list[tuple[int, int]]:
     """What the marks leave of a text."""
     edges = [0, *(edge for mark in in_order(marks) for edge in mark[:2]), length]
     return [(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if a < b]

@@ -10,9 +10,7 @@ FIELDS = (
     "|To|An|À|Para|A|Aan|Till?|Do|Komu|Vastaanottaja|Kime|Кому|收件人|收件者|宛先|받는 사람"
     "|[Cc][Cc]|Dat[aeo]|Datum|Fecha|Дата|日期"
 )
-SENT = (
-    "Sent|Gesendet|Envoyé|Enviad[oa](?: e[lm])?|Inviato|Verzonden|Skickat|Sendt|Отправлено|发送时间"
-)
+SENT = "Sent|Gesendet|Envoyé|Enviad[oa](?: e[lm])?|Inviato|Verzonden|Skickat|Отправлено|发送时间"
 SUBJECT = (
     "Subject|Betreff|Objet|Asunto|Assunto|Oggetto|Onderwerp|Ämne|Emne|Temat|Předmět|Aihe|Konu"
     "|Тема|主题|主旨|件名|제목"
@@ -35,13 +33,11 @@ POINTS = (
     r"|vedi sotto|см\. ниже|见下|下記"
 )
 # A note of nothing else says nothing of its own.
-_FOLLOW_UP = """
-    1 a about above again am an any anyone anything below bump following for forwarding fw fwd fyi
-    have help here i is issue it just me message more my news on once original please previous re
-    problem reply resending same see sending still that the there this too up update updates waiting
-    we yet you
-"""
-FOLLOW_UP = frozenset(_FOLLOW_UP.split())
+FOLLOW_UP = (
+    "1|a|about|above|again|am|an|any(?:one|thing)?|below|bump|following|for|forwarding|fwd?|fyi"
+    "|have|help|here|i|is|issue|it|just|me|message|more|my|news|on|once|original|please|previous"
+    "|problem|re|reply|(?:re)?sending|same|see|still|that|there|the|this|too|up|updates?|waiting|we|yet|you"
+)
 
 HELLO = (
     "hi|hiya|hello|hey|dear|greetings|good (?:morning|afternoon|evening|day)|hallo|liebe[rs]?"
@@ -53,9 +49,8 @@ EVERYONE = "there|all|everyone|everybody|folks|guys|list|team|support|sirs?|or m
 THANKS = (
     r"(?:(?:many|kind(?:est)?|best|warm(?:est)?|with|very|yours|all the|thanks (?:and|&)) ){0,3}"
     r"(?:thanks?(?: ?you)?|thanx|thx|tia|regards|rgds|br(?=,)|cheers|sincerely(?: yours)?|truly"
-    r"|faithfully|best|wishes|hth|take care|please (?:help|advise)"
-    r"|(?:can|could) you (?:please )?help me"
-    r"|danke|vielen dank|(?:mit )?(?:\w+ )?gr(?:u|ü)(?:ß|ss)e?n?"
+    r"|faithfully|best|wishes|hth|take care|please (?:help|advise)|danke|vielen dank"
+    r"|(?:can|could) you (?:please )?help me|(?:mit )?(?:\w+ )?gr(?:u|ü)(?:ß|ss)e?n?"
     r"|merci|cordialement|gracias|saludos|atentamente|obrigad[oa]|grazie|(?:cordiali )?saluti"
     r"|met vriendelijke groet|mvh|pozdrawiam|спасибо|с уважением|谢谢)"
     r"(?: (?:so|very|much|a|lot|in|advance|again|all|for|your|any|the|help|time))*"

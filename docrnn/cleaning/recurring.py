@@ -13,17 +13,15 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from docrnn.cleaning.marks import between
-from docrnn.cleaning.patterns import UNSPACED, Pattern, clauses, patterns
-from docrnn.tokenizer import tokenize
+from docrnn.cleaning.patterns import LETTER, UNSPACED, Pattern, clauses, patterns
 
 _FEWEST_TEXTS, _FEWEST_CHOICES, _LEAST_BODY = 5, 4, 3  # texts; patterns; words
 _LEAST_SHARES = (0.005, 0.015, 0.045, 0.135)  # of the texts: the first that leaves most a body
 _PART_RARITY = 3  # part of a clause must be so much commoner, since no punctuation vouches for it
-_MORE_ALONE, _OFTEN, _MOSTLY = 0.1, 0.3, 0.7  # shares of a pattern's uses
+_MORE, _OFTEN, _MOSTLY = 0.1, 0.3, 0.7  # shares of a pattern's uses
 _ALIKE, _NOISE = 0.01, 0.2  # a mean product of bodies; two standard errors of one pair's
-_COMMON = 0.015  # of the texts
 _REAL_WORD = re.compile(rf"[{UNSPACED}] [{UNSPACED}]|[^\W\d]{{2}}\S*")  # notes and acids are none
-
+_TOKEN, _TAG = re.compile(f"{LETTER}+|[{UNSPACED}]"), re.compile(r"\[\w+\]|\w+:")  # as in "[iOS]"
 _Uses = dict[str, dict[int, Pattern]]  # by key, then by the number of the text
 
 
@@ -36,9 +34,9 @@ def find(texts: list[str]) -> set[str]:
         bodies = [_body(text, each, uses) for text, each in zip(texts, fitting, strict=True)]
         if 2 * sum(map(bool, bodies)) >= len(texts):
             found = uses.keys() - _choices(uses) - set(_telling(uses, bodies, texts))
-            # A short phrase such as "Highly recommended" is part of the prose, unless it is common.
-            common = {key for key in found if len(uses[key]) >= _COMMON * len(texts) + 3}
-            return common | {k for k in found if k[0] != "~" and len(_REAL_WORD.findall(k)) > 3}
+            # Where little recurs, a short phrase such as "Highly recommended" is part of the prose.
+            is_dressed = any(len(uses[key]) >= _PART_RARITY * least + 3 for key in found)
+            return {k for k in found if is_dressed or k[0] != "~" and _REAL_WORD.findall(k)[3:]}
     return set()  # they are logs, or few things said many times
 
 
@@ -57,16 +55,15 @@ def _recurring(fitting: list[list[Pattern]]) -> _Uses:
         if all(len(each) >= _MOSTLY * most[words] for words in overlaps.get(key, ()))
         # A "*" stands for one of many names. A few words in its place are a choice, and mean much.
         and ("*" not in key or len({name for *_, name in each.values()}) >= _FEWEST_TEXTS)
-        and 2 * len(each) >= len(uses.get(key.strip("*\n"), ()))
     }
 
 
-def _body(text: str, fitting: list[Pattern], keys: Container[str]) -> dict[int, list[str]]:
-    """The tokens of each clause that these patterns leave, by its start."""
+def _body(text: str, fitting: list[Pattern], keys: Container[str]) -> dict[int, str]:
+    """The words of each clause that these patterns leave, by its start."""
     marks = [(start, end, "") for key, start, end, _ in fitting if key in keys]
     left = ((a, each) for a, b in between(marks, len(text)) for each in clauses(text[a:b]))
     own = ((a, each) for a, each in left if each.size >= _LEAST_BODY and not each.may_be_name)
-    return {a + each.start: _tokens(" ".join(each.words)) or [""] for a, each in own}
+    return {a + each.start: " ".join(each.words).lower() for a, each in own}
 
 
 def _choices(keys: Iterable[str]) -> set[str]:
@@ -78,9 +75,9 @@ def _choices(keys: Iterable[str]) -> set[str]:
     return {key for keys in by_frame.values() if len(keys) >= _FEWEST_CHOICES for key in keys}
 
 
-def _telling(uses: _Uses, bodies: list[dict[int, list[str]]], texts: list[str]) -> Iterator[str]:
+def _telling(uses: _Uses, bodies: list[dict[int, str]], texts: list[str]) -> Iterator[str]:
     """Those that stand alone or inside bodies, share their words, or go with bodies alike."""
-    held = [{word for words in body.values() for word in words} for body in bodies]
+    held = [set(_TOKEN.findall(" ".join(body.values()))) for body in bodies]
     holding = Counter(word for words in held for word in words)
     rows = TfidfVectorizer(analyzer=list).fit_transform(held)
     mean = np.ravel(rows.sum(axis=0)) / (with_body := sum(map(bool, bodies)))
@@ -95,19 +92,16 @@ def _telling(uses: _Uses, bodies: list[dict[int, list[str]]], texts: list[str]) 
     for key, each in uses.items():
         beside = {n: use for n, use in each.items() if bodies[n]}
         inside = sum(min(bodies[n]) < use[1] < max(bodies[n]) for n, use in beside.items())
-        names = Counter(word for *_, name in each.values() for word in _tokens(name))
+        names = Counter(word for *_, name in each.values() for word in _TOKEN.findall(name.lower()))
         known = sum(count for word, count in names.items() if holding[word] >= count)
-        rarest = min((holding[word] for word in _tokens(re.sub("[~…0*]", "", key))), default=0)
+        rarest = min(_TOKEN.findall(key), key=lambda word: holding[word] if word != "0" else np.inf)
+        echoed = sum(rarest in held[n] for n in each) / len(each) - holding[rarest] / len(held)
         by_value = defaultdict(list)  # "Trouble with Outlook", "Error 404"
         for n, (_, start, end, _) in beside.items():
             by_value[texts[n][start:end].strip()].append(n)
-        is_alone = len(beside) / len(each) < with_body / len(bodies) - _MORE_ALONE
-        is_prose = (
-            inside > _OFTEN * len(beside) or rarest >= len(each) or known > _OFTEN * names.total()
-        )
-        if is_alone or is_prose or are_alike([list(beside)]) or are_alike(by_value.values()):
+        is_tag = len(each) < _MORE * len(texts) and any(map(_TAG.fullmatch, by_value))
+        is_alone = len(beside) / len(each) < with_body / len(bodies) - _MORE
+        is_prose = inside > _OFTEN * len(beside) or known > _OFTEN * names.total()
+        is_subject = echoed > _MORE or are_alike([list(beside)]) or are_alike(by_value.values())
+        if is_alone or is_prose or is_subject or is_tag or holding[rarest] >= len(each):
             yield key
-
-
-def _tokens(words: str) -> list[str]:
-    return tokenize(re.sub(f" (?=[{UNSPACED}])", "", words))

@@ -43,7 +43,7 @@ def read(text: str, repeated: Callable[[str], list[Mark]], depth: int = 0) -> li
             found += shifted(repeated(message[a:b]), a)
         words = WORD.findall((note := without(message, found))[:_NEAR].lower())
         is_short = (quotes or header) and len(words) <= _SHORT_NOTE
-        if is_short and FOLLOW_UP.issuperset(words):
+        if is_short and all(re.fullmatch(FOLLOW_UP, word) for word in words):
             found += [(*span, "follow-up") for span in between(found, len(message)) if words]
         elif not (is_short and (is_forward or forwards or re.search(POINTS, note, re.IGNORECASE))):
             return [*marks, *shifted(found, start), (end, len(text), "earlier message")]

@@ -29,6 +29,7 @@ _LOG_LINE = re.compile(
     r"(?m)^(?:\W?|[^\n>]{0,24}?\d:\d\d:\d\d.{0,40}?)"
     r"\b(?:(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL)\b|\w+\[\d+\]:).*\n?"
 )
+LOGGED = re.compile(rf"{_LOG_LINE.pattern}|^.{{0,24}}\d:\d\d:\d\d.*")
 
 
 def markup(text: str) -> Iterator[Mark]:
@@ -52,8 +53,3 @@ def markup(text: str) -> Iterator[Mark]:
             shown.add(shape)
         else:
             yield *line.span(), "log lines"
-
-
-def without_log_lines(text: str) -> str:
-    """What a log repeats is its subject, so no boilerplate is learned from it."""
-    return _LOG_LINE.sub("", re.sub(r"(?m)^.{0,24}\d:\d\d:\d\d.*", "", text))

@@ -181,3 +181,10 @@ def test_a_long_run_of_one_piece_is_read_to_its_end(letters, piece):
     """A pattern that backtracks would not finish."""
     text = f"Lift\n\n{piece * (110_000 // len(piece))} stuck\n\nThanks,\nAnn"
     assert letters.strip(text).endswith("stuck")
+
+
+@pytest.mark.parametrize(("count", "mention"), [(20, " "), (60, " abfs ")])
+def test_a_tag_stays_if_it_is_rare_or_its_texts_mention_it(count, mention):
+    bare = [text for _, text in questions()]
+    tagged = [f"ABFS: {t.replace(' ', mention, n % 3 == 0)}" for n, t in enumerate(bare[:count])]
+    assert list(map(Cleaner.learn(tagged + bare[60:]).strip, tagged)) == tagged

@@ -81,7 +81,9 @@ def test_a_form_under_a_rule_stays():
     assert strip(text) == text
 
 
-@pytest.mark.parametrize("between", ["Thanks,\nAnn\nann@example.com", "Thanks!", "Sent from my iPhone"])
+@pytest.mark.parametrize(
+    "between", ["Thanks,\nAnn\nann@example.com", "Thanks!", "Sent from my iPhone"]
+)
 def test_what_follows_a_sign_off_stays(between):
     more = "Also the stairs are wet and slippery."
     assert strip(f"{OWN}\n\n{between}\n\n{more}").split() == f"{OWN} {more}".split()
