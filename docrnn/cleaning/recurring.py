@@ -97,11 +97,11 @@ def _telling(uses: _Uses, bodies: list[dict[int, str]], texts: list[str]) -> Ite
         rarest = min(_TOKEN.findall(key), key=lambda word: holding[word] if word != "0" else np.inf)
         echoed = sum(rarest in held[n] for n in each) / len(each) - holding[rarest] / len(held)
         by_value = defaultdict(list)  # "Trouble with Outlook", "Error 404"
-        for n, (_, start, end, _) in beside.items():
-            by_value[texts[n][start:end].strip()].append(n)
+        for n in (distinct := list({texts[n]: n for n in beside}.values())):
+            by_value[texts[n][each[n][1] : each[n][2]].strip()].append(n)
         is_tag = len(each) < _MORE * len(texts) and any(map(_TAG.fullmatch, by_value))
         is_alone = len(beside) / len(each) < with_body / len(bodies) - _MORE
         is_prose = inside > _OFTEN * len(beside) or known > _OFTEN * names.total()
-        is_subject = echoed > _MORE or are_alike([list(beside)]) or are_alike(by_value.values())
+        is_subject = echoed > _MORE or are_alike([distinct]) or are_alike(by_value.values())
         if is_alone or is_prose or is_subject or is_tag or holding[rarest] >= len(each):
             yield key
