@@ -101,5 +101,5 @@ def test_a_text_has_one_vector_alone_and_in_any_batch(trained_model):
 
 
 def test_a_token_that_is_no_string_is_named_with_its_document(trained_model):
-    with pytest.raises(TypeError, match="Document 600: tokens must be strings, received int"):
-        trained_model.infer_vectors([["c1"]] * 600 + [["c1", 2]])
+    with pytest.raises(TypeError, match="Document 800: tokens must be strings, received int"):
+        trained_model.infer_vectors([["c1"]] * 800 + [["c1", 2]])
