@@ -5,78 +5,58 @@ from __future__ import annotations
 import statistics
 from pathlib import Path
 
-from benchmarks import classify, corpora, main, markdown, store, teacher, teacher_speed
+from benchmarks import corpora, main, store
 from benchmarks.markdown import amount, share, table
 from benchmarks.options import Results
 
-_CLASSIC = ("docrnn", "pv-dbow", "tfidf", "lsa", "bm25")
 _MEASURES = {"f1": "F1", "p10": "P@10", "ndcg": "nDCG@10"}
+_COLUMNS = ("docrnn", "Doc2Vec", "tf-idf", "BM25", "MiniLM")
+_PEERS = ("main pv-dbow", "main tfidf", "main bm25", "teacher minilm")
+_TRACKER = ("duplicates hybrid", "", "duplicates tfidf", "duplicates bm25", "")
+_ROUTING = ("classify docrnn", "", "classify tfidf", "", "classify minilm")
+# A row's corpus and measure, and for each column the suite and method that give it.
+_ROWS = {
+    "Similar posts: 20 Newsgroups, P@10": ("20ng", "p10", ("main docrnn", *_PEERS)),
+    "Search: Cranfield, nDCG@10": ("cranfield", "ndcg", ("search hybrid", *_PEERS)),
+    "Earlier reports of a bug: Hadoop, MRR": ("hadoop", "mrr", _TRACKER),
+    "Routing: Banking77, F1": ("banking77", "f1", _ROUTING),
+    "The same, from 10 labels a class": ("banking77, few", "f1", _ROUTING),
+}
 
 
 def blocks(folder: Path) -> dict[str, str]:
-    results = store.read(folder, "main")
-    parts = [_speed(folder), _classifying(folder), _classic(results), _taught(folder)]
     return {
-        "headline": "\n\n".join(filter(None, parts)),
-        "losses": _losses(results),
+        "headline": "\n\n".join(filter(None, [_peers(folder), _speed(folder)])),
+        "losses": _losses(store.read(folder, "main")),
         "machine": _machines(store.read(folder, "machines")),
     }
 
 
+def _peers(folder: Path) -> str:
+    def figure(source: str, corpus: str, measure: str) -> float:
+        suite, _, method = source.partition(" ")
+        return store.read(folder, suite).get(method, {}).get(corpus, {}).get(measure, 0)
+
+    rows = []
+    for title, (corpus, measure, sources) in _ROWS.items():
+        values = [figure(source, corpus, measure) for source in sources]
+        cells = [f"**{share(v)}**" if v == max(values) else share(v) for v in values]
+        rows.append([title, *(cell if v else "" for cell, v in zip(cells, values, strict=True))])
+    return table(["", *_COLUMNS], rows)
+
+
 def _speed(folder: Path) -> str:
-    cells = store.read(folder, "speed").get("both", {})
-    if "20ng" not in cells:
+    if not (sides := store.read(folder, "speed").get("both", {}).get("20ng")):
         return ""
 
-    def ratio(name: str, key: str) -> str:
-        pairs = zip(*(cells[name][side][key] for side in ("pv-dbow", "docrnn")), strict=True)
+    def ratio(key: str) -> str:
+        pairs = zip(sides["pv-dbow"][key], sides["docrnn"][key], strict=True)
         return f"{amount(statistics.median(theirs / ours for theirs, ours in pairs))}×"
 
-    short = [f"{ratio(n, 'bare_s')} on {n}" for n in cells if "bare_s" in cells[n]["docrnn"]]
     return (
-        f"**Speed.** On 20 Newsgroups it trains {ratio('20ng', 'train_s')} as fast as Doc2Vec "
-        f"(PV-DBOW, 40 epochs), and infers {ratio('20ng', 'single_ms')} as fast, or "
-        f"{ratio('20ng', 'bulk_ms')} in bulk. On short texts, leaving out TensorFlow's import, it "
-        f"trains at {', '.join(short)}. Each is the mean of two rounds, taken in turns."
+        f"On 20 Newsgroups and two cores, it trains {ratio('train_s')} as fast as a tuned Doc2Vec, "
+        f"and infers {ratio('single_ms')} as fast, or {ratio('bulk_ms')} in bulk."
     )
-
-
-def _classifying(folder: Path) -> str:
-    titles = {key: classify.METHODS[key][0] for key in ("docrnn", "tfidf", "docrnn-minilm")}
-    rows = [*classify.SHORT, *(name + classify.FEW for name in classify.SHORT)]
-    scores = markdown.scores(store.read(folder, "classify"), titles, rows)
-    return f'**The classifier**, by F1. "Few" is 10 labels a class, or 50 on sst2.\n\n{scores}'
-
-
-def _classic(results: Results) -> str:
-    labels = {
-        name: f"{group}: {name}"
-        for group, names in corpora.GROUPS.items()
-        for name in names
-        if name != "order"  # generated, and so no evidence for a headline
-    }
-    labelled = {m: {labels.get(name, name): f for name, f in results[m].items()} for m in results}
-    scores = markdown.scores(labelled, {m: main.TITLES[m] for m in _CLASSIC}, labels.values())
-    return f"**The vectors alone**, by F1 / P@10, or by nDCG@10 for search.\n\n{scores}"
-
-
-def _taught(folder: Path) -> str:
-    scores, times = (
-        store.read(folder, "teacher"),
-        store.read(folder, "teacher_speed").get("all", {}),
-    )
-    titles = {m: t for m, t in teacher_speed.TITLES.items() if m in scores and "glove" not in m}
-    if not titles:
-        return ""
-    lines = [
-        "**With a [teacher](docs/teachers.md)**, which only training needs.\n",
-        markdown.scores(scores, titles, teacher.CORPORA),
-    ]
-    for key, row in (("train_s", "training (s)"), ("text_ms", "inference (ms a text)")):
-        if titles.keys() <= times.get("20ng", {}).keys():
-            cells = [f"20ng, {row}", *(amount(times["20ng"][m][key]) for m in titles)]
-            lines.append(f"| {' | '.join(cells)} |")
-    return "\n".join(lines)
 
 
 def _losses(results: Results) -> str:

@@ -20,14 +20,14 @@ CLAIMS = {
         == set(t["found"][0].ids)
         == {row["id"] for row in t["tickets"] if "kettle" in row["body"]}
     ),
-    "quickstart": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
+    "quickstart": lambda t: "twice" in t["hit"].text and "kettle" in t["trend"].name.lower(),
+    "vectors": lambda t: t["same"] and "fire" in t["stories"][t["matches"][0][0]].lower(),
     "migrating": lambda t: t["repeatable"] and t["found"] >= 270,
     "classifying": lambda t: (
         sum(t["right"]) > 0.9 * len(t["right"]) > 0.45 * len(t["routes"])
         and t["suspects"][0].position == t["slip"]
         and (t["recipe"].reason, t["tags"]) == ("unfamiliar", [["USA", "space"]])
     ),
-    "searching": lambda t: "qantas" in t["stories"][t["best"]].lower() and len(t["reasons"]) == 5,
     "growing": lambda t: t["from_archive"] > t["from_scratch"] and len(t["model"].dv) == 350,
     "language_model": lambda t: t["as_written"] < t["out_of_order"] and abs(t["start"] - 40) < 3,
 }

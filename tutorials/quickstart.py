@@ -1,42 +1,30 @@
 # %% [markdown]
 # # Quickstart
-# Train on 300 news stories (the Lee corpus, which comes with gensim), search them, and save and
-# load the model.
+# Index 400 generated help-desk tickets, and ask three things of them.
 
 # %%
 import tempfile
 from pathlib import Path
 
-from gensim.test.utils import datapath
+from docrnn import Index, analysis, read_corpus
 
-from docrnn import DocRNN, read_corpus, tokenize
-
-path = datapath("lee_background.cor")  # one story a line
-stories = Path(path).read_text(encoding="utf-8").splitlines()
-
-model = DocRNN(read_corpus(path), vector_size=100)
-print(f"Trained on {model.corpus_count} stories and {len(model.wv):,} distinct words.")
+sample = Path(globals().get("__file__", "quickstart.ipynb")).with_name("tickets.csv")
+folder = tempfile.TemporaryDirectory()
+index = Index.from_corpus(Path(folder.name, "tickets.db"), read_corpus(sample))
 
 # %% [markdown]
-# Each story is tagged with its line number. Any new text gets a vector in the same space.
+# A search finds a ticket by its keywords and by its meaning. Themes and trends need no labels.
 
 # %%
-query = "Strong winds push a bushfire towards homes, and fire crews are on alert"
-vector = model.infer_vector(tokenize(query))
+(hit,) = index.search("billed two times", topn=1)
+print(f"Search for 'billed two times':  {hit.id}, {hit.metadata['subject']} ({hit.score:.2f})")
 
-print(f"\nStories like {query!r}:")
-matches = model.dv.most_similar([vector], topn=3)
-for tag, similarity in matches:
-    print(f"  {similarity:.2f}  {stories[tag][:80]}...")
-print("Nearest words:", ", ".join(word for word, _ in model.wv.most_similar([vector], topn=6)))
+themes = analysis.themes(index)
+print("Largest themes: ", "; ".join(f"{each.name} ({each.share:.0f}%)" for each in themes[:3]))
 
-# %% [markdown]
-# A model is one file, and gives the same vectors after loading.
+trend = analysis.trends(index, "created")[0]
+print(f"New this week:   {trend.name} ({trend.seen} tickets)")
 
 # %%
-with tempfile.TemporaryDirectory() as folder:
-    model.save(Path(folder) / "news.h5")
-    loaded = DocRNN.load(Path(folder) / "news.h5")
-
-same = bool((loaded.infer_vector(tokenize(query)) == vector).all())
-print("\nThe loaded model gives the same vector:", same)
+index.close()
+folder.cleanup()
