@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import textwrap
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -33,16 +33,10 @@ def search_options(parser: ArgumentParser) -> None:
     add("query", nargs="?", metavar="TEXT", help="the text to look for")
     add("--like", metavar="ID", help="look for documents like this one")
     topn_argument(parser, 10)
-    add("--offset", type=_offset, default=0, metavar="N", help="skip the best N, for a later page")
+    add("--offset", type=int, default=0, metavar="N", help="skip the best N, for a later page")
     where_argument(parser)
     add("--mode", choices=MODES, default="hybrid", help="how to rank (default: hybrid)")
     report_arguments(parser)
-
-
-def _offset(text: str) -> int:
-    if not text.isdecimal():
-        raise ArgumentTypeError(f"expected a whole number from 0, received {text!r}")
-    return int(text)
 
 
 def search(args: Namespace) -> None:

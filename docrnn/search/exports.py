@@ -12,7 +12,7 @@ from docrnn.search.documents import Document, Hit
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where
 from docrnn.search.index import Index
-from docrnn.search.indexing.importing import reading_of
+from docrnn.search.indexing.importing import Reading
 from docrnn.search.sweeping import Pair
 from docrnn.text.remembering import read_alike
 from docrnn.themes import saved
@@ -34,8 +34,11 @@ def matched_rows(
         while batch := list(itertools.islice(texts, _BATCH)):
             yield from ({"hits": hits} for hits in index.match(batch, topn + 1, where))
 
-    chance, weak, reading = index.chance(), 0, reading_of(index)
-    for row in annotate(read_alike(corpus, reading.options | reading.field_options), answers):
+    with index._store.reading() as (sql, _):
+        old = Reading.of(sql) or Reading()
+    earlier = old.options | old.field_options | {"titled": "text" not in old.options}
+    chance, weak = index.chance(), 0
+    for row in annotate(read_alike(corpus, earlier), answers):
         itself = str(row.record.id), row.record.text  # an export may overlap with the index
         hits = [hit for hit in row.added["hits"] if (str(hit.id), hit.text) != itself][:topn]
         weak += not hits or hits[0].score <= chance

@@ -6,7 +6,6 @@ import io
 import itertools
 import json
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,18 +15,21 @@ from docrnn.readers.fields import usual_id
 from docrnn.readers.sources import extension
 from docrnn.utils.files import replacing
 from docrnn.utils.progress import progress_bar
+from docrnn.utils.replay import Replay
 
 FORMATS = ("csv", "tsv", "json", "jsonl")
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NEGATIVE_NUMBER = re.compile(r"-\d*\.?\d+")
 
+Cells = dict[tuple[str, int], Any]  # by name, and by how many earlier columns have that name
+
 
 class Annotated(NamedTuple):
     """A row of the user's file, with the columns that were worked out for it."""
 
     record: Record
-    cells: list[tuple[str, Any]]  # the user's, by name; names may repeat
+    cells: Cells
     added: Mapping[str, Any]
 
 
@@ -47,45 +49,36 @@ def annotate(
             yield Annotated(record, cells, added)
 
 
-def with_cells(corpus: FileCorpus) -> Iterator[tuple[Record, list[tuple[str, Any]]]]:
-    """Each record, known by its ticket number if it was given no id, and its cells by name."""
+def with_cells(corpus: FileCorpus) -> Iterator[tuple[Record, Cells]]:
+    """Each record, known by its ticket number if it was given no id, and its cells."""
     for record, entry in corpus.described():
         names = entry.names
-        cells = list(itertools.zip_longest(names, entry.cells[: len(names)], fillvalue=""))
+        pairs = list(itertools.zip_longest(names, entry.cells[: len(names)], fillvalue=""))
         if not entry.text_fields:  # a line, or a whole file
-            cells = [("id", record.id), *cells, ("text", record.text)]
+            pairs = [("id", record.id), *pairs, ("text", record.text)]
+        repeats = collections.defaultdict[str, Any](itertools.count)
+        cells = {(name, next(repeats[name])): cell for name, cell in pairs}
         column = usual_id(record.fields) if entry.tags is None else None
         yield record._replace(id=record.fields[column]) if column else record, cells
 
 
 def annotated_lines(rows: Iterable[Annotated], format: str, prefix: str) -> Iterator[str]:
     """The user's columns, then the added ones, with `prefix` before a name that is taken."""
-    theirs: dict[tuple[str, int], int] = {}  # a name and its repeat, to its position
-    ours: dict[str, None] = {}
+    theirs, ours = Cells(), dict[str, Any]()
     # The rows wait in a file, since the last may bring a column that the header needs.
-    with tempfile.TemporaryFile("w+") as spool:
+    with Replay[tuple[Cells, Mapping[str, Any]]](None) as waiting:
         for _, cells, added in rows:
-            repeats = collections.defaultdict[str, Any](itertools.count)
-            places = (theirs.setdefault((n, next(repeats[n])), len(theirs)) for n, _ in cells)
-            own = [(place, cell) for place, (_, cell) in zip(places, cells, strict=True)]
-            ours |= dict.fromkeys(added)
-            spool.write(json.dumps([own, added], default=str) + "\n")
+            theirs.update(cells)
+            ours.update(added)
+            waiting.extend([(cells, added)])
         names = [name for name, _ in theirs]
-        renamed = {name: unused(name, names, prefix) for name in ours}
-        spool.seek(0)
-        waiting = map(json.loads, spool)
+        free = {name: _unused(name, names, prefix) for name in ours}
         if format in ("json", "jsonl"):
-            objects = (
-                _object(own, names) | {renamed[name]: value for name, value in added.items()}
-                for own, added in waiting
-            )
-            yield from json_lines(objects, format)
+            objects = (_object(c) | {free[name]: a[name] for name in a} for c, a in waiting)
+            yield from _json_lines(objects, format)
         else:
-            table = (
-                [*map(dict(own).get, range(len(names))), *(joined(added.get(n)) for n in ours)]
-                for own, added in waiting
-            )
-            yield from table_lines([*names, *renamed.values()], table, format)
+            table = ([*map(c.get, theirs), *map(joined, map(a.get, ours))] for c, a in waiting)
+            yield from _table_lines([*names, *free.values()], table, format)
 
 
 def result_lines(
@@ -93,7 +86,7 @@ def result_lines(
 ) -> Iterator[str]:
     """A table has `columns`, then one for each key of the rows' "metadata", then `last`."""
     if format in ("json", "jsonl"):
-        return json_lines(rows, format)
+        return _json_lines(rows, format)
     keys = list(dict.fromkeys(key for row in rows for key in row.get("metadata", {})))
     names = [*columns, *(f"metadata.{key}" if key in columns else key for key in keys)]
     names += [f"hit.{name}" if name in keys else name for name in last]
@@ -101,10 +94,10 @@ def result_lines(
         [*map(row.get, columns), *map(row.get("metadata", {}).get, keys), *map(row.get, last)]
         for row in rows
     )
-    return table_lines(names, cells, format)
+    return _table_lines(names, cells, format)
 
 
-def unused(name: str, taken: Iterable[str], prefix: str) -> str:
+def _unused(name: str, taken: Iterable[str], prefix: str) -> str:
     """Prefix a name until it is free. Readers ignore case, so "Label" takes "label" too."""
     folded = {each.strip().casefold() for each in taken}
     while name.casefold() in folded:
@@ -112,11 +105,11 @@ def unused(name: str, taken: Iterable[str], prefix: str) -> str:
     return name
 
 
-def _object(cells: list[tuple[int, Any]], names: list[str]) -> dict[str, Any]:
+def _object(cells: Cells) -> dict[str, Any]:
     """Columns of one name become a list."""
     values = collections.defaultdict(list)
-    for place, cell in cells:
-        values[names[place]].append(cell)
+    for (name, _), cell in cells.items():
+        values[name].append(cell)
     return {name: own if own[1:] else own[0] for name, own in values.items()}
 
 
@@ -124,7 +117,7 @@ def joined(value: Any) -> Any:
     return ", ".join(map(str, value)) if isinstance(value, list) else value
 
 
-def json_lines(objects: Iterable[Mapping[str, Any]], format: str) -> Iterator[str]:
+def _json_lines(objects: Iterable[Mapping[str, Any]], format: str) -> Iterator[str]:
     """One object a line: bare for "jsonl", and in an array for "json"."""
     lines = map(as_json, objects)
     if format == "jsonl":
@@ -139,7 +132,7 @@ def json_lines(objects: Iterable[Mapping[str, Any]], format: str) -> Iterator[st
     yield "]\n"
 
 
-def table_lines(names: Sequence[str], rows: Iterable[Iterable[Any]], format: str) -> Iterator[str]:
+def _table_lines(names: Sequence[str], rows: Iterable[Iterable[Any]], format: str) -> Iterator[str]:
     """A header and rows, as "csv" or "tsv"."""
     for row in itertools.chain([names], rows):
         writer = csv.writer(text := io.StringIO(), delimiter="\t" if format == "tsv" else ",")
@@ -167,12 +160,12 @@ def write_lines(lines: Iterable[str], destination: str) -> None:
 
 def as_json(value: Any) -> str:
     """JSON has no Infinity and no NaN, so they become null."""
-    return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))
+    return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
 
 
 def as_cell(value: Any) -> Any:
     """Put an apostrophe before what a spreadsheet would run as a formula, quoted or not."""
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=False, default=str)
     is_formula = isinstance(value, str) and _FORMULA.match(value)
     return "'" + value if is_formula and not _NEGATIVE_NUMBER.fullmatch(value) else value

@@ -94,13 +94,12 @@ def _infer(model: DocRNN, corpus: FileCorpus) -> Iterator[Batch]:
 
 def _numbered(batches: Iterable[Batch], counts: collections.Counter[str]) -> Iterator[Batch]:
     """Number the untagged documents, with a progress bar and one warning for all zero vectors."""
-    first_zero = None
+    first_zero: list[Any] = []
     with progress_bar(desc="inferring", unit=" documents") as bar:
         for given, vectors, unfamiliar in batches:
             tags = [[n] if own is None else own for n, own in enumerate(given, counts["documents"])]
             zeros = np.flatnonzero(~vectors.any(axis=1))
-            if len(zeros) and not counts["zeros"]:
-                first_zero = tags[zeros[0]]
+            first_zero = first_zero or [tags[row] for row in zeros[:1]]
             counts.update(documents=len(tags), zeros=len(zeros), unfamiliar=unfamiliar)
             bar.update(len(tags))
             yield Batch(tags, vectors)
@@ -108,7 +107,7 @@ def _numbered(batches: Iterable[Batch], counts: collections.Counter[str]) -> Ite
         raise ValueError("The corpus holds no documents, so nothing was written.")
     if counts["zeros"]:
         text = "%d of %d documents have no known word and got a zero vector. The first is %s."
-        logger.warning(text, counts["zeros"], counts["documents"], first_zero)
+        logger.warning(text, counts["zeros"], counts["documents"], *first_zero)
 
 
 def write_batches(path: Path, batches: Iterable[Batch], size: int, format: str) -> None:

@@ -38,10 +38,14 @@ def names(sql: sqlite3.Connection) -> list[str]:
 
 
 def find(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Field | None":
-    """The field of this name, or else the only one that differs from it in case or spaces."""
-    alike = [known for known in names(sql) if known.strip().casefold() == name.strip().casefold()]
-    alike = [name] if name in alike else alike
-    return Field(sql, alike[0], cache) if len(alike) == 1 else None
+    own = _spelling(name, names(sql))
+    return None if own is None else Field(sql, own, cache)
+
+
+def _spelling(name: str, known: list[str]) -> str | None:
+    """The name itself, or else the only one that differs from it in case or spaces."""
+    alike = {each for each in known if each.strip().casefold() == name.strip().casefold()}
+    return name if name in alike else alike.pop() if len(alike) == 1 else None
 
 
 def required(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Field":
@@ -78,12 +82,11 @@ def warn_of_doubts(sql: sqlite3.Connection) -> None:
 
 def checked_types(chosen: Mapping[str, str | None] | None, known: list[str]) -> dict[str, Any]:
     """The types, by the names that the fields have among `known`."""
-    spelling = {name.strip().casefold(): name for name in known}
     checked = {}
     for name, type in (chosen or {}).items():
         if type is not None and type not in TYPES:
             raise ValueError(f"The type of {name!r} must be one of {', '.join(TYPES)}: {type!r}.")
-        if not (own := name if name in known else spelling.get(name.strip().casefold())):
+        if (own := _spelling(name, known)) is None:
             raise ValueError(unknown(known, name))
         checked[own] = type
     return checked

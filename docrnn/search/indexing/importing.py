@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.fields import as_tags, positions, usual_id
@@ -25,9 +25,6 @@ from docrnn.text.remembering import options_of, read_alike, with_options
 from docrnn.tokenizer import tokenize
 from docrnn.utils.progress import notices
 from docrnn.utils.replay import Replay
-
-if TYPE_CHECKING:
-    from docrnn.search.index import Index
 
 logger = logging.getLogger(__name__)
 
@@ -84,11 +81,6 @@ class Reading:
     def __str__(self) -> str:
         text = f"text in {', '.join(map(repr, self.text))} and " if self.text else ""
         return f"{text}ids from {self.source_of_ids}"
-
-
-def reading_of(index: "Index") -> Reading:
-    with index._store.reading() as (sql, _):
-        return Reading.of(sql) or Reading()
 
 
 class Rows:
