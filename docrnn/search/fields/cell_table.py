@@ -11,18 +11,19 @@ from docrnn.search.fields import cells
 from docrnn.utils.sql import storable
 
 # `type` is the one that the user named. A cell's `text` is 0 for None, so that `text > ''` finds
-# the filled ones. `offset` is its time zone's, and `length` is that of its day or month.
+# the filled ones. `offset` is its time zone's.
 SCHEMA = """
     CREATE TABLE field_names (field INTEGER PRIMARY KEY, name UNIQUE, type TEXT);
     CREATE TABLE field_cells (
         field INTEGER, text, slot INTEGER,
         number, "decimal-point", "decimal-comma",
-        moment, "day-first", "month-first", "year-first", offset, length,
+        moment, "day-first", "month-first", "year-first", offset,
         PRIMARY KEY (field, text, slot)
     ) WITHOUT ROWID;
     CREATE INDEX field_cells_by_slot ON field_cells (slot)
 """
 READINGS = [name for kind, ways in cells.WAYS.items() for name in (kind, *ways)]
+_COLUMNS = ("field", "text", "slot", *READINGS, "offset")
 
 
 def write(sql: sqlite3.Connection, slots: Sequence[int], metadata: Iterable[Mapping]) -> None:
@@ -39,7 +40,7 @@ def write(sql: sqlite3.Connection, slots: Sequence[int], metadata: Iterable[Mapp
                 if not isinstance(cell, list | dict):
                     field = numbers.get(name) or numbers.setdefault(name, number_of(sql, name))
                     rows.append((field, key(cell), slot, *_readings(cell)))
-    sql.executemany(f"INSERT OR IGNORE INTO field_cells VALUES (?{', ?' * 11})", rows)
+    sql.executemany(f"INSERT OR IGNORE INTO field_cells {_COLUMNS} VALUES (?{', ?' * 10})", rows)
     held = "SELECT 1 FROM field_cells WHERE field = field_names.field"
     sql.executemany(f"DELETE FROM field_names WHERE field = ? AND NOT EXISTS ({held})", touched)
 
@@ -68,8 +69,8 @@ def spelled(value: Any) -> str:
 
 def _readings(cell: Any) -> tuple[Any, ...]:
     found: dict[str, Any] = {} if cell is None else cells.numbers(cell)
-    offset = length = None
+    offset = None
     if not found or len(spelled(cell)) == 8:  # 20250331 is both
         for way, moment in cells.moments(spelled(cell)).items():
-            found[way], offset, length = moment.clock, moment.offset, moment.length // cells.DAY
-    return *map(found.get, READINGS), offset, length
+            found[way], offset = moment.clock, moment.offset
+    return *map(found.get, READINGS), offset
