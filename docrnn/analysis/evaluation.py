@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from docrnn.search.documents import check_count
 from docrnn.search.fields.metadata import plain
 from docrnn.text.checking import Splitter
 from docrnn.tokenizer import tokenize
-from docrnn.utils.matrices import blocks, sample
+from docrnn.utils.matrices import sample
 
 _TEST_SHARE = 0.25
 _LEAST_DOCUMENTS = 20
@@ -21,17 +21,10 @@ _NEIGHBOURS = 10
 _DOC2VEC_TOKENS = 20_000_000  # it trains on about this many, in 10 to 40 epochs
 
 
-class _Part(NamedTuple):
-    texts: list[Any]  # for tf-idf: as written, unless the user has a tokeniser of their own
-    tokens: list[Sequence[str]]
-    labels: np.ndarray
-
-
-class Comparison(NamedTuple):
-    scores: list["Score"]
-    labelled: int  # of the rows given
-    trained: int
-    tested: int
+class _Row(NamedTuple):
+    words: list[str]
+    text: Any  # for tf-idf: as written, unless the user has a tokeniser of their own
+    label: str
 
 
 class Score(NamedTuple):
@@ -70,93 +63,75 @@ def evaluate(
         max_documents: More than this are sampled.
         settings: Arguments for DocRNN.
     """
-    return compare(texts, labels, max_documents, tokenizer, seed, **settings).scores
+    return compare(texts, labels, max_documents, tokenizer, seed, **settings)[0]
 
 
 def compare(
     texts: Any, labels: Any, most: int, tokenizer: Splitter, seed: int = 1, **settings: Any
-) -> Comparison:
-    """As `evaluate`, with the numbers of rows."""
+) -> tuple[list[Score], int, int, int]:
+    """As `evaluate`, and how many rows have a label, were trained on, and were tested."""
     check_count("max_documents", most)
-    kept, labelled = _usable(texts, labels, tokenizer, most, seed)
-    train, test = (
-        _Part([kept.texts[n] for n in rows], [kept.tokens[n] for n in rows], kept.labels[rows])
-        for rows in _split(kept.labels, seed)
-    )
-    methods = {"DocRNN": _docrnn, "tf-idf": _tfidf, "Doc2Vec": _doc2vec}
-    scores = []
-    for name, embed in methods.items():
-        start = time.perf_counter()
-        vectors = embed(train, test, {"seed": seed, **settings})
-        seconds = time.perf_counter() - start
-        scores.append(Score(name, *_judge(*vectors, train.labels, test.labels), seconds))
-    return Comparison(scores, labelled, len(train.labels), len(test.labels))
-
-
-def _usable(texts: Any, labels: Any, split: Splitter, most: int, seed: int) -> tuple[_Part, int]:
-    """Also return how many rows have a label."""
     if isinstance(texts, str) or isinstance(labels, str):
         raise TypeError("Expected a list of texts and a list of labels, received one str.")
     texts, labels = list(map(plain, texts)), list(map(plain, labels))
     if len(texts) != len(labels):
         raise ValueError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
     labels = ["" if label is None else str(label).strip() for label in labels]
-    kept: dict[tuple[str, ...], tuple[Any, Sequence[str], str]] = {}
-    for row in np.random.default_rng(seed).permutation(len(texts)):
-        if labels[row] and len(kept) < most and (words := split(text := texts[row] or "")):
-            written = text if split is tokenize else list(words)
-            kept.setdefault(tuple(words), (written, words, labels[row]))
-    if len(kept) < _LEAST_DOCUMENTS:
+    kept: dict[tuple[str, ...], _Row] = {}
+    for n in np.random.default_rng(seed).permutation(len(texts)):
+        if labels[n] and len(kept) < most and (words := list(tokenizer(texts[n] or ""))):
+            written = texts[n] if tokenizer is tokenize else words
+            kept.setdefault(tuple(words), _Row(words, written, labels[n]))
+    (train, test), scores = _split(list(kept.values()), seed), []
+    for name, embed in {"DocRNN": _docrnn, "tf-idf": _tfidf, "Doc2Vec": _doc2vec}.items():
+        start = time.perf_counter()
+        vectors = embed(train, test, {"seed": seed, **settings})
+        seconds = time.perf_counter() - start
+        answers = (np.array([row.label for row in part]) for part in (train, test))
+        scores.append(Score(name, *_judge(*vectors, *answers), seconds))
+    return scores, sum(map(bool, labels)), len(train), len(test)
+
+
+def _split(rows: list[_Row], seed: int) -> tuple[list[_Row], list[_Row]]:
+    """Hold out a quarter of each label. A label with one text stays in training."""
+    if len(rows) < _LEAST_DOCUMENTS:
         raise ValueError(
             f"Evaluating needs {_LEAST_DOCUMENTS} different texts with labels, and there are "
-            f"{len(kept)}."
+            f"{len(rows)}."
         )
-    written, tokens, answers = map(list, zip(*kept.values(), strict=True))
-    return _Part(written, tokens, np.array(answers)), sum(map(bool, labels))
-
-
-def _split(labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Hold out a quarter of each label. A label with one text stays in training."""
-    rows = defaultdict(list)
-    for row, label in enumerate(labels):
-        rows[label].append(row)
-    shared = [np.array(own) for own in rows.values() if len(own) > 1]
-    if len(shared) < 2 or len(rows) > len(labels) / 2:
+    by_label = defaultdict(list)
+    for n, row in enumerate(rows):
+        by_label[row.label].append(n)
+    shared = [np.array(own) for own in by_label.values() if len(own) > 1]
+    if len(shared) < 2 or len(by_label) > len(rows) / 2:
         raise ValueError(
-            f"The {len(labels):,} texts have {len(rows):,} different labels. Evaluating needs "
+            f"The {len(rows):,} texts have {len(by_label):,} different labels. Evaluating needs "
             "at least two, each shared by several texts: is this the right column?"
         )
-    test = np.concatenate(
-        [sample(own, max(1, int(_TEST_SHARE * len(own))), seed) for own in shared]
-    )
-    return np.setdiff1d(range(len(labels)), test), test
+    held = {n for own in shared for n in sample(own, max(1, int(_TEST_SHARE * len(own))), seed)}
+    return [row for n, row in enumerate(rows) if n not in held], [rows[n] for n in held]
 
 
-def _tagged(part: _Part) -> list[Any]:
-    from gensim.models.doc2vec import TaggedDocument
-
-    return [TaggedDocument(words, [row]) for row, words in enumerate(part.tokens)]
-
-
-def _docrnn(train: _Part, test: _Part, settings: dict[str, Any]) -> tuple[Any, Any]:
-    model = DocRNN(_tagged(train), **settings)
-    return model.dv.vectors, model.infer_vectors(test.tokens)
+def _docrnn(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tuple[Any, Any]:
+    model = DocRNN([row.words for row in train], **settings)
+    return model.dv.vectors, model.infer_vectors([row.words for row in test])
 
 
-def _tfidf(train: _Part, test: _Part, settings: dict[str, Any]) -> tuple[Any, Any]:
+def _tfidf(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tuple[Any, Any]:
     from docrnn.classification.features import Ngrams
 
-    ngrams = Ngrams.learn(train.texts, len(set(train.labels)))
-    return ngrams.matrix(train.texts), ngrams.matrix(test.texts)
+    known, new = ([row.text for row in part] for part in (train, test))
+    ngrams = Ngrams.learn(known, len({row.label for row in train}))
+    return ngrams.matrix(known), ngrams.matrix(new)
 
 
-def _doc2vec(train: _Part, test: _Part, settings: dict[str, Any]) -> tuple[Any, Any]:
+def _doc2vec(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tuple[Any, Any]:
     """PV-DBOW, trained long and centred, which does far better than gensim's defaults."""
-    from gensim.models import Doc2Vec
+    from gensim.models.doc2vec import Doc2Vec, TaggedDocument
 
-    tokens = sum(map(len, train.tokens))
+    tokens = sum(len(row.words) for row in train)
     model = Doc2Vec(
-        _tagged(train),
+        [TaggedDocument(row.words, [n]) for n, row in enumerate(train)],
         dm=0,
         epochs=int(np.clip(_DOC2VEC_TOKENS // tokens, 10, 40)),
         sample=1e-4 if tokens > 500_000 else 1e-3,
@@ -164,26 +139,18 @@ def _doc2vec(train: _Part, test: _Part, settings: dict[str, Any]) -> tuple[Any, 
         vector_size=settings.get("vector_size", 100),
         seed=settings["seed"],
     )
+    inferred = np.array([model.infer_vector(row.words) for row in test])
     mean = model.dv.vectors.mean(axis=0)
-    return model.dv.vectors - mean, np.array(
-        [model.infer_vector(words) for words in test.tokens]
-    ) - mean
+    return model.dv.vectors - mean, inferred - mean
 
 
 def _judge(train: Any, test: Any, known: np.ndarray, wanted: np.ndarray) -> tuple[float, float]:
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.metrics import f1_score
-    from sklearn.preprocessing import normalize
-    from sklearn.svm import LinearSVC
-    from sklearn.utils.extmath import safe_sparse_dot
+    from sklearn import exceptions, metrics, neighbors, preprocessing, svm
 
-    train, test = normalize(train), normalize(test)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        guesses = LinearSVC(dual=True, random_state=0).fit(train, known).predict(test)
-    right = 0
-    for rows in blocks(np.arange(len(wanted)), 500):
-        cosines = safe_sparse_dot(test[rows], train.T, dense_output=True)
-        nearest = np.argpartition(-cosines, _NEIGHBOURS - 1)[:, :_NEIGHBOURS]
-        right += int((known[nearest] == wanted[rows, None]).sum())
-    f1 = f1_score(wanted, guesses, average="weighted", zero_division=0)
-    return float(f1), right / _NEIGHBOURS / len(wanted)
+    train, test = preprocessing.normalize(train), preprocessing.normalize(test)
+    with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
+        guesses = svm.LinearSVC(dual=True, random_state=0).fit(train, known).predict(test)
+    search = neighbors.NearestNeighbors(metric="cosine").fit(train)
+    nearest = search.kneighbors(test, _NEIGHBOURS, return_distance=False)
+    f1 = metrics.f1_score(wanted, guesses, average="weighted", zero_division=0)
+    return float(f1), float(np.mean(known[nearest] == wanted[:, None]))

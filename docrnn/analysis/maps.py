@@ -57,10 +57,8 @@ def save_map(
         level = (label or THEME).strip().casefold()
         is_theme = label is None or (level in FIELDS and not columns.find(now.sql, label))
         label = None if is_theme else columns.required(now.sql, str(label)).name
-        slots, groups = (
-            sample(now.slots, max_points, seed),
-            clustering.named_groups(now, count, seed),
-        )
+        slots = sample(now.slots, max_points, seed)
+        groups = clustering.named_groups(now, count, seed)
         vectors, documents = now.vectors[slots], list(now.read(slots))
     points = project(vectors, method, seed)
     groups = [group._replace(slots=np.flatnonzero(np.isin(slots, group.slots))) for group in groups]
@@ -69,14 +67,11 @@ def save_map(
     for number, name, parent, rows in groups:
         own = SUBTHEME if parent else THEME
         names[own][rows], numbered[own][rows] = name, f"{number:02} {name}"
-    if label is None:
-        labels, series = (
-            None,
-            legend.series(numbered[level].tolist(), UNASSIGNED, len(legend.SHAPES)),
-        )
-    else:
-        labels = _as_labels([document.metadata.get(label) for document in documents])
+    labels = _as_labels([each.metadata.get(label) for each in documents]) if label else None
+    if labels:
         series = legend.series(labels)
+    else:
+        series = legend.series(numbered[level].tolist(), UNASSIGNED, len(legend.SHAPES))
     title, signs = title_of(method, len(slots), total), _signs(points, groups)
     write(path, Map(points, documents, title, series, labels, names, signs, total - len(slots)))
 

@@ -59,10 +59,9 @@ def write_page(path: Location, map: Map) -> None:
     records = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     template = Path(__file__).with_name("map.html").read_text("utf-8")
     start, middle, end = template.replace("$title", map.title).split("$part")
+    page = start + records + middle + get_plotlyjs() + end
     with replacing(path) as staged:
-        staged.write_text(
-            start + records + middle + get_plotlyjs() + end, "utf-8", "backslashreplace"
-        )
+        staged.write_text(page, "utf-8", "backslashreplace")
 
 
 def inert(text: str) -> str:
@@ -98,11 +97,8 @@ def _records(map: Map) -> dict[str, Any]:
     lengths = np.array([len(document.text) for document in map.documents])
     longest, rows, openings = _longest(lengths), [], {}
     for row, (id, text, metadata) in enumerate(map.documents):
-        cells = [
-            *(_spelled(metadata.get(key)) for key in keys),
-            *(map.themes[n][row] for n in levels),
-        ]
-        rows.append([str(id), _cut(text, longest), *cells])
+        cells = [_spelled(metadata.get(key)) for key in keys]
+        rows.append([str(id), _cut(text, longest), *cells, *(map.themes[n][row] for n in levels)])
         if (shown := readable(text)) != text:
             openings[row] = shown[:_OPENING]
     gaps = {

@@ -92,12 +92,7 @@ def trends(
 
 
 def compare(
-    index: Index,
-    date: str | None,
-    by: str,
-    since: Any,
-    where: Where | None,
-    figure: Location | None,
+    index: Index, date: str | None, by: str, since: Any, where: Where | None, figure: Any
 ) -> tuple[list[Trend], periods.Dated]:
     """`trends`, with the period that it chose."""
     if figure is not None:
@@ -159,9 +154,8 @@ def _without_footers(
         return known, vectors
     texts = list(map(cleaner.strip, known))
     changed = [row for row, text in enumerate(texts) if text != known[row]]
-    vectors[changed] = now.store.embedder(now.sql).embed(
-        [texts[row] for row in changed], warn=False
-    )
+    embedder = now.store.embedder(now.sql)
+    vectors[changed] = embedder.embed([texts[row] for row in changed], warn=False)
     return texts, vectors
 
 

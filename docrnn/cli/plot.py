@@ -41,12 +41,9 @@ def plot(args: Namespace) -> None:
     if args.labels or args.tag or args.text:
         raise ValueError("An index has its own labels and texts. Name a field with --label alone.")
     with Index.open(args.model) as index:
-        options = {
-            "method": args.method or "tsne",
-            "max_points": args.max_points or maps.MOST_POINTS,
-        }
-        options |= {"seed": args.seed, "count": args.count, "where": where_of(args, index)}
-        maps.save_map(index, args.output, args.label, **options)
+        options = {"seed": args.seed, "count": args.count, "where": where_of(args, index)}
+        method, most = args.method or "tsne", args.max_points or maps.MOST_POINTS
+        maps.save_map(index, args.output, args.label, method=method, max_points=most, **options)
 
 
 def _of_model(args: Namespace) -> Map:

@@ -92,9 +92,8 @@ def find(sql: sqlite3.Connection, theme: Any, level: str) -> int | None:
     """The number that a number or a name means at one level. 0 is for the unassigned."""
     if theme is None or (typed := _folded(theme)) in ("", UNASSIGNED):
         return 0
-    return next(
-        (n for n, own in names(sql, level).items() if typed in (str(n), _folded(own))), None
-    )
+    known = names(sql, level).items()
+    return next((n for n, own in known if typed in (str(n), _folded(own))), None)
 
 
 def matching(sql: sqlite3.Connection, wanted: Iterable[Any], level: str, size: int) -> np.ndarray:
@@ -182,9 +181,7 @@ def _required(sql: sqlite3.Connection, themes: list[Any]) -> tuple[str, list[Any
     for theme in themes:
         if not any(find(sql, theme, level) for level in FIELDS):
             raise ValueError(unknown(sql, theme))
-    raise ValueError(
-        "A theme and a subtheme cannot be merged. Give only themes, or only subthemes."
-    )
+    raise ValueError("A theme and a subtheme cannot be merged. Give several of one level.")
 
 
 def _folded(theme: Any) -> str:
