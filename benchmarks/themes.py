@@ -46,7 +46,7 @@ def labelled(corpus: Corpus, options: Options) -> Figures:
     from sklearn.cluster import KMeans
     from sklearn.metrics import adjusted_rand_score
 
-    from docrnn import analysis
+    from docrnn import analysis, tokenize
 
     rows = corpus.train.take(np.random.default_rng(0).permutation(len(corpus.train))[:_TIMED])
     texts, truth = rows.texts[:_SCORED], rows.answers[:_SCORED]
@@ -59,7 +59,7 @@ def labelled(corpus: Corpus, options: Options) -> Figures:
 
     with tempfile.TemporaryDirectory() as folder, _built(folder, texts, options) as index:
         found, count = analysis.themes(index), len(set(truth))
-        vectors = index.model.infer_vectors([index.cleaned(n) for n in range(len(texts))])
+        vectors = index.model.infer_vectors([tokenize(index.cleaned(n)) for n in range(len(texts))])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
         told = KMeans(count, n_init=4, random_state=options.seed).fit_predict(vectors)
         index.add(range(len(texts), len(rows)), rows.texts[len(texts) :])

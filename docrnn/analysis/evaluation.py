@@ -112,8 +112,14 @@ def _split(rows: list[_Row], seed: int) -> tuple[list[_Row], list[_Row]]:
     return [row for n, row in enumerate(rows) if n not in held], [rows[n] for n in held]
 
 
+def _tagged(rows: list[_Row]) -> list[Any]:
+    from gensim.models.doc2vec import TaggedDocument
+
+    return [TaggedDocument(row.words, [n]) for n, row in enumerate(rows)]
+
+
 def _docrnn(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tuple[Any, Any]:
-    model = DocRNN([row.words for row in train], **settings)
+    model = DocRNN(_tagged(train), **settings)
     return model.dv.vectors, model.infer_vectors([row.words for row in test])
 
 
@@ -127,11 +133,11 @@ def _tfidf(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tup
 
 def _doc2vec(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tuple[Any, Any]:
     """PV-DBOW, trained long and centred, which does far better than gensim's defaults."""
-    from gensim.models.doc2vec import Doc2Vec, TaggedDocument
+    from gensim.models import Doc2Vec
 
     tokens = sum(len(row.words) for row in train)
     model = Doc2Vec(
-        [TaggedDocument(row.words, [n]) for n, row in enumerate(train)],
+        _tagged(train),
         dm=0,
         epochs=int(np.clip(_DOC2VEC_TOKENS // tokens, 10, 40)),
         sample=1e-4 if tokens > 500_000 else 1e-3,

@@ -14,12 +14,13 @@ from docrnn.themes.prose import BREAK, FILLER, GAP, LEADER, PARTICLE, STEMLESS
 from docrnn.themes.saved import UNASSIGNED, Group
 from docrnn.utils.matrices import sample
 
-_BACKGROUND, _FEWEST_READ, _MOST_READ = 4_000, 50, 400  # documents: of all, and of one group
+_BACKGROUND, _FEWEST_READ, _MOST_READ = 2_500, 40, 400  # documents: of all, and of one group
 _OPENING = 1_000  # characters
 _TITLE = re.compile(r"\s*.{1,200}(?:\n(?![ \t]*[a-z])|\s*$)")  # not a line that was only wrapped
 _TITLED, _BODY_WEIGHT = 0.7, 0.2  # if this share of the texts have titles, a body counts for less
 _WORDS, _CANDIDATES = 8, 25
 _LONGEST_PHRASE, _LONGEST_NAME = 4, 48  # words, and characters
+_RARITY, _FREQUENCY = 0.7, 0.45  # powers: of a word's lift, and of a phrase's count
 _FULLNESS = (0.45, 1.0, 0.9)  # of a phrase of one, two or more words that mean something
 _MOST_PARTS, _ENOUGH, _LEAST_PART = 2, 0.65, 0.12  # the last two are shares of a group's documents
 _RAREST = 0.04  # share of the documents, for a phrase to come before the rarer ones
@@ -97,23 +98,22 @@ class Describer:
         return _JOINT.join(parts)
 
     def _texts(self, slots: np.ndarray) -> list[_Text]:
-        """Those of the sample, which have been read already, if there are enough of them."""
-        known = self._sample[np.isin(self._sample, slots)]
-        if len(known) < _FEWEST_READ:
-            known = np.union1d(known, sample(slots, _FEWEST_READ))
+        """Those of the sample, since cleaning is slow, and more if they are too few."""
+        is_known = np.isin(slots, self._sample)
+        more = sample(slots[~is_known], max(0, _FEWEST_READ - is_known.sum()))
+        known = np.union1d(slots[is_known], more)
         return list(map(self._text, sample(known, _MOST_READ).tolist()))
 
     def _stems(self, name: str) -> set[str]:
         return set(map(self._stem, prose.pieces(name))).difference(STEMLESS)
 
     def _gains(self, texts: list[_Text]) -> dict[str, float]:
-        """p log(p / q), highest first: the shares of these texts and of all that hold each stem."""
-        least = 1 / len(self._sample)
-        # The small term lets a group that is the whole collection show its commonest.
-        gains = {
-            stem: p * (math.log(p / self._shares.get(stem, least)) + 1e-6)
-            for stem, p in _shares(texts).items()
-        }
+        """Highest first: those that many of these texts hold, and few of all texts."""
+        gains = {}
+        for stem, share in _shares(texts).items():
+            lift = math.log(share / self._shares.get(stem, 1 / len(self._sample)))
+            # The small term lets a group that is the whole collection show its commonest.
+            gains[stem] = share * (lift * abs(lift) ** _RARITY + 1e-6)
         best = sorted(gains, key=gains.__getitem__, reverse=True)[:_CANDIDATES]
         return {stem: gains[stem] for stem in best if gains[stem] > 0}
 
@@ -167,7 +167,7 @@ def _phrases(texts: list[_Text], gains: dict[str, float]) -> Iterator[str]:
         # "Shows the wrong" breaks off, if "total" nearly always follows.
         ends = len(spellings[key]) - max(sequels[key].values(), default=0)
         fullness *= _BROKEN_OFF if ends < _LEAST_ENDS * len(spellings[key]) else 1
-        return is_common, sum(told) * counts[key] ** 0.4 * fullness
+        return is_common, sum(told) * counts[key] ** _FREQUENCY * fullness
 
     for key in sorted(counts, key=worth, reverse=True):
         yield " ".join(Counter(spellings[key]).most_common(1)[0][0].split())

@@ -25,11 +25,11 @@ _LEADER = re.compile(r"not?|never|cannot|\w+n't|(?:ca|do|did|does|is|has|have|wo
 _PARTICLES = ("up", "out", "off", "down")
 # English turns up in every collection. The usual list lacks these, which fill mail and forums.
 _CHATTER = """
-    able ago already also anybody anyone anything around best better could easy even get gets
-    getting go goes going gone good got gotten happened hello help hi im know let like lot made make
-    making many maybe mean much need needs ok one people please possible really said say says seem
-    seems someone something sorry still sure tell thank thanks thing things think today tried try
-    trying two us use used using want wanted way well wondering would yet
+    able ago already also anybody anyone anything appreciated around best better could easy even get
+    gets getting go goes going gone good got gotten happened hello help hi im know let like lot made
+    make making many maybe mean much need needs oh ok one people please possible really said say
+    says seem seems someone something sorry still sure tell thank thanks thing things think today
+    tried try trying two us use used using want wanted way well wondering would yes yet
 """
 
 _KANJI, _HIRAGANA, _KATAKANA = "[\u3400-\u9fff々]", "[ぁ-ゟ]", "[ァ-ヺー]"
