@@ -1,4 +1,4 @@
-"""Which arrays and which JSON make a classifier. docs/file-format.md describes them."""
+"""Which arrays and which JSON make a classifier. docs/internals.md describes them."""
 
 import io
 from typing import Any

@@ -1,4 +1,4 @@
-"""Which arrays and which JSON make a model. docs/file-format.md describes them."""
+"""Which arrays and which JSON make a model. docs/internals.md describes them."""
 
 import dataclasses
 import functools
