@@ -37,7 +37,7 @@ def peer() -> Any:
         from model2vec import StaticModel
         from tokenizers import Tokenizer
 
-        tokenizer = Tokenizer.from_file(hf_hub_download(teacher.MINILM, "tokenizer.json"))
+        tokenizer: Any = Tokenizer.from_file(hf_hub_download(teacher.MINILM, "tokenizer.json"))
     except (ImportError, OSError) as error:
         raise Unavailable(f'{error}. Try: pip install "model2vec>=0.13"') from error
     shape = tokenizer.get_vocab_size(), _PEERS_WIDTH
