@@ -17,7 +17,7 @@ from docrnn.classification.features import Ngrams, Terms, Text, hashed
 from docrnn.classification.heads import Blend, Examples
 from docrnn.classification.labels import UNLABELLED, Labels
 from docrnn.classification.router import Router
-from docrnn.classification.texts import CONTEXT, Cleaning
+from docrnn.classification.texts import Cleaning
 from docrnn.cleaning import Cleaner
 from docrnn.model import DocRNN
 from docrnn.teachers import is_teacher, load_teacher
@@ -33,6 +33,8 @@ _FEW_SCORES, _MANY_SCORES = 20_000, 3_000_000  # ten folds below the first, thre
 _FEW_IN_CLASS = 60  # with more labels, guessing those of other texts adds nothing
 _MOST_GUESSES, _MOST_GUESSED_SCORES, _MOST_GUESSED_WORDS = 6000, 500_000, 200_000
 _MOST_TRIED, _LONGEST_TRIED = 1000, 5000  # texts and characters, to choose the cleaning on
+# A forum post is about what it quotes, and "This is urgent" recurs like any footer.
+_MAY_TELL = (("quotation", "header", "signature"), ("boilerplate",))
 _NO_FOLD = -1
 _USUAL_MIX = np.array([0.7, 0.4])
 
@@ -54,7 +56,9 @@ def fit(
     strings = [text for text in given if isinstance(text, str)]
     cleaner = Cleaner.learn(strings) if strings and not keep_boilerplate else Cleaner.none()
     positions = np.flatnonzero(answers != UNLABELLED)
-    cleaning = _cleaning(cleaner, [given[n] for n in positions], answers[positions], labels)
+    labelled, cleaning = [given[n] for n in positions], Cleaning(cleaner)
+    if cleaner.cleans:
+        cleaning = _cleaning(cleaner, labelled, answers[positions], labels)
     texts: list[Text] = list(map(cleaning, given)) if strings else given
     model = (model or _trained(texts, settings)).compact(half_precision=True)
     model.workers = workers
@@ -72,7 +76,7 @@ def fit(
     terms, vectors = ngrams.matrix(texts + others), encoder.encode(texts + others, warn=False)
     taught = _taught(texts + others, settings) if others else None
     examples = Examples(terms, ngrams.idf, vectors, taught, members, several)
-    groups = folds.grouped([given[n] for n in positions], keys, terms[: len(texts)], answers)
+    groups = folds.grouped(labelled, keys, terms[: len(texts)], answers)
     size = len(vectors) * classes
     parts = folds.parts(
         groups, answers, 20 if size < _FEW_SCORES else 10 if size < _MANY_SCORES else 6
@@ -133,28 +137,32 @@ def fit(
 
 
 def _cleaning(cleaner: Cleaner, given: list[Text], answers: np.ndarray, labels: Labels) -> Cleaning:
-    """Read quotations and signatures too, if texts then lie clearly nearer to their classes."""
+    """Overrule the cleaner where texts then lie clearly nearer to their classes."""
     rows = sample(np.arange(len(given)), _MOST_TRIED)
     tried, answers = [given[row][:_LONGEST_TRIED] for row in rows], answers[rows]
-    choices = Cleaning(cleaner), Cleaning(cleaner, CONTEXT)
-    bare, whole = (list(map(choice, tried)) for choice in choices) if cleaner.cleans else ([], [])
-    if bare == whole:
-        return choices[0]
-    counts = [hashed(map(tokenize, texts)) for texts in (bare, whole)]
-    both = [Terms.learn([each], len(rows), each.nnz).weigh(each) for each in counts]
-    groups, members = folds.grouped(tried, bare, both[0], answers), labels.sets[answers]
+    cleaning, members = Cleaning(cleaner), labels.sets[answers].toarray()
+    bare = list(map(cleaning, tried))
 
-    def are_right(terms: csr_array) -> np.ndarray:
-        """Whether the nearest centre is of a text's own class, once its thread is left out."""
+    def weighed(texts: list[str]) -> csr_array:
+        counts = hashed(map(tokenize, texts))
+        return Terms.learn([counts], len(texts), counts.nnz).weigh(counts)
+
+    def hits(texts: list[str], apart: np.ndarray) -> np.ndarray:
+        """How many of each text's labels have the nearest centres, with its thread left out."""
+        terms = weighed(texts)
         products = (terms @ terms.T).toarray()
-        lengths = np.sqrt((members.T @ products @ members).diagonal()).clip(1e-6)
-        scores = (products * (groups != groups[:, None])) @ members / lengths
-        return members[np.arange(len(rows)), scores.argmax(1)].astype(int)
+        lengths = np.sqrt(np.sum(products @ members * members, 0)).clip(1e-6)
+        ranks = np.argsort(-(products * apart) @ members / lengths).argsort()
+        return np.sum(members & (ranks < members.sum(1, keepdims=True)), 1)
 
-    gains = are_right(both[1]) - are_right(both[0])
-    if helps := bool(gains.sum() > 2 * np.linalg.norm(gains)):  # McNemar's test
-        logger.info("Quotations and signatures tell the labels apart here, so they are read")
-    return choices[helps]
+    for reasons in _MAY_TELL:
+        if (fuller := list(map(Cleaning(cleaner, reasons), tried))) != bare:
+            groups = folds.grouped(tried, bare, weighed(bare), answers)
+            gains = np.subtract(*(hits(t, groups != groups[:, None]) for t in (fuller, bare)))
+            if gains.sum() > 2 * np.linalg.norm(gains):  # McNemar's test
+                logger.info("Read, as they tell the labels apart: %s", ", ".join(reasons))
+                cleaning = Cleaning(cleaner, cleaning.spared + reasons)
+    return cleaning
 
 
 @contextlib.contextmanager

@@ -10,8 +10,6 @@ from docrnn.readers.markup import readable
 from docrnn.text import checking
 from docrnn.tokenizer import Tokens
 
-CONTEXT = ("quotation", "header", "signature")  # in a forum these tell what a post is about
-
 
 class Cleaning(NamedTuple):
     cleaner: Cleaner

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array, issparse
 from sklearn.metrics import f1_score
 
 from docrnn import DocRNNClassifier
+from docrnn.cleaning import Cleaner
 
 TAGS = np.array(["billing", "login", "shipping"])
 
@@ -59,3 +60,12 @@ def test_it_answers_in_the_form_that_it_was_given(fit):
     np.testing.assert_array_equal(fit(texts, flags).predict(texts), flags)
     assert issparse(found := fit(texts, csr_array(flags)).predict(texts))
     np.testing.assert_array_equal(found.toarray(), flags)
+
+
+def test_a_stock_phrase_is_read_if_it_tells_a_label(fit):
+    texts, tags, _ = tagged(300)
+    for n in range(0, 300, 5):
+        texts[n], tags[n] = texts[n] + "\n\nPlease answer before tomorrow.", [*tags[n], "urgent"]
+    new = ["b1 b2 b3 g1 k1", "b1 b2 b3 g1 k1\n\nPlease answer before tomorrow."]
+    assert Cleaner.learn(texts).strip(new[1]) == new[0]
+    assert fit(texts, tags).predict(new) == [["billing"], ["billing", "urgent"]]
