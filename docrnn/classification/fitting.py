@@ -17,7 +17,7 @@ from docrnn.classification.features import Ngrams, Terms, Text, hashed
 from docrnn.classification.heads import Blend, Examples
 from docrnn.classification.labels import UNLABELLED, Labels
 from docrnn.classification.router import Router
-from docrnn.classification.texts import Cleaning
+from docrnn.classification.texts import Cleaning, as_string
 from docrnn.cleaning import Cleaner
 from docrnn.model import DocRNN
 from docrnn.teachers import is_teacher, load_teacher
@@ -33,8 +33,9 @@ _FEW_SCORES, _MANY_SCORES = 20_000, 3_000_000  # ten folds below the first, thre
 _FEW_IN_CLASS = 60  # with more labels, guessing those of other texts adds nothing
 _MOST_GUESSES, _MOST_GUESSED_SCORES, _MOST_GUESSED_WORDS = 6000, 500_000, 200_000
 _MOST_TRIED, _LONGEST_TRIED = 1000, 5000  # texts and characters, to choose the cleaning on
-# A forum post is about what it quotes, and "This is urgent" recurs like any footer.
-_MAY_TELL = (("quotation", "header", "signature"), ("boilerplate",))
+# What is cleaned away but may tell a label, and the standard errors by which it must: a forum post
+# is about what it quotes, "This is urgent" recurs like any footer, and "greet" may be an intent.
+_MAY_TELL = {("quotation", "header", "signature"): 2, ("boilerplate",): 2, ("greeting",): 1}
 _NO_FOLD = -1
 _USUAL_MIX = np.array([0.7, 0.4])
 
@@ -139,9 +140,9 @@ def fit(
 def _cleaning(cleaner: Cleaner, given: list[Text], answers: np.ndarray, labels: Labels) -> Cleaning:
     """Overrule the cleaner where texts then lie clearly nearer to their classes."""
     rows = sample(np.arange(len(given)), _MOST_TRIED)
-    tried, answers = [given[row][:_LONGEST_TRIED] for row in rows], answers[rows]
-    cleaning, members = Cleaning(cleaner), labels.sets[answers].toarray()
-    bare = list(map(cleaning, tried))
+    tried, answers = [as_string(given[row][:_LONGEST_TRIED]) for row in rows], answers[rows]
+    marks, members = list(map(cleaner.set_aside, tried)), labels.sets[answers].toarray()
+    bare, spared = list(map(Cleaning(cleaner).apply, tried, marks)), list[str]()
 
     def weighed(texts: list[str]) -> csr_array:
         counts = hashed(map(tokenize, texts))
@@ -155,14 +156,14 @@ def _cleaning(cleaner: Cleaner, given: list[Text], answers: np.ndarray, labels: 
         ranks = np.argsort(-(products * apart) @ members / lengths).argsort()
         return np.sum(members & (ranks < members.sum(1, keepdims=True)), 1)
 
-    for reasons in _MAY_TELL:
-        if (fuller := list(map(Cleaning(cleaner, reasons), tried))) != bare:
+    for reasons, errors in _MAY_TELL.items():
+        if (fuller := list(map(Cleaning(cleaner, reasons).apply, tried, marks))) != bare:
             groups = folds.grouped(tried, bare, weighed(bare), answers)
             gains = np.subtract(*(hits(t, groups != groups[:, None]) for t in (fuller, bare)))
-            if gains.sum() > 2 * np.linalg.norm(gains):  # McNemar's test
+            if gains.sum() > errors * np.linalg.norm(gains):  # McNemar's test
                 logger.info("Read, as they tell the labels apart: %s", ", ".join(reasons))
-                cleaning = Cleaning(cleaner, cleaning.spared + reasons)
-    return cleaning
+                spared += reasons
+    return Cleaning(cleaner, tuple(spared))
 
 
 @contextlib.contextmanager
@@ -191,7 +192,7 @@ def _taught(texts: list[Text], settings: dict[str, Any]) -> np.ndarray | None:
     if not is_teacher(settings["pretrained"]):
         return None
     teacher = load_teacher(settings["pretrained"], settings["workers"])
-    vectors = unit(teacher.encode([t if isinstance(t, str) else " ".join(t) for t in texts]))
+    vectors = unit(teacher.encode(list(map(as_string, texts))))
     return unit(vectors - vectors.mean(0))
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from docrnn.classification.features import Text
 from docrnn.cleaning import Cleaner
-from docrnn.cleaning.marks import without
+from docrnn.cleaning.marks import Mark, without
 from docrnn.readers.markup import readable
 from docrnn.text import checking
 from docrnn.tokenizer import Tokens
@@ -16,9 +16,15 @@ class Cleaning(NamedTuple):
     spared: tuple[str, ...] = ()  # the cleaner's reasons that are overruled
 
     def __call__(self, text: Text) -> str:
-        text = text if isinstance(text, str) else " ".join(text)
-        marks = [mark for mark in self.cleaner.set_aside(text) if mark[2] not in self.spared]
+        return self.apply(text := as_string(text), self.cleaner.set_aside(text))
+
+    def apply(self, text: str, marks: list[Mark]) -> str:
+        marks = [mark for mark in marks if mark[2] not in self.spared]
         return without(text, marks) if marks else text
+
+
+def as_string(text: Text) -> str:
+    return text if isinstance(text, str) else " ".join(text)
 
 
 def checked(texts: Any) -> Iterator[Text]:
