@@ -17,7 +17,7 @@ def trained(device=None):
 
     table = np.random.default_rng(0).normal(size=(6, 5)).astype("f4")
     learner = Learner(table, 3, np.full(4, 0.05), 1, device)
-    return learner.model, learner.train([(PADDED, np.arange(3, dtype="i4"))] * 4)
+    return learner, learner.train([(PADDED, np.arange(3, dtype="i4"))] * 4)
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +26,9 @@ def network():
 
 
 def test_numpy_gives_what_keras_gives_whatever_the_batch(network):
-    model, arrays = network
+    learner, arrays = network
     texts = [row[row != gru.PADDING] for row in PADDED]
-    expected = np.asarray(model(PADDED))
+    expected = np.asarray(learner.model(PADDED))
     assert expected.std() > 0.5
     np.testing.assert_allclose(gru.logits(arrays, texts), expected, atol=1e-4)
     np.testing.assert_allclose(gru.logits(arrays, texts[2:]), expected[2:], atol=1e-4)
@@ -46,18 +46,15 @@ def test_one_seed_gives_one_network_and_the_cpu_leaves_the_cards_alone(network, 
 
 def test_it_qualifies_for_cudnn_and_every_op_has_a_gpu_kernel(network, without_gpu_kernel):
     import keras
-    import tensorflow as tf
     from keras.src.backend.tensorflow.rnn import _do_gru_arguments_support_cudnn
 
-    model = network[0]
+    model = network[0].model
     (both,) = (layer for layer in model.layers if isinstance(layer, keras.layers.Bidirectional))
     for layer in (both.forward_layer, both.backward_layer):
         names = ("activation", "recurrent_activation", "unroll", "use_bias", "reset_after")
         assert _do_gru_arguments_support_cudnn(*(getattr(layer, name) for name in names))
-        assert layer.use_cudnn and not layer.recurrent_dropout and not model.jit_compile
-    batch = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None, 3])
-    step = tf.function(model.train_step, autograph=False).get_concrete_function(batch)
-    assert without_gpu_kernel(step) == set()
+        assert layer.use_cudnn and not layer.recurrent_dropout
+    assert without_gpu_kernel(network[0].step.get_concrete_function()) == set()
 
 
 def test_it_learns_an_order_that_no_pair_of_words_shows(vectors, monkeypatch):

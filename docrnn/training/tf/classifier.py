@@ -24,17 +24,27 @@ class Learner:
     def __init__(
         self, table: np.ndarray, classes: int, rates: np.ndarray, seed: int, device: str | None
     ) -> None:
-        self._classes, self._device = classes, Devices(None, device).name
+        self._device = Devices(None, device).name
         with self._placed():
-            self.model = _network(table, classes, seed, cudnn=device != "cpu")
+            self.model = model = _network(table, classes, seed, cudnn=device != "cpu")
             optimizer = keras.optimizers.Adam(_Rates(rates))
-            loss = keras.losses.CategoricalCrossentropy(True, _SMOOTHING)
-            self.model.compile(optimizer, loss, jit_compile=False)  # XLA rules cuDNN out
+            optimizer.build(weights := model.trainable_weights)
+        loss = keras.losses.CategoricalCrossentropy(True, _SMOOTHING)
+
+        def step(ids: tf.Tensor, labels: tf.Tensor) -> None:
+            with tf.GradientTape() as tape:
+                value = loss(tf.one_hot(labels, classes), model(ids, training=True))
+            optimizer.apply(tape.gradient(value, weights), weights)
+
+        # Not `model.fit`, which traces the step four times: that takes as long as the training.
+        shapes = tf.TensorSpec([None, None], tf.int32), tf.TensorSpec([None], tf.int32)
+        self.step = tf.function(step, shapes, autograph=False)
 
     def train(self, batches: Sequence[Batch]) -> Arrays:
         """Go on training, and return the arrays as they then stand."""
         with self._placed():
-            self.model.fit(_dataset(batches, self._classes), shuffle=False, verbose=0)
+            for batch in batches:
+                self.step(*batch)
         weights = (weight.numpy() for weight in self.model.trainable_weights)
         return dict(zip(ARRAYS, weights, strict=True))
 
@@ -52,20 +62,6 @@ class _Rates(keras.optimizers.schedules.LearningRateSchedule):
 
     def __call__(self, step: tf.Tensor) -> tf.Tensor:
         return tf.gather(self._rates, step)
-
-
-def _dataset(batches: Sequence[Batch], classes: int) -> tf.data.Dataset:
-    """Not `from_generator`, which changes how the whole process allocates memory, and slows it."""
-
-    def rows(arrays: list[np.ndarray]) -> tf.RaggedTensor:
-        return tf.RaggedTensor.from_row_lengths(np.concatenate(arrays), list(map(len, arrays)))
-
-    def batch(ids: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        return tf.reshape(ids, [tf.size(labels), -1]), tf.one_hot(labels, classes)
-
-    with tf.device("/CPU:0"):
-        flat = rows([ids.ravel() for ids, _ in batches]), rows([labels for _, labels in batches])
-        return tf.data.Dataset.from_tensor_slices(flat).map(batch).prefetch(2)
 
 
 def _network(table: np.ndarray, classes: int, seed: int, cudnn: bool) -> keras.Model:
