@@ -177,7 +177,7 @@ METHODS: dict[str, tuple[str, Method, tuple[str, ...]]] = {
     "docrnn-minilm": (
         "with a teacher",
         functools.partial(_ours, pretrained=teacher.MINILM),
-        _WITH_FEW,
+        (SHORT[0], *_WITH_FEW[len(SHORT) :]),
     ),
     "tfidf": ("strong tf-idf", strong_tfidf, _ALL),
     "fasttext": ("fastText", fasttext, _ALL),

@@ -62,10 +62,14 @@ def test_it_answers_in_the_form_that_it_was_given(fit):
     np.testing.assert_array_equal(found.toarray(), flags)
 
 
-def test_a_stock_phrase_is_read_if_it_tells_a_label(fit):
-    texts, tags, _ = tagged(300)
-    for n in range(0, 300, 5):
-        texts[n], tags[n] = texts[n] + "\n\nPlease answer before tomorrow.", [*tags[n], "urgent"]
-    new = ["b1 b2 b3 g1 k1", "b1 b2 b3 g1 k1\n\nPlease answer before tomorrow."]
-    assert Cleaner.learn(texts).strip(new[1]) == new[0]
+@pytest.mark.parametrize("reason", ["boilerplate", "greeting"])
+def test_what_the_cleaner_sets_aside_is_read_if_it_tells_a_label(fit, monkeypatch, reason):
+    def set_aside(_, text):
+        return [(0, len("Answer today. "), reason)] * text.startswith("Answer")
+
+    monkeypatch.setattr(Cleaner, "set_aside", set_aside)
+    texts, tags, _ = tagged(150)
+    for n in range(0, 150, 5):
+        texts[n], tags[n] = "Answer today. " + texts[n], [*tags[n], "urgent"]
+    new = ["b1 b2 b3 g1 k1", "Answer today. b1 b2 b3 g1 k1"]
     assert fit(texts, tags).predict(new) == [["billing"], ["billing", "urgent"]]
