@@ -23,6 +23,7 @@ MOST_POINTS = 100_000
 _TSNE = {"max_iter": 350, "angle": 0.9, "early_exaggeration": 3.0}
 _MOST_LAID_OUT, _NEIGHBOURS = 5_000, 5  # the rest are placed by their neighbours among those
 _MOST_SIGNS, _LONGEST_SIGN, _MOST_SPOTS = 300, 36, 500
+_CORE = 0.6  # the share of a theme's points on which its name may stand
 _LETTER, _LINE = 0.011, 0.032  # a sign's width for each letter, and its height, as shares of a map
 
 
@@ -108,7 +109,8 @@ def _signs(points: np.ndarray, groups: list[Group]) -> list[Sign]:
             half, others = _LETTER * (len(name) + 2) / 2, taken[is_fine]
             gaps = abs(spots[:, None] - others[:, :2])
             is_hidden = ((gaps[..., 0] < others[:, 2] + half) & (gaps[..., 1] < _LINE)).any(axis=1)
-            best = np.lexsort([reach[:, 0], is_hidden])[0]
+            is_stray = reach > np.quantile(reach, _CORE)
+            best = np.lexsort([reach[:, 0], is_hidden, is_stray[:, 0]])[0]
             taken[is_fine] = np.vstack([others, [*spots[best], half]])
             signs.append(Sign(name, *points[rows[best]].tolist(), is_fine))
     return signs
