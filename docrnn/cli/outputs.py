@@ -7,7 +7,7 @@ from contextlib import suppress
 from docrnn.persistence.container import PREFIX
 from docrnn.readers import read_corpus
 from docrnn.readers.packing import unpacked
-from docrnn.readers.sources import format_of
+from docrnn.readers.sources import extension, format_of
 from docrnn.search.storage.database import is_sqlite
 from docrnn.utils.files import MODEL_MAGIC, check_writable, local_path
 from docrnn.writers import tables
@@ -71,7 +71,7 @@ def _work_in(output: str, remakes: str | None) -> str | None:
             start = file.read(PREFIX.size)
             if start.startswith(MODEL_MAGIC) and len(start) == PREFIX.size:
                 return _saved_work(json.loads(file.read(PREFIX.unpack(start)[2])))
-        if remakes and format_of(output):  # as after `docrnn train -o *.csv`
+        if remakes and (format_of(output) or extension(output) == ".txt"):  # as after `-o *.txt`
             return "a file of documents"
         if format_of(output) in tables.FORMATS:
             for entry in read_corpus(output).entries():

@@ -141,6 +141,13 @@ def test_an_input_is_safe_under_another_name(run, tmp_path):
     assert code == 1 and "already in use" in err
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+def test_a_forgotten_name_for_the_model_costs_no_corpus(run, tmp_path, name):
+    (tmp_path / name).write_text("t0w1")
+    code, _, err = run("train", "-o", tmp_path / name, "corpus.csv")
+    assert code == 1 and "--force" in err and (tmp_path / name).read_text() == "t0w1"
+
+
 def test_train_starts_from_a_saved_model(run, tmp_path):
     code, _, err = run(
         "train", "corpus.csv", "-o", tmp_path / "m.h5.gz", "--pretrained", "model.h5"
