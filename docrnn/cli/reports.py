@@ -64,11 +64,12 @@ def _format(args: Namespace) -> str | None:
 
 def _write(args: Namespace, lines: Iterable[str]) -> None:
     if args.output:
-        return tables.write_lines(lines, args.output)
-    if not sys.stdout.isatty():
-        return sys.stdout.writelines(lines)
-    for text in (each.rstrip("\r\n") for each in lines):  # tqdm moves its bar out of the way
-        tqdm.write(printable(text) if args.json or args.csv else text)
+        tables.write_lines(lines, args.output)
+    elif sys.stdout.isatty():
+        for text in (each.rstrip("\r\n") for each in lines):  # tqdm moves its bar out of the way
+            tqdm.write(printable(text) if args.json or args.csv else text)
+    else:
+        sys.stdout.writelines(lines)
 
 
 def line(*cells: Any) -> str:
