@@ -106,7 +106,8 @@ def review(args: Namespace) -> None:
     classifier, (ids, texts, _) = _fitted(args, recurrent=False)
     rest = classifier.unlabelled_.tolist()
     read = (texts[n].split() if args.pretokenized else texts[n] for n in rest)
-    found = [("suspect", *each) for each in classifier.suspects(args.topn) if each.confidence > 0.5]
+    suspects = classifier.suspects(args.topn)
+    found: list[tuple] = [("suspect", *each) for each in suspects if each.confidence > 0.5]
     found += [("unlabelled", rest[n], *e) for n, *e in classifier.worth_labelling(read, args.topn)]
     cells = ((kind, ids[n], old, new, round(p, 4), texts[n]) for kind, n, old, new, p in found)
     rows = [dict(zip(_REVIEWED, each, strict=True)) for each in cells]

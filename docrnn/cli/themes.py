@@ -63,7 +63,7 @@ def themes(args: Namespace) -> None:
             yield f"Unassigned: {rest:,} documents ({share:.1f}%)"
 
     names = {theme.number: theme.name for theme in found.themes}
-    columns = ("subtheme", "theme", "theme_name") if args.fine else ("theme",)
+    columns: tuple[str, ...] = ("subtheme", "theme", "theme_name") if args.fine else ("theme",)
     columns += ("size", "words", "typical", "name", "share", *["subthemes"] * (not args.fine))
     report(args, columns, [_summary(theme, names) for theme in shown], lines)
 
