@@ -44,7 +44,6 @@ SUITES = [
     "odd",
     "encoding",
 ]
-SUITES = [name for name in SUITES if Path(__file__).with_name(f"{name}.py").exists()]
 RESULTS = Path(__file__).parent / "results"
 
 
@@ -107,7 +106,7 @@ def _write_docs(docs: Path, out: Path) -> None:
     blocks = {name: text for suite in SUITES for name, text in _tables(suite, out).items()}
     blocks |= headline.blocks(out)
     paper.draw(store.read(out, "paper"), docs / "figures")
-    for page in (*sorted(docs.glob("benchmark*.md")), docs.resolve().parent / "README.md"):
+    for page in (docs / "benchmarks.md", docs.resolve().parent / "README.md"):
         page.write_text(markdown.fill(page.read_text("utf8"), blocks), "utf8")
 
 

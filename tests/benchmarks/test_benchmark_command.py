@@ -25,7 +25,7 @@ def test_every_method_runs_without_data_and_partial_runs_add_up(tmp_path):
 
 
 def test_the_docs_show_the_stored_results(tmp_path):
-    pages = ["README.md", "docs/benchmarks.md", "docs/benchmark-method.md"]
+    pages = ["README.md", "docs/benchmarks.md"]
     (tmp_path / "docs").mkdir()
     for page in pages:
         shutil.copy(ROOT / page, tmp_path / page)
@@ -34,7 +34,7 @@ def test_the_docs_show_the_stored_results(tmp_path):
         assert (tmp_path / page).read_text("utf8") == (ROOT / page).read_text("utf8")
 
     results = shutil.copytree(RESULTS, tmp_path / "results")
-    store.add(results, "main", "docrnn", "sst2", {"f1": 0.0123, "p10": 0.0456})
+    store.add(results, "main", "docrnn", "20ng", {"f1": 0.0123, "p10": 0.0456})
     assert main(["report", "--out", str(results), "--docs", str(tmp_path / "docs")]) == 0
     assert ".046" in (tmp_path / "README.md").read_text("utf8")
     assert ".046" in (tmp_path / "docs/benchmarks.md").read_text("utf8")
