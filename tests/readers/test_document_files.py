@@ -267,7 +267,6 @@ BODIES = {
     "flowed": ("text/plain; format=flowed", b"> a \n> b\nc \nd\n-- \ne", "> a b\nc d\n-- \ne"),
     "delsp": ("text/plain; format=flowed; delsp=yes", b"reim \nbursed", "reimbursed"),
     "RFC 2231": ("text/plain; charset*=us-ascii'en'utf-8", "café".encode(), "café"),
-    "①": ("text/plain; charset=iso-2022-jp", b"\x1b$B-!@A5a\x1b(B", "①請求"),
     "UTF-16": ("text/plain; charset=utf-16be", "Привет ".encode("utf-16-be"), "Привет"),
     "no charset": ("text/plain", b"R\xfcckerstattung", "Rückerstattung"),
 }

@@ -205,7 +205,7 @@ def test_an_empty_file_has_no_documents(read, name):
 def test_windows_1252_late_in_a_file_is_read_and_logged(read, caplog):
     documents = read("a.txt", b"plain\n" * 5000 + "“CAFÉ” – cœur\n".encode("cp1252"))
     assert documents[-1] == (["café", "cœur"], [5000])
-    assert "read as windows-1252" in caplog.text
+    assert "read as cp1252" in caplog.text
 
 
 @pytest.mark.parametrize(
