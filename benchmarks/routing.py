@@ -49,16 +49,17 @@ def _unseen(name: str, options: Options) -> Figures:
 
 def _tagged(options: Options) -> tuple[Tagged, Tagged]:
     """The training and test texts, with their labels. Generated ones join two topics' texts."""
+    rows: list[dict[str, Any]]
     if options.quick:
         pairs = synthetic.topics(400)
         twos = zip(pairs[::2], pairs[1::2], strict=True)
         rows = [{"text": f"{a} {b}", "labels": [x, y]} for (x, a), (y, b) in twos]
     else:
-        rows = list(sources.records(f"{SEVERAL}-train.jsonl.gz", options.data))
+        rows = sources.records(f"{SEVERAL}-train.jsonl.gz", options.data)
     if options.quick or options.validation:
         train, test = rows[: len(rows) * 3 // 4], rows[len(rows) * 3 // 4 :]
     else:
-        train, test = rows, list(sources.records(f"{SEVERAL}-test.jsonl.gz", options.data))
+        train, test = rows, sources.records(f"{SEVERAL}-test.jsonl.gz", options.data)
     first, second = (([r["text"] for r in p], [r["labels"] for r in p]) for p in (train, test))
     return first, second
 

@@ -35,8 +35,8 @@ def read_labelled(source: FileCorpus | Index, label: str | None = None) -> Label
         texts.append(text)
     if label is None and not positions("label", list(seen)):
         paths = [place for place in places if PurePosixPath(place).suffix]
-        folders = _subfolders(paths if records is source else [f.name for f in source.files])
-        labels = list(map(folders.get, places))
+        paths = paths if isinstance(source, Index) else [file.name for file in source.files]
+        labels = list(map(_subfolders(paths).get, places))
     if labels.count(None) == len(labels):
         raise ValueError(
             f"No document has the field {label or 'label'!r}. Name one with {option('label')}, "

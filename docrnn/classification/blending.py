@@ -90,7 +90,7 @@ def weigh(
     base = np.full(scores.shape[1], 10, "f4") if several else np.log(truth.mean(0, dtype="f4"))
     some = np.dstack([scores[rows], np.broadcast_to(base, flags.shape)])
     if several:  # each label of each row is a choice between no, which scores 0, and yes
-        some = some.reshape(-1, 1, some.shape[2]) * np.float32([[0], [1]])
+        some = some.reshape(-1, 1, some.shape[2]) * np.array([[0], [1]], "f4")
     labels = flags.ravel() if several else flags.argmax(1)
     weights = fitted_weights(some, labels, usual, most, _FIRM_SPREAD if firmly else _OWN_SPREAD)
     logits = np.vstack([part @ weights[:-1] for part in blocks(scores, 10_000)])

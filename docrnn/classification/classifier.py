@@ -234,7 +234,8 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if "_router" in state:
-            self._router = saving.unpack(*state["_router"], state["classes_"])
+            content, arrays = state["_router"]
+            self._router = saving.unpack(content, arrays, state["classes_"])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

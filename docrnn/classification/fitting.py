@@ -60,7 +60,7 @@ def fit(
     labelled, cleaning = [given[n] for n in positions], Cleaning(cleaner)
     if cleaner.cleans:
         cleaning = _cleaning(cleaner, labelled, answers[positions], labels)
-    texts: list[Text] = list(map(cleaning, given)) if strings else given
+    texts: list[Text] = [cleaning(text) for text in given] if strings else given
     model = (model or _trained(texts, settings)).compact(half_precision=True)
     model.workers = workers
     encoder, random = model._encoder(), np.random.default_rng(settings["seed"] % 2**64)
@@ -101,9 +101,9 @@ def fit(
             nearness[rows] = sketches.nearness(ngrams, terms[rows], words[rows], guesses)
             fair[rows] = several or np.isin(answers[rows], answers[rest])
 
-    left_out = np.unique(parts // 2) if np.ptp(parts // 2) else []  # one fold leaves no others
+    left_out = np.unique(parts // 2).tolist() if np.ptp(parts // 2) else []  # one leaves no others
     learned, mix, spared = None, np.array([1, 0], np.float32), np.flatnonzero(parts == 0)
-    with _mapping(workers, in_background=network) as mapped:
+    with _mapping(workers, in_background=bool(network)) as mapped:
         fits = mapped(without, [*left_out, _NO_FOLD])
         if network:
             learned, own = recurrent.train(encoder.state, texts, answers, spared, random, settings)

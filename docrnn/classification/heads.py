@@ -58,7 +58,7 @@ class Blend(NamedTuple):
     def of(cls, heads: list[Any], weights: np.ndarray, offsets: Any = 0) -> "Blend":
         """`heads` are as `Examples.heads` gives them. `offsets` are added to the classes."""
         ngrams, vector, bias = (
-            sum(w * part for w, part in zip(weights[2:].tolist(), parts, strict=True))
+            np.asarray(sum(w * part for w, part in zip(weights[2:].tolist(), parts, strict=True)))
             for parts in zip(*heads[2:], strict=True)
         )
         return cls(Linear(ngrams, vector, bias + offsets), heads[0], heads[1], weights[:2])
