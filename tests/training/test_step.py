@@ -48,12 +48,11 @@ def test_no_op_of_the_default_steps_leaves_a_deterministic_gpu_but_the_tables_ow
     assert {op for op in ops if "Scatter" in op or "Sparse" in op} == {"ResourceScatterUpdate"}
 
 
-def test_a_step_is_traced_once_and_takes_three_tensors_a_batch(steppers_of):
+def test_a_step_is_traced_once(steppers_of):
     steppers_of("recipe 2")
     first, language, again, language_again = steppers_of("recipe 2")
     assert first.compiled is again.compiled
     assert language.compiled is language_again.compiled
-    assert sum(tensor.dtype.name != "resource" for tensor in first.compiled.inputs) == 3
 
 
 def test_a_batch_changes_exactly_its_rows_and_never_reads_the_whole_table(steppers_of):

@@ -7,7 +7,6 @@ import tensorflow as tf
 from docrnn.config import Config
 from docrnn.training.joint.joint_batches import JointBatch
 from docrnn.training.tf.topic_step import cross_entropy, spread
-from docrnn.training.topic_batches import TopicBatch
 
 Tensors = dict[str, tf.Tensor]
 
@@ -43,7 +42,7 @@ def forward(values: Tensors, batch: JointBatch, settings: Settings) -> Output:
         d, query = p + d, p + batch.topic.noise
     from_d = tf.matmul(batch.topic.numbers[0] * query, values["G"], transpose_b=True)
     if settings.pooling:
-        topic_loss = _topic_loss(from_d, batch.topic)
+        topic_loss = cross_entropy(from_d + batch.topic.bias, batch.topic)[0]
     hidden_input = tf.identity(d)
     if settings.lm_weight:
         h = _states(values, hidden_input, batch, settings)
@@ -82,7 +81,9 @@ def _language_loss(
     gold = tf.reduce_sum(h * _rows(U, y), 1) + tf.gather_nd(from_d, tf.stack([owners, y], 1))
     rivals = tf.matmul(h, _rows(U, batch.negatives), transpose_b=True)
     rivals += _rows(tf.gather(from_d, batch.negatives, axis=1) - batch.log_q, owners)
-    return _sampled_cross_entropy(gold, rivals, y[:, None] != batch.negatives, weight)
+    odds = tf.exp(tf.minimum(rivals - gold[:, None], 30.0))
+    odds *= tf.cast(y[:, None] != batch.negatives, tf.float32)  # a word is not its own rival
+    return tf.reduce_sum(weight * tf.math.log1p(tf.reduce_sum(odds, 1)))
 
 
 def _rows(table: tf.Tensor, rows: Any) -> tf.Tensor:
@@ -94,34 +95,6 @@ def _rows(table: tf.Tensor, rows: Any) -> tf.Tensor:
         return tf.gather(source, rows), lambda up: tf.math.unsorted_segment_sum(up, rows, size)
 
     return gather(table) if table.dtype.is_floating else tf.gather(table, rows)
-
-
-# The two losses bring their own gradients: autodiff takes twice the passes over the logits.
-
-
-def _topic_loss(from_d: tf.Tensor, batch: TopicBatch) -> tf.Tensor:
-    @tf.custom_gradient
-    def loss(logits: tf.Tensor) -> Any:
-        value, errors, mass = cross_entropy(logits, batch)
-        return value, lambda up: (up * mass) * errors
-
-    return loss(from_d + batch.bias)
-
-
-def _sampled_cross_entropy(
-    gold: tf.Tensor, rivals: tf.Tensor, differs: tf.Tensor, weight: tf.Tensor
-) -> tf.Tensor:
-    """Each token's word against the negatives that differ from it."""
-
-    @tf.custom_gradient
-    def loss(gold: tf.Tensor, rivals: tf.Tensor) -> Any:
-        odds = tf.exp(tf.minimum(rivals - gold[:, None], 30.0)) * tf.cast(differs, tf.float32)
-        total = tf.reduce_sum(odds, 1)
-        share = weight / (1 + total)
-        value = tf.reduce_sum(weight * tf.math.log1p(total))
-        return value, lambda up: (-up * share * total, (up * share)[:, None] * odds)
-
-    return loss(gold, rivals)
 
 
 def _unit(rows: tf.Tensor) -> tf.Tensor:

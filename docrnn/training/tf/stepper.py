@@ -1,10 +1,9 @@
 """Run a compiled step on variables that stay on the devices.
 
-A batch travels as three tensors: its shapes, its whole numbers and its floats. On one device a step
-is traced once in a process, and takes the variables as arguments: tracing is slow, and leaks.
+On one device a step is traced once in a process, and takes the variables as arguments: tracing is
+slow, and leaks.
 """
 
-import dataclasses
 import functools
 import math
 from collections.abc import Callable, Hashable, Iterator
@@ -22,13 +21,6 @@ from docrnn.utils.memory import give_back
 Step = Callable[[dict[str, Slot], Any, Any], Any]  # variables, batch and settings to results
 
 _BLOCK_NUMBERS = 1 << 20
-_PACKED = [tf.TensorSpec([None], kind) for kind in (tf.int32, tf.int64, tf.float32)]
-
-
-@dataclasses.dataclass(frozen=True)
-class _Field:
-    is_float: bool
-    rank: int
 
 
 class _Kind(NamedTuple):
@@ -37,7 +29,7 @@ class _Kind(NamedTuple):
     step: Step
     settings: Hashable
     ranks: tuple[tuple[str, int], ...]  # of the variables
-    layout: Any  # the batch, with a _Field for each array
+    layout: Any  # the batch, with a TensorSpec for each array
 
 
 class Stepper:
@@ -60,20 +52,19 @@ class Stepper:
         batch = self._batches(update)
         return self.packed(batch), batch.work()
 
-    def packed(self, batch: Any) -> tuple[Any, list[list[tf.Tensor]]]:
-        """The batch's layout, and the tensors of each of this process's replicas."""
-        devices = self._devices
-        shares = (
-            [batch.share(n, devices.count) for n in devices.mine] if devices.count > 1 else [batch]
-        )
-        layout = tf.nest.map_structure(lambda a: _Field(a.dtype.kind == "f", a.ndim), batch)
+    def packed(self, batch: Any) -> list[Any]:
+        """Each of this process's replicas' share of the batch, as tensors."""
+        devices, count = self._devices, self._devices.count
+        shares = [batch.share(n, count) for n in devices.mine] if count > 1 else [batch]
         with devices.placing():
-            return layout, [list(map(tf.constant, _pack(share))) for share in shares]
+            return [tf.nest.map_structure(_tensor, share) for share in shares]
 
     def step(self, prepared: Any) -> Any:
-        (layout, shares), devices = prepared, self._devices
+        shares, devices = list(map(tf.nest.flatten, prepared)), self._devices
         if self.compiled is None:
             ranks = tuple((name, len(variable.shape)) for name, variable in self.variables.items())
+            specs = [tf.TensorSpec([None] * tensor.ndim, tensor.dtype) for tensor in shares[0]]
+            layout = tf.nest.pack_sequence_as(prepared[0], specs)
             kind = _Kind(self._step, self._settings, ranks, layout)
             self.compiled = self._on_all(kind) if devices.strategy else _alone(kind, devices.name)
         with explaining_failures(), devices.placing():
@@ -117,7 +108,8 @@ class Stepper:
             )
             return strategy.experimental_local_results(strategy.run(step, (share,)))[0]
 
-        return tf.function(everywhere, autograph=False).get_concrete_function([_PACKED] * len(mine))
+        specs = [tf.nest.flatten(kind.layout)] * len(mine)
+        return tf.function(everywhere, autograph=False).get_concrete_function(specs)
 
 
 @functools.lru_cache(maxsize=32)
@@ -127,31 +119,18 @@ def _alone(kind: _Kind, device: str) -> Any:
             return _traced(kind, *tensors)
 
     handles = [tf.TensorSpec([], tf.resource)] * len(kind.ranks)
-    return tf.function(step, autograph=False).get_concrete_function(*_PACKED, *handles)
+    specs = tf.nest.flatten(kind.layout)
+    return tf.function(step, autograph=False).get_concrete_function(*specs, *handles)
 
 
-def _traced(kind: _Kind, shapes: Any, wholes: Any, floats: Any, *handles: tf.Tensor) -> Any:
-    slots = {name: Slot(h, rank) for (name, rank), h in zip(kind.ranks, handles, strict=True)}
-    return kind.step(slots, _unpack(kind.layout, shapes, wholes, floats), kind.settings)
+def _traced(kind: _Kind, *tensors: tf.Tensor) -> Any:
+    """`tensors` are the batch's, and then the variables' handles."""
+    count = len(tensors) - len(kind.ranks)
+    handles = zip(kind.ranks, tensors[count:], strict=True)
+    slots = {name: Slot(handle, rank) for (name, rank), handle in handles}
+    return kind.step(slots, tf.nest.pack_sequence_as(kind.layout, tensors[:count]), kind.settings)
 
 
-def _pack(batch: Any) -> list[np.ndarray]:
-    """For each array, where it starts, its size and its shape; the whole numbers; the floats."""
-    groups: tuple[list[np.ndarray], list[np.ndarray]] = ([], [])
-    shapes: list[int] = []
-    for array in tf.nest.flatten(batch):
-        group = groups[array.dtype.kind == "f"]
-        shapes += [sum(map(len, group)), array.size, *array.shape]
-        group.append(array.ravel())
-    wholes = np.concatenate(groups[0], dtype=np.int64)  # int32 would stay on the host
-    return [np.array(shapes, np.int32), wholes, np.concatenate(groups[1], dtype=np.float32)]
-
-
-def _unpack(layout: Any, shapes: tf.Tensor, wholes: tf.Tensor, floats: tf.Tensor) -> Any:
-    fields = tf.nest.flatten(layout)
-    parts = iter(tf.split(shapes, [n for field in fields for n in (1, 1, field.rank)]))
-    tensors = [
-        tf.reshape(tf.slice(floats if field.is_float else wholes, start, size), shape)
-        for field, start, size, shape in zip(fields, parts, parts, parts, strict=True)
-    ]
-    return tf.nest.pack_sequence_as(layout, tensors)
+def _tensor(array: np.ndarray) -> tf.Tensor:
+    kind = np.float32 if array.dtype.kind == "f" else np.int64  # int32 would stay on the host
+    return tf.constant(np.asarray(array, kind))
