@@ -16,7 +16,7 @@ CORPORA = ("hdfs", "tunes", "order")
 _TITLES = {
     "surprise": "`surprise`",
     "mean": "perplexity",
-    "worst": "the worst token",
+    "worst": "the worst token, without the end",
     "counts": "nearest by token counts",
 }
 
@@ -33,7 +33,7 @@ def _measure(name: str, options: Options) -> Figures:
     corpus = corpora.load(name, options)
     normal = Counter(corpus.train.answers).most_common(1)[0][0]
     train = Split([row for row in corpus.train.rows if row.answer == normal], corpus.train.symbols)
-    settings = {"seed": options.seed, "workers": options.workers} | options.settings
+    settings: Figures = {"seed": options.seed, "workers": options.workers} | options.settings
     model, texts = DocRNN(methods.tagged(train.tokens), **settings), corpus.test.tokens
     scores = {
         "surprise": model.surprise(texts),

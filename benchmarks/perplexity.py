@@ -53,7 +53,7 @@ def kneser_ney(train: list[list[str]], test: list[list[str]], words: set[str], n
     asked = Counter(ngram for ngram in ngrams(test) if ngram[-1] != _UNKNOWN)
     counts, levels = Counter(ngrams(train)), []
     for first in range(n):
-        totals, kinds, shorter = Counter[tuple[str, ...]](), Counter(), Counter()
+        totals, kinds, shorter = (Counter[tuple[str, ...]]() for _ in range(3))
         for ngram, count in counts.items():
             totals[ngram[:-1]] += count
             kinds[ngram[:-1]] += 1

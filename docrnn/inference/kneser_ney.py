@@ -69,7 +69,7 @@ class KneserNey:
             places = np.flatnonzero(reaches & (self._contexts[rows] == hashes))
             found.append((places, rows[places]))
         # Each context takes its share of what the longer ones left over.
-        chances, left, weights = np.zeros(len(codes)), np.ones(len(codes)), []
+        chances, left, weights = np.zeros(len(codes)), np.ones(len(codes)), list[np.ndarray]()
         for places, rows in reversed(found):
             ngrams = rows << CODE_BITS | codes[places]
             at = self._ngrams[:-1].searchsorted(ngrams)

@@ -52,7 +52,7 @@ class Predictor:
             self._b[RARE] = _NEVER
         # The counts' classes are the end, an unknown word, and then the network's symbols.
         self._counts = KneserNey(state, np.concatenate([[0, 1], 2 + self._symbols[1:]]))
-        self._network_share, self._topic_weight = state.scoring.get("weights", (1.0, 0.0))
+        self._network_share, self._topic_weight = map(float, state.scoring.get("weights", [1, 0]))
 
     def told(self, vector: np.ndarray) -> np.ndarray:
         """Return d: the part of `vector` that came from the topic block."""
@@ -96,7 +96,7 @@ class Predictor:
         sizes = np.array([len(ids) for ids in texts])
         codes = codes_of(np.concatenate(texts), sizes)
         ids, places = np.maximum(codes - 1, UNKNOWN), spans(0 * sizes, sizes + 1)
-        y, rows, share = self._symbols[ids], np.arange(len(codes)), float(self._network_share)
+        y, rows, share = self._symbols[ids], np.arange(len(codes)), self._network_share
         counted, classes = self._counts.predict(codes)
         goes_on, is_known = classes[:, 1:].sum(1, dtype=float), classes[:, 2:].sum(1, dtype=float)
         untold = self._read(y, places, np.zeros(self._G.shape[1], np.float32))

@@ -71,7 +71,7 @@ def _order(config: Config, corpus: EncodedCorpus, long: float, length: str) -> C
 
 def is_symbolic(corpus: EncodedCorpus) -> bool:
     """Whether a few symbols, each used often, make up the corpus: events or notes, not prose."""
-    symbols = min(_ALPHABET, np.count_nonzero(corpus.counts[: corpus.word_rows]))
+    symbols = min(_ALPHABET, int(np.count_nonzero(corpus.counts[: corpus.word_rows])))
     return _common_share(corpus) >= 0.9 and corpus.spool.tokens >= 20 * symbols
 
 

@@ -49,8 +49,8 @@ class Scoring:
     def _normal(self, state: State, weights: np.ndarray) -> Arrays:
         """The documents' token counts; and the signals of a fifth of them, judged by the rest."""
         texts = np.split(self._ids, np.cumsum(self._sizes)[:-1])[: 5 * _MOST_BAGS]
-        held = min(len(texts) // 5, _MOST_HELD)
-        held = min(held, max(_FEWEST_HELD, np.cumsum(self._sizes).searchsorted(_HELD_TOKENS)))
+        enough = int(np.cumsum(self._sizes).searchsorted(_HELD_TOKENS))
+        held = min(len(texts) // 5, _MOST_HELD, max(_FEWEST_HELD, enough))
         if held < _FEWEST_HELD:
             return {}
         width = min(state.vocabulary.word_rows, surprise.MOST_COLUMNS)
