@@ -30,6 +30,7 @@ _NEVER = -1e4
 _HALF_TOPIC = 3  # known words, after which the topic so far counts half
 _USED_SYMBOL = 0.07  # stands for the cosine of a symbol already used, which is high by construction
 _FIRST_TRUST = 2.0  # the log odds that leaning towards the topic helps
+_WARY = 0.8  # of the way from the mixture to the network alone
 _HALF_CACHE, _MOST_CACHE = 1500, 0.12
 
 
@@ -100,8 +101,13 @@ class Predictor:
         counted, classes = self._counts.predict(codes)
         goes_on, is_known = classes[:, 1:].sum(1, dtype=float), classes[:, 2:].sum(1, dtype=float)
         untold = self._read(y, places, np.zeros(self._G.shape[1], np.float32))
-        symbols = share * np.exp(untold)
-        words = symbols[rows, y] * np.exp(self._untold_rare[ids]) + (1 - share) * counted / is_known
+        symbols = np.exp(untold)
+        network = symbols[rows, y] * np.exp(self._untold_rare[ids])
+        words = share * network + (1 - share) * counted / is_known
+        if not self._topic_weight:  # long n-grams only mislead in a sequence that is like no other
+            wary = words + _WARY * (network - words)
+            words = _hedged(words, wary, 0.0, ids, places)
+        symbols *= share
         symbols += classes[:, 2:] * ((1 - share) / is_known).astype(np.float32)[:, None]
         if d is None:
             words = self._adapted(words, symbols, ids, places) if self._topic_weight else words
@@ -137,10 +143,8 @@ class Predictor:
         np.minimum.at(first_uses, (owners[y != RARE], y[y != RARE]), places[y != RARE])
         nearness[first_uses[owners] < places[:, None]] = _USED_SYMBOL
         factors = np.exp(self._topic_weight * nearness)
-        # Bayes's rule takes the leaning back in a text where it has done harm.
-        gains = np.where(ids == UNKNOWN, 1, factors[rows, y] / np.vecdot(factors, symbols))
-        trust = expit(_FIRST_TRUST + _sums_before(np.log(gains), places))
-        words = words * (1 - trust + trust * gains)
+        leaning = words * factors[rows, y] / np.vecdot(factors, symbols)
+        words = _hedged(words, leaning, _FIRST_TRUST, ids, places)
         # A cache model: the text's own word counts so far, which serve rare words too.
         by_word = np.argsort(keys := owners * len(self._G) + ids, kind="stable")
         uses = np.empty(len(ids))
@@ -172,6 +176,14 @@ class Predictor:
     def _gains(self) -> np.ndarray:
         sizes = [lengths(np.asarray(rows, np.float32)) for _, rows in row_blocks(self._G)]
         return _NEARNESS / np.maximum(np.concatenate(sizes), 1e-12)
+
+
+def _hedged(
+    first: np.ndarray, second: np.ndarray, log_odds: float, ids: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """Mix two models' chances by Bayes's rule: by how well each has predicted the text so far."""
+    gains = np.log(np.where(ids == UNKNOWN, 1, second / np.maximum(first, 1e-300)))
+    return first + expit(log_odds + _sums_before(gains, places)) * (second - first)
 
 
 def _sums_before(values: np.ndarray, places: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ def test_a_token_is_scored_from_what_precedes_it_alone(prose, make_topics):
 
 def test_prose_leans_towards_its_topic_so_far_but_never_loses_much_by_it(prose, make_topics):
     state, texts = prose._ready(), [text.words for text in make_topics(30, seed=9)]
-    blind = state.but(scoring=state.scoring | {"weights": state.scoring["weights"] * [1, 0]})
+    blind = state.but(scoring=state.scoring | {"weights": state.scoring["weights"] * [1, 1e-9]})
 
     def odds(state):
         pair = [["t0w1", "c1", last] for last in ("t0w2", "t1w2")]
@@ -73,6 +73,14 @@ def test_prose_leans_towards_its_topic_so_far_but_never_loses_much_by_it(prose, 
     assert odds(state) > odds(blind) + 1
     control = list(map(np.sum, language.scores(blind, texts, None, with_ends=True)))
     assert (prose.score(texts) > np.array(control) - 3).all()
+
+
+def test_counts_that_mislead_in_a_sequence_are_soon_set_aside():
+    random = np.random.default_rng(0)
+    train, new = (random.choice(list("abcdefgh"), (n, 300)).tolist() for n in (30, 5))
+    model = DocRNN(list(map(" ".join, train * 2)), vector_size=4, hidden_size=4, passes=1)
+    unseen, seen = (np.mean(model.score(texts, per_token=True)) for texts in (new, train[:5]))
+    assert math.exp(-seen) < 4 < 8 < math.exp(-unseen) < 8.4
 
 
 def test_an_unknown_word_pays_for_its_spelling(prose):
