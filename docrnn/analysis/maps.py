@@ -112,7 +112,8 @@ def _signs(points: np.ndarray, groups: list[Group]) -> list[Sign]:
             is_stray = reach > np.quantile(reach, _CORE)
             best = np.lexsort([reach[:, 0], is_hidden, is_stray[:, 0]])[0]
             taken[is_fine] = np.vstack([others, [*spots[best], half]])
-            signs.append(Sign(name, *points[rows[best]].tolist(), is_fine))
+            x, y = points[rows[best]].tolist()
+            signs.append(Sign(name, x, y, is_fine))
     return signs
 
 

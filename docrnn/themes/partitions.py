@@ -21,7 +21,7 @@ _RESOLUTIONS, _RESOLUTION_STEP = (1, 4), 750  # Leiden's rises by one for so man
 _SMALLEST, _MOST_SUBTHEMES = 5, 250
 _LINKED = 1.3  # times as many links as chance gives make two groups one theme
 _MOST_THEMES = 40
-_FEW, _LARGEST, _LEAST_SPREAD, _CROSSING_COST = 5, 0.85, 0.4, 4  # see `_few_subjects`
+_FEW, _LARGEST, _LEAST_SPREAD, _LEAST_CLARITY = 5, 0.85, 0.4, 1.15  # see `_few_subjects`
 _PULL = 0.8  # of a theme on its subthemes' centres, which keeps the themes' borders in place
 _STARTS, _AXES = 4, 60
 _WHITENING_STEP, _MOST_WHITENING = 0.02, 0.4  # the power of the variances: for each theme, at most
@@ -192,7 +192,8 @@ def _few_subjects(rows: np.ndarray, near: np.ndarray, seed: int) -> np.ndarray |
 
     They must differ more than anything within them does, and few neighbours may cross over.
     """
-    best, found, tried = 1.0, None, sample(rows, _MOST_TRIED, seed)
+    best, found, tried = _LEAST_CLARITY, None, sample(rows, _MOST_TRIED, seed)
+    cost = 2 if len(rows) < _MOST_TRIED else 3  # among few documents, neighbours lie further off
     for count in range(2, min(_FEW, len(rows) // _SMALLEST) + 1):
         means = _k_means(tried, count, seed, n_init=2).cluster_centers_
         labels, _ = nearest(rows, np.arange(len(rows)), unit(means))
@@ -203,7 +204,7 @@ def _few_subjects(rows: np.ndarray, near: np.ndarray, seed: int) -> np.ndarray |
             between = np.linalg.svdvals((means - shares @ means) * shares[:, None] ** 0.5)[-2] ** 2
             within = leading_axes(rest.T @ rest / len(rows), 1)[0][0]
             crossing = np.mean(labels[near] != labels[:, None]) / (1 - shares @ shares)
-            if (clarity := between / max(within, 1e-9) - _CROSSING_COST * crossing) > best:
+            if (clarity := between / max(within, 1e-9) - cost * crossing) > best:
                 best, found = clarity, labels
     return found
 
