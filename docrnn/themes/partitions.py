@@ -23,7 +23,7 @@ _LINKED = 1.3  # times as many links as chance gives make two groups one theme
 _MOST_THEMES = 40
 _FEW, _LARGEST, _LEAST_SPREAD, _LEAST_CLARITY = 5, 0.85, 0.4, 1.15  # see `_few_subjects`
 _PULL = 0.8  # of a theme on its subthemes' centres, which keeps the themes' borders in place
-_STARTS, _AXES = 4, 60
+_STARTS, _AXES = 12, 60
 _WHITENING_STEP, _MOST_WHITENING = 0.02, 0.4  # the power of the variances: for each theme, at most
 # What was there before stays, unless something else is this much better.
 _COUNT_MARGIN, _INERTIA_MARGIN = 0.25, 1.01
