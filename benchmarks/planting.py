@@ -45,8 +45,9 @@ def _quote(text: str) -> str:
 
 
 def _inserted(text: str, word: str, rng: random.Random) -> str:
-    """Put a word into the longest line that quotes nobody."""
-    line = max(text.splitlines(), key=lambda line: len(line) * (">" not in line))
+    """Put a word into the line with most prose that quotes nobody, above any dashed signature."""
+    lines = (text.partition("\n--")[0].strip() or text).splitlines()
+    line = max(lines, key=lambda line: len(re.findall(" [a-z]", line)) * (">" not in line))
     at = rng.choice([space.start() for space in re.finditer(r"(?<=\w) (?=\w)", line)] or [0])
     return text.replace(line, f"{line[:at]} {word} {line[at:]}", 1)
 

@@ -30,10 +30,10 @@ _ANNOUNCED = re.compile(rf"(?i)\W*(?:{THANKS}|sent |get )|\s*--")
 _SAID = ("markup", "stack frames", "log lines")  # another link or frame makes another text
 # The one slip that makes no other word: a consonant doubled or not, inside a long English stem.
 _DOUBLED = re.compile(r"([b-df-hj-np-tv-z])\1(?!(?:ed|ing|er|e|y|ie[rd]?|ess)?s?$)")
-_TOLD_BY_DOUBLING = ("dessert", "finnish")
 _ENGLISH = frozenset(["the", "my", "and", "have", "with", "you", "not", "this", "it"])
-_FILLERS = frozenset(["the", "please"])
-_LONGEST_PHRASE = 15  # words
+# It means what it answers: a few words, or a short text that points at something.
+_ANSWER = re.compile(r"(?is)(?:\S++\s*+){0,6}\Z|(?!.{200}).*\b(?:it|th(?:is|at|ese|ose|em)|yes)\b")
+_FILLERS, _LONGEST_PHRASE = ("the", "please"), 15  # words
 
 
 class Reading(NamedTuple):
@@ -62,7 +62,8 @@ def read(text: str, cleaner: Cleaner) -> Reading:
     marks = [mark for mark in cleaner.set_aside(text) if mark[2] not in _SAID]
     said = without(text, marks)
     details = dict(pair for a, b, reason in marks for pair in _details(text[a:b], reason))
-    for reasons in (("quotation", "earlier message"), ("follow-up",)):
+    answered = ("quotation", "earlier message") if _ANSWER.match(said) else ()
+    for reasons in (answered, ("follow-up",)):
         if passed := " ".join(text[a:b] for a, b, reason in marks if reason in reasons):
             details[reasons[0].upper()] = " ".join(words_of(passed))
     if said.endswith((".", "?")):  # "Refunded." is not "Refunded?"
@@ -77,8 +78,7 @@ def read(text: str, cleaner: Cleaner) -> Reading:
 
 def _undoubled(word: str) -> str:
     plain = _DOUBLED.sub(r"\1", word)
-    is_safe = len(plain) > 5 and word.isalpha() and not word.startswith(_TOLD_BY_DOUBLING)
-    return plain if is_safe else word
+    return plain if len(plain) > 5 and word.isalpha() and not word.startswith("dessert") else word
 
 
 def _details(piece: str, reason: str) -> Iterator[tuple[str, str]]:

@@ -107,6 +107,7 @@ def test_one_word_tells_two_long_texts_apart(a, b):
         [TICKET, f"Cancel it\n> {TICKET}"],
         [f"Sending this again\n> {TICKET}", f"Sending this again\n> {OTHER}"],
         [f"Yes, cancel it\n> {TICKET}", f"Yes, cancel it\n> {OTHER}"],
+        [f"Please cancel this and send my money back today\n> {each}" for each in (TICKET, OTHER)],
         [f"{own}\n> {'Thank you for contacting the help desk. ' * 60}" for own in (TICKET, OTHER)],
         [f"{OTHER}. " * 2000 + end for end in ("Refund it", "Replace it")],
         ["Hello", "Thanks", "", "", "?!"],
@@ -114,6 +115,10 @@ def test_one_word_tells_two_long_texts_apart(a, b):
 )
 def test_texts_that_only_resemble_each_other_stay_apart(texts):
     assert groups(texts) == []
+
+
+def test_a_text_that_stands_by_itself_is_a_copy_whatever_it_quotes():
+    assert groups([f"{TICKET}\n\nBo wrote:\n> Request {n} is open" for n in (7, 8)]) == [[0, 1]]
 
 
 def test_other_typos_need_a_lower_threshold():
