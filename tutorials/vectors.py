@@ -31,8 +31,8 @@ for tag, similarity in matches:
 print("Nearest words:", ", ".join(word for word, _ in model.wv.most_similar([vector], topn=6)))
 
 # %% [markdown]
-# Words and documents share one space, so either can be used to look for either. `explain` says which
-# words make two texts alike, and what share of the similarity each accounts for.
+# Words and documents share one space, so either can be used to look for either. `explain` says
+# which words make two texts alike, and what share of the similarity each accounts for.
 
 # %%
 ((sport, _),) = model.dv.most_similar([model.wv["cricket"]], topn=1)
