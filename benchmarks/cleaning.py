@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -38,9 +39,10 @@ def _lines(options: Options) -> Figures:
     test = corpora.load("20ng", Options(options.data)).test
     texts = dict(zip(test.ids, test.texts, strict=True))
     labelled = [row.split() for row in _LABELLED.read_text().splitlines() if row[0] != "#"]
-    cleaner, kept, every = Cleaner.learn(texts[id] for id, *_ in labelled), Counter(), Counter()
+    cleaner = Cleaner.learn(texts[id] for id, *_ in labelled)
+    kept, every = Counter[str](), Counter[str]()
     for id, *labels in labelled:
-        text, kinds = texts[id], {}
+        text, kinds = texts[id], dict[int, str]()
         for label in labels:
             first, _, last = label[1:].partition("-")
             kinds |= dict.fromkeys(range(int(first), int(last or first) + 1), label[0])
@@ -59,7 +61,7 @@ def _tickets(dressing: str, keep: bool, options: Options) -> Figures:
 
     made = tickets.of_questions(dressing, options)
     texts, truth = [each.text for each in made], [each.label for each in made]
-    settings = {"seed": options.seed, "workers": options.workers} | options.settings
+    settings: Any = {"seed": options.seed, "workers": options.workers} | options.settings
     with (
         tempfile.TemporaryDirectory() as folder,
         Index.build(
@@ -70,7 +72,7 @@ def _tickets(dressing: str, keep: bool, options: Options) -> Figures:
         for number, theme in enumerate(analysis.themes(index, len(set(truth)))):
             found[np.array(theme.ids)] = number
         asked = range(min(_ASKED, len(texts)))
-        alike = [truth[hit.id] == truth[n] for n in asked for hit in index.similar(n, 10)]
+        alike = [truth[int(hit.id)] == truth[n] for n in asked for hit in index.similar(n, 10)]
     return {"nmi": nmi(truth, found), "p10": np.mean(alike)}
 
 
@@ -105,7 +107,9 @@ def _topics(cleans: bool, options: Options) -> Figures:
 
 
 def jobs(options: Options) -> Jobs:
-    every = [("tickets", name, partial(_tickets, *how)) for name, how in _TICKETS.items()]
+    every: list[Any] = [
+        ("tickets", name, partial(_tickets, *how)) for name, how in _TICKETS.items()
+    ]
     if not options.quick:
         every.append(("lines", "20ng", _lines))
         for name, cleans in (("as written", False), ("cleaned", True)):

@@ -62,8 +62,8 @@ def read(text: str, cleaner: Cleaner) -> Reading:
     marks = [mark for mark in cleaner.set_aside(text) if mark[2] not in _SAID]
     said = without(text, marks)
     details = dict(pair for a, b, reason in marks for pair in _details(text[a:b], reason))
-    answered = ("quotation", "earlier message") if _ANSWER.match(said) else ()
-    for reasons in (answered, ("follow-up",)):
+    answered = ["quotation", "earlier message"] if _ANSWER.match(said) else []
+    for reasons in (answered, ["follow-up"]):
         if passed := " ".join(text[a:b] for a, b, reason in marks if reason in reasons):
             details[reasons[0].upper()] = " ".join(words_of(passed))
     if said.endswith((".", "?")):  # "Refunded." is not "Refunded?"

@@ -47,7 +47,7 @@ def search(
             share = parsed.known * min(share, _MOST_SHARE - quality)
             scores = ranking.fused(scores, vector, vectors, allowed, layout, page.stop, share)
             if vector.any():
-                cosine = (vectors[scores.argmax(keepdims=True)] @ vector).item()
+                cosine = (vectors[scores.argmax(0, keepdims=True)] @ vector).item()
                 quality = (quality + parsed.known * max(cosine, _LEAST)) / 2
         scores *= min(quality, 1 - _LEAST) / (scores.max() or 1)
         codes = query.rare_codes(sql, postings, own, int(np.count_nonzero(lengths >= 0)))

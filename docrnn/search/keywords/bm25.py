@@ -57,7 +57,7 @@ def bm25(
         if budget < 0 and (term not in is_leading or np.count_nonzero(matched) >= enough):
             continue
         found = postings.find(term.numbers)
-        rarity = idf(np.count_nonzero(np.diff(found.slots, prepend=-1)))
+        rarity = idf(int(np.count_nonzero(np.diff(found.slots, prepend=-1))))
         found = found.only(allowed[found.slots])
         counts = _ZONE_WEIGHTS[found.zones] * (1 + _LEAD_WEIGHT * (found.positions < _LEAD_TERMS))
         slots = add(found.slots, counts, query.weights[term] * rarity)

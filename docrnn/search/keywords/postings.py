@@ -47,7 +47,7 @@ class Postings:
 
     def find(self, numbers: Sequence[int]) -> Occurrences:
         """The occurrences of any of these words."""
-        bounds = (np.array(numbers, np.int64)[:, None] + [0, 1]) << _WORD_SHIFT
+        bounds = (np.array(numbers, np.int64)[:, None] + np.arange(2)) << _WORD_SHIFT
         parts = [np.zeros(0, np.int64)]
         for at, keys in enumerate(self._segments):
             for (word, _), (start, stop) in zip(bounds, keys.searchsorted(bounds), strict=True):

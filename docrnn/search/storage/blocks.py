@@ -59,7 +59,7 @@ def write(
                 fill(array, old[position])
             array[rows[here]] = column[here]
         texts = _by_row(old[3]) if old else [_NO_WORDS] * BLOCK_ROWS
-        for at in here:
+        for at in here.tolist():
             texts[rows[at]] = words[at]
         packed = np.concatenate([list(map(len, texts)), *texts]).astype("<u4")
         row = (block, revision, *(each.tobytes() for each in (*arrays[:2], packed, arrays[2])))

@@ -82,7 +82,8 @@ def write(
 
 
 def write_model(sql: sqlite3.Connection, model: "DocRNN") -> None:
-    row = secrets.token_hex(8), model.vector_size, model._holdings.state.fingerprint
+    state = model._holdings.state or model._ready()  # removals may have left it no word
+    row = secrets.token_hex(8), model.vector_size, state.fingerprint
     sql.execute("UPDATE state SET space = ?, vector_size = ?, fingerprint = ?", row)
     sql.execute("DELETE FROM model")
     model.save(saved := io.BytesIO())
