@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN
-from docrnn.training.folded import bigrams, language
+from docrnn.training.folded import bigrams, language_training
 
 WORDS = 300
 
