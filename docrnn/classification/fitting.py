@@ -29,7 +29,7 @@ from docrnn.utils.threads import capped, thread_count
 logger = logging.getLogger(__name__)
 
 _FEW_TOKENS = 5000  # in a smaller corpus even a word seen once is worth a vector
-_FEW_SCORES, _MANY_SCORES = 20_000, 3_000_000  # ten folds below the first, three above the second
+_FEW_SCORES, _MANY_SCORES = 20_000, 600_000  # ten folds below the first, three above the second
 _FEW_IN_CLASS = 60  # with more labels, guessing those of other texts adds nothing
 _MOST_GUESSES, _MOST_GUESSED_SCORES, _MOST_GUESSED_WORDS = 6000, 500_000, 200_000
 _MOST_TRIED, _LONGEST_TRIED = 1000, 5000  # texts and characters, to choose the cleaning on

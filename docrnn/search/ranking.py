@@ -13,7 +13,7 @@ Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 
 MODES = ("hybrid", "vector", "keyword")
 CANDIDATES = 500  # documents from each method
-_FEEDBACK_DOCUMENTS = 3
+_FEEDBACK_DOCUMENTS = {0.4: 3, 0.8: 25}  # by the vectors' share: one short text says little
 _NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 2
 _ROWS_AT_ONCE = 1 << 17
 
@@ -94,7 +94,8 @@ def fused(
         by_vector = closeness.clip(0) / max(closeness.max(), chance)
         return (1 - share) * keyword[among] / top_keyword + share * by_vector
 
-    leaders, _ = best(joined(slots, products(rows, query)), _FEEDBACK_DOCUMENTS)
+    wanted = np.interp(share, list(_FEEDBACK_DOCUMENTS), list(_FEEDBACK_DOCUMENTS.values()))
+    leaders, _ = best(joined(slots, products(rows, query)), round(wanted))
     # The best documents say more about the subject than the query's few words do.
     direction = query + np.average(
         rows[leaders], 0, 1 / np.arange(1, len(leaders) + 1, dtype=np.float32)

@@ -31,7 +31,7 @@ def perplexity(model):
 def test_a_few_steps_from_counts_predict_better_than_from_noise(order, monkeypatch):
     settings = {"vector_size": 16, "passes": 1, "order": order}
     counted = perplexity(DocRNN(chain_texts(600, seed=1), **settings))
-    monkeypatch.setattr(language, "started_from_bigrams", lambda state, _: state.language)
+    monkeypatch.setattr(language_training, "started_from_bigrams", lambda state, _: state.language)
     assert 2 < counted < 0.7 * perplexity(DocRNN(chain_texts(600, seed=1), **settings))
 
 
