@@ -13,7 +13,7 @@ from docrnn.search.keywords.tfidf import Table
 from docrnn.search.storage.cache import Cache
 
 _SHOWN_WORDS = 8
-_VECTOR_SHARES = {12: 0.75, 40: 0.3}  # by the words of a typical text
+_VECTOR_SHARES = {12: 0.85, 40: 0.3}  # by the words of a typical text
 
 
 class Matcher:
