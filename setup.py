@@ -42,6 +42,7 @@ EXTRAS["test"] = [
     "moto[server]>=5.1",
     "pandas>=2.2.3",
     "pytest>=8.3",
+    "pytest-xdist>=3.6",
     "python-docx>=1.2",
 ]
 EXTRAS["lint"] = ["import-linter", "mypy", "ruff"]
