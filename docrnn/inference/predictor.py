@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from docrnn.inference.kneser_ney import END, KneserNey, codes_of
 from docrnn.network.language_model import RARE, START, log_softmax, states, symbol_table
@@ -183,7 +182,8 @@ def _hedged(
 ) -> np.ndarray:
     """Mix two models' chances by Bayes's rule: by how well each has predicted the text so far."""
     gains = np.log(np.where(ids == UNKNOWN, 1, second / np.maximum(first, 1e-300)))
-    return first + expit(log_odds + _sums_before(gains, places)) * (second - first)
+    belief = (1 + np.tanh((log_odds + _sums_before(gains, places)) / 2)) / 2  # the logistic curve
+    return first + belief * (second - first)
 
 
 def _sums_before(values: np.ndarray, places: np.ndarray) -> np.ndarray:
