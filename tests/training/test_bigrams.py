@@ -5,6 +5,7 @@ import pytest
 
 from docrnn import DocRNN
 from docrnn.training.folded import bigrams, language_training
+from docrnn.training.folded.scoring import Scoring
 
 WORDS = 300
 
@@ -27,8 +28,10 @@ def perplexity(model):
     return np.exp(-scores[:, 1:].mean())
 
 
+@pytest.mark.filterwarnings("ignore:.*no n-gram counts")
 @pytest.mark.parametrize("order", [0.0, 0.3])
 def test_a_few_steps_from_counts_predict_better_than_from_noise(order, monkeypatch):
+    monkeypatch.setattr(Scoring, "arrays", lambda *_: {})  # the counts would hide a poor network
     settings = {"vector_size": 16, "passes": 1, "order": order}
     counted = perplexity(DocRNN(chain_texts(600, seed=1), **settings))
     monkeypatch.setattr(language_training, "started_from_bigrams", lambda state, _: state.language)
