@@ -89,6 +89,11 @@ def numbers(sql: sqlite3.Connection, words: Iterable[str]) -> dict[str, int]:
     return dict(sql.execute(f"SELECT word, number FROM words WHERE word IN {_LIST}", _list(words)))
 
 
+def frequency(sql: sqlite3.Connection, word: str) -> int:
+    """How many texts hold a word that the index knows."""
+    return sql.execute("SELECT texts FROM words WHERE word = ?", (word,)).fetchone()[0]
+
+
 def spellings(sql: sqlite3.Connection, wanted: Iterable[int] | None = None) -> dict[int, str]:
     """The word of each of these numbers, or of all."""
     query = "SELECT number, word FROM words"

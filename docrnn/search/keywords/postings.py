@@ -60,7 +60,7 @@ class Postings:
         found = self.find(phrase[:1])
         for distance, number in enumerate(phrase[1:], 1):
             found = found.only(np.isin(found.places + distance, self.find([number]).places))
-        return np.unique(found.slots)
+        return found.slots[np.diff(found.slots, prepend=-1) > 0]
 
 
 def _sorted(lengths: np.ndarray, counts: np.ndarray, words: np.ndarray) -> np.ndarray:

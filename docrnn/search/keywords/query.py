@@ -168,6 +168,8 @@ def rare_codes(
             numbers = lexicon.numbers(sql, phrase)
             if {*phrase} - {*numbers}:
                 continue
+            if len(phrase) == 1 and lexicon.frequency(sql, phrase[0]) > limit:
+                break  # no need to read a common word's many places
             if len(slots := postings.holding([numbers[word] for word in phrase])):
                 if len(slots) <= limit:
                     yield slots
