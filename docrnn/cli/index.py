@@ -1,6 +1,6 @@
 """The commands that write an index: index, add, rebuild and remove."""
 
-from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from docrnn.cli import arguments
 from docrnn.cli.arguments import index_argument, load_model, training_settings
@@ -25,8 +25,8 @@ def index_options(parser: ArgumentParser) -> None:
     _adding_arguments(parser)
     output_argument(parser, "INDEX", "the index file to write")
     add = parser.add_argument
-    add("--replace", action="store_true", dest="force", help=SUPPRESS)  # these two are in scripts
-    add("--update", action="store_true", help=SUPPRESS)
+    add("--replace", action="store_true", dest="force", help="the same as --force")
+    add("--update", action="store_true", help="add to the index, as `docrnn add` does")
     add("--model", metavar="MODEL", help="use this saved model, and train none")
     add("--keep-boilerplate", action="store_true", help=_KEEP_HELP)
     arguments.training_arguments(parser, vector_size="300, or 100 if memory is short")
@@ -61,9 +61,8 @@ def add(args: Namespace) -> None:
         added, replaced, unchanged = opened.add_corpus(open_corpus(args, {}), types=dict(args.type))
         if args.language:
             opened.language = args.language
-        counts = f"{added:,} added, {replaced:,} replaced" + f", {unchanged:,} unchanged" * bool(
-            unchanged
-        )
+        counts = f"{added:,} added, {replaced:,} replaced"
+        counts += f", {unchanged:,} unchanged" if unchanged else ""
         print(f"Saved {args.index}: {len(opened):,} documents. {counts}.")
 
 

@@ -1,19 +1,30 @@
 """`--output`, and the one check that keeps it from destroying work."""
 
 import json
+import re
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 
 from docrnn.persistence.container import PREFIX
-from docrnn.readers import read_corpus
 from docrnn.readers.packing import unpacked
 from docrnn.readers.sources import extension, format_of
 from docrnn.search.storage.database import is_sqlite
 from docrnn.utils.files import MODEL_MAGIC, check_writable, local_path
-from docrnn.writers import tables
+from docrnn.writers.tables import FORMATS
 
-# Each table that a command writes has one of these columns.
-_RESULTS = {"score", "group", "theme", "kind", "confidence", "surprise", "match_1_id"}
+# The columns that mark each command's results. One name would not do: users have a "score" too.
+_RESULTS = {
+    "search, outliers": r"^id,score,text,.*\b(snippet|words)\b",
+    "match": r"^id,match_id,score|match_1_id,\w*match_1_score",
+    "duplicates": r"^group,id,text",
+    "themes": r"size,words,typical|^theme,(id,text|theme_name)",
+    "trends": r"^kind,.*\bseen,expected",
+    "classify": r"label,\w*confidence,\w*reason",
+    "evaluate": r"^method,f1,p10",
+    "score": r"surprise,\w*position,\w*token",
+    "infer": r"^tag,(v0\b|vector)|^\d+ \d+$",
+}
+_OPENING = 1 << 20  # bytes, enough for a first row
 
 
 def output_argument(parser: ArgumentParser, metavar: str, help: str) -> None:
@@ -66,19 +77,27 @@ def _work_in(output: str, remakes: str | None) -> str | None:
         return None
     if is_sqlite(output):
         return "an index"
-    with suppress(OSError, ValueError):  # a URL that is still free, or a damaged file
-        with unpacked(output) as (file, _):
-            start = file.read(PREFIX.size)
-            if start.startswith(MODEL_MAGIC) and len(start) == PREFIX.size:
-                return _saved_work(json.loads(file.read(PREFIX.unpack(start)[2])))
+    with suppress(OSError, ValueError), unpacked(output) as (file, _):  # a URL may still be free
+        start = file.read(PREFIX.size)
+        if start.startswith(MODEL_MAGIC) and len(start) == PREFIX.size:
+            return _saved_work(json.loads(file.read(PREFIX.unpack(start)[2])))
         if remakes and (format_of(output) or extension(output) == ".txt"):  # as after `-o *.txt`
             return "a file of documents"
-        if format_of(output) in tables.FORMATS:
-            for entry in read_corpus(output).entries():
-                if {"kind", "suggested"}.issubset(entry.names):
-                    return "a review sheet"
-                return "a file of documents" if _RESULTS.isdisjoint(entry.names) else None
+        if extension(output)[1:] in (*FORMATS, "txt"):
+            return _work_in_table((start + file.read(_OPENING)).decode("utf-8-sig", "replace"))
     return None
+
+
+def _work_in_table(opening: str) -> str | None:
+    if opening.lstrip().startswith(("[", "{")):
+        columns = ",".join(re.findall(r'"(\w+)" ?:', opening))
+    else:
+        header, *rows = opening.strip().splitlines() or [""]
+        columns = re.sub("[\t;]", ",", header) if rows else ""
+    if columns.startswith("kind,id,label,suggested"):
+        return "a review sheet"
+    is_result = any(re.search(pattern, columns) for pattern in _RESULTS.values())
+    return None if is_result or not columns else "a file of documents"
 
 
 def _saved_work(header: dict) -> str:

@@ -202,6 +202,10 @@ def test_match_keeps_the_users_columns_and_writes_texts_as_text(index, run):
     [
         ("a.csv", None, "a file of documents"),
         ("a.jsonl", '{"id": 1, "body": "mine"}', "a file of documents"),
+        ("reviews.csv", "id,score,text\n1,5,mine\n", "a file of documents"),
+        ("labels.tsv", "text\tlabel\tconfidence\nmine\ta\t1\n", "a file of documents"),
+        ("a.json", '[{"kind": "bug", "group": 2, "theme": "mine"}]', "a file of documents"),
+        ("no-text.csv", "Sales in May\n\nshop,sum\n1,20\n", "a file of documents"),
         ("r.csv", "kind;id;label;suggested;text\nsuspect;1;a;b;mine\n", "a review sheet"),
     ],
 )
