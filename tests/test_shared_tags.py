@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN, TaggedDocument
-from docrnn.training.folded.steering import steered
+from docrnn.training.steering import steered
 from tests.conftest import planted_topics
 
 SETTINGS = {"vector_size": 24, "order": 0}

@@ -1,7 +1,7 @@
 """An interpolated Kneser-Ney model: the next token's probability, from counts of n-grams.
 
 It reads *codes*: each text's ids plus 1, and then END. A *context* is the tokens before a place,
-and END as its first token stands for the text's start. `training/folded/ngrams.py` counts.
+and END as its first token stands for the text's start. `training/language/ngrams.py` counts.
 """
 
 from collections.abc import Iterator

@@ -12,8 +12,8 @@ from docrnn.inference.encoder import Features, feature_stream, infer_stream
 from docrnn.state import Block, Readout, State
 from docrnn.text.checking import Tag
 from docrnn.text.encoded import EncodedCorpus
-from docrnn.training.folded.folding import joint_axes
-from docrnn.training.folded.steering import steered
+from docrnn.training.steering import steered
+from docrnn.training.views import joint_axes
 from docrnn.utils.matrices import leading_axes, lengths, unit
 from docrnn.utils.memory import give_back
 from docrnn.utils.progress import progress_bar

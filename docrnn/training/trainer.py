@@ -19,7 +19,7 @@ from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.rereading import Sources
 from docrnn.text.spool import Spool
 from docrnn.training.checkpoints import Checkpoint
-from docrnn.training.folded.choices import choosing
+from docrnn.training.choices import choosing
 from docrnn.training.loop import Run
 from docrnn.utils.files import Folder, checked_destination
 from docrnn.vectors.vector_file import checked_path

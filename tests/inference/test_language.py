@@ -14,7 +14,7 @@ from tests.conftest import untrained
 def prose(topic_documents):
     """The planted topics have so few words that they would pass for sequences."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("docrnn.training.folded.scoring.is_symbolic", lambda _: False)
+        patch.setattr("docrnn.training.language.scoring.is_symbolic", lambda _: False)
         patch.setattr("docrnn.network.language_model.MOST_WORDS", 80)
         return DocRNN(topic_documents, vector_size=8, hidden_size=8, passes=4)
 
@@ -34,7 +34,7 @@ def short_texts():
 @pytest.mark.filterwarnings("ignore:.*no word that the model knows", "ignore:.*no n-gram counts")
 @pytest.mark.parametrize("kind", ["sequences", "prose", "free", "untrained"])
 def test_the_probabilities_of_all_texts_add_up_to_one(short_texts, kind, monkeypatch):
-    monkeypatch.setattr("docrnn.training.folded.scoring.is_symbolic", lambda _: kind != "prose")
+    monkeypatch.setattr("docrnn.training.language.scoring.is_symbolic", lambda _: kind != "prose")
     monkeypatch.setattr("docrnn.network.language_model.MOST_WORDS", 2)  # so that one is rare
     make = untrained if kind == "untrained" else DocRNN
     model = make(short_texts, vector_size=4, hidden_size=8, passes=1, pooling=kind != "free")

@@ -14,7 +14,7 @@ from docrnn.text.counting import choose_words, count_words
 from docrnn.text.spool import Spool
 from docrnn.text.vocabulary import Bag, Bags
 from docrnn.training import preparation
-from docrnn.training.joint.joint_batches import JointBatcher
+from docrnn.training.joint_batches import JointBatcher
 from docrnn.training.schedule import plan
 from docrnn.utils.scratch import ScratchArray
 

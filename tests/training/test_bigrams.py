@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN
-from docrnn.training.folded import bigrams, language_training
-from docrnn.training.folded.scoring import Scoring
+from docrnn.training.language import bigrams
+from docrnn.training.language import training as language_training
+from docrnn.training.language.scoring import Scoring
 
 WORDS = 300
 

@@ -7,7 +7,7 @@ from docrnn import DocRNN
 from docrnn.config import Config
 from docrnn.text.spool import Spool
 from docrnn.training import preparation
-from docrnn.training.folded.choices import choose
+from docrnn.training.choices import choose
 
 
 def chain(symbols, length, follows=0.7, documents=300):

@@ -68,7 +68,7 @@ def ctrl_c_works():
 def test_ctrl_c_inside_an_epoch_keeps_the_one_before(
     untrained, topic_documents, tmp_path, monkeypatch
 ):
-    from docrnn.training.tf.stepper import Stepper
+    from docrnn.training.tf.learner import Stepper
 
     step = Stepper.step
 

@@ -7,7 +7,7 @@ import pytest
 
 from docrnn.config import Config
 from docrnn.network.joint import Recurrence
-from docrnn.training.joint.joint_batches import JointBatch
+from docrnn.training.joint_batches import JointBatch
 from docrnn.training.tf import runtime
 from docrnn.training.topic_batches import TopicBatch
 

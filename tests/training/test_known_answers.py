@@ -14,15 +14,15 @@ from docrnn.teachers import load_teacher
 from docrnn.text.spool import Spool
 from docrnn.training import preparation, pretrained
 from docrnn.training.calibration import fitted_block
-from docrnn.training.consolidation import consolidate
-from docrnn.training.folded.folding import View, fold_into
-from docrnn.training.folded.language_batches import LanguageBatch
 from docrnn.training.folded.recipe import blend
 from docrnn.training.folded.spectral import spectral_view
+from docrnn.training.language.batches import LanguageBatch
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule, plan
 from docrnn.training.tf import runtime
 from docrnn.training.topic_batches import TopicBatch
+from docrnn.training.views import View, fold_into
+from docrnn.training.word_table import consolidate
 from docrnn.utils.matrices import unit
 
 RANDOM = np.random.default_rng(0)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from docrnn.inference.kneser_ney import END, KneserNey, codes_of, contexts_of, unigram_shares
-from docrnn.training.folded.ngrams import counted
+from docrnn.training.language.ngrams import counted
 
 
 def codes(*texts):

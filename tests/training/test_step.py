@@ -20,7 +20,7 @@ MODELS = {
 def steppers_of(make_topics, monkeypatch):
     """Train a model of some kind, and return the steppers that it used, in their form for a GPU."""
     runtime.start(-1)
-    from docrnn.training.tf.stepper import Stepper
+    from docrnn.training.tf.learner import Stepper
 
     made, init = [], Stepper.__init__
 

@@ -10,15 +10,15 @@ from docrnn.network.weights import is_halved
 from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.training import calibration
-from docrnn.training.consolidation import consolidate
-from docrnn.training.folded import language_training
 from docrnn.training.folded.contexts import contexts
-from docrnn.training.folded.folding import View, fold_into
-from docrnn.training.folded.scoring import Scoring
 from docrnn.training.folded.spectral import spectral_view
+from docrnn.training.language import training as language_training
+from docrnn.training.language.scoring import Scoring
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule, plan
 from docrnn.training.topic_batches import TopicBatcher
+from docrnn.training.views import View, fold_into
+from docrnn.training.word_table import consolidate
 from docrnn.utils.matrices import Arrays, row_blocks
 from docrnn.utils.memory import give_back
 from docrnn.utils.scratch import ScratchArray
@@ -53,10 +53,10 @@ class FoldedRecipe:
             self._spectral.close()
 
     def learner(self, arrays: Arrays, schedule: Schedule, devices: Any, own: ScratchArray) -> Any:
-        from docrnn.training.tf import stepper, topic_step
+        from docrnn.training.tf import learner, topic_step
 
         batches = TopicBatcher(self.start, self._corpus, schedule).batch
-        return stepper.Stepper(topic_step.step, batches, arrays, devices, devices.kind == "CPU")
+        return learner.Stepper(topic_step.step, batches, arrays, devices, devices.kind == "CPU")
 
     def with_table(self, trained: State, schedule: Schedule) -> State:
         """Consolidate and fold G, in place, and blend it with what earlier calls left."""

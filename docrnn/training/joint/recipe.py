@@ -5,10 +5,10 @@ from typing import Any
 from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.training import calibration
-from docrnn.training.consolidation import consolidate
-from docrnn.training.joint.joint_batches import JointBatcher
+from docrnn.training.joint_batches import JointBatcher
 from docrnn.training.sample import Sample
 from docrnn.training.schedule import Schedule
+from docrnn.training.word_table import consolidate
 from docrnn.utils.matrices import Arrays
 from docrnn.utils.scratch import ScratchArray
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from docrnn.config import Config
-from docrnn.training.joint.joint_batches import JointBatch
+from docrnn.training.joint_batches import JointBatch
 from docrnn.training.tf.topic_step import cross_entropy, spread
 
 Tensors = dict[str, tf.Tensor]

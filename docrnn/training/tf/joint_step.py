@@ -6,11 +6,11 @@ import tensorflow as tf
 
 from docrnn.config import Config
 from docrnn.network.weights import TABLES
-from docrnn.training.joint.joint_batches import JointBatch, JointBatcher
+from docrnn.training.joint_batches import JointBatch, JointBatcher
 from docrnn.training.tf.devices import Devices, summed
 from docrnn.training.tf.joint_network import Settings, Tensors, forward
+from docrnn.training.tf.learner import Stepper
 from docrnn.training.tf.optimizers import Slot, adagrad_rows, adam
-from docrnn.training.tf.stepper import Stepper
 from docrnn.training.topic_batches import TABLE_RATE, Work
 from docrnn.utils.matrices import Arrays
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from docrnn.training.folded.language_batches import LanguageBatch
+from docrnn.training.language.batches import LanguageBatch
 from docrnn.training.tf.devices import Devices, summed
+from docrnn.training.tf.learner import Stepper
 from docrnn.training.tf.optimizers import Slot, adam
-from docrnn.training.tf.stepper import Stepper
 from docrnn.utils.matrices import Arrays
 
 Tensors = dict[str, tf.Tensor]

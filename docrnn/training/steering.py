@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from docrnn.text.checking import Tag
-from docrnn.training.folded.folding import joint_axes
+from docrnn.training.views import joint_axes
 from docrnn.utils.matrices import leading_axes, typical_length, unit
 
 _FEWEST_REPEATS = 30  # documents beyond the first of each tag

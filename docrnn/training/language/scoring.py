@@ -7,8 +7,8 @@ from docrnn.inference import surprise
 from docrnn.inference.kneser_ney import LONGEST, codes_of
 from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
-from docrnn.training.folded.choices import is_symbolic
-from docrnn.training.folded.ngrams import counted
+from docrnn.training.choices import is_symbolic
+from docrnn.training.language.ngrams import counted
 from docrnn.utils.matrices import Arrays, sample
 
 _COUNTED_TOKENS, _MOST_COUNTED, _COUNTED_LENGTH = 1_000_000, 10_000_000, 100_000

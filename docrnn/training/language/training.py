@@ -10,8 +10,8 @@ from docrnn.config import Stream
 from docrnn.network.language_model import states
 from docrnn.state import Block, State
 from docrnn.text.encoded import EncodedCorpus
-from docrnn.training.folded.bigrams import started_from_bigrams
-from docrnn.training.folded.language_batches import LanguageBatcher
+from docrnn.training.language.batches import LanguageBatcher
+from docrnn.training.language.bigrams import started_from_bigrams
 from docrnn.training.schedule import Schedule
 from docrnn.training.steps import Steps, losses
 from docrnn.utils.matrices import Arrays
