@@ -781,18 +781,17 @@ class DocRNN:
                 raise
             finally:
                 self._chosen = chosen if holdings.settled is before else self._chosen
-        if run.checkpoint:
-            self._trainer().remove(run.checkpoint)
+        self._trainer().remove(run.checkpoint)
         self.train_count += 1
         self.total_train_time += time.perf_counter() - run.began
         hooks.call("on_train_end")
 
     def _note_built(self, state: State, corpus: EncodedCorpus) -> None:
-        from docrnn.training.schedule import plan
+        from docrnn.training.schedule import Schedule
 
         self._config = state.config
         self.corpus_count, self.corpus_total_words = len(corpus), corpus.spool.tokens
-        self._note_planned(plan(state, corpus))
+        self._note_planned(Schedule(state, corpus))
 
     def _note_planned(self, schedule: "Schedule") -> None:
         self._chosen = {"epochs": schedule.epochs, "passes": schedule.full_passes}

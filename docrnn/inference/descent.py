@@ -4,11 +4,12 @@ Saved models must infer the same vectors for ever, so nothing here may change wh
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from docrnn.inference.combining import pull
+from docrnn.inference.kneser_ney import unigram_shares
 from docrnn.inference.pooling import Reading
 from docrnn.network.joint import Recurrence
 from docrnn.state import State
@@ -28,28 +29,22 @@ class JointEncoder:
     def __init__(self, state: State) -> None:
         self._config, self._readout = state.config, state.readout
         self._sentence_end = segments.sentence_end_id(state.config, state.vocabulary)
+        self._end, self._unknown = unigram_shares(state)[:2]
         negatives, log_q = state.constants["negatives"], state.constants["log_q"]
-        self.recurrence = Recurrence(state.config, state.weights, negatives, log_q)
+        self._recurrence = Recurrence(state.config, state.weights, negatives, log_q)
 
     def encode(self, reading: Reading, pooled: np.ndarray) -> np.ndarray:
         """(documents, vector_size): each document's d, or zeros if it has no known word."""
-        config, texts = self._config, [reading.ids]
-        if len(reading.sizes) > 1:
-            texts = [*np.split(reading.ids[:], reading.starts[1:-1])]
+        config, starts = self._config, reading.starts[1:-1]
+        texts = np.split(reading.ids[:], starts) if len(starts) else [reading.ids]
         if not config.pooling:
             return self._descend(texts)
         p = unit(pooled)
         if not config.lm_weight:
             return p
-        found = [
-            (owner, (text, *span))
-            for owner, text in enumerate(texts)
-            for span in segments.evenly_spaced(
-                len(text), config.bptt_steps, config.sampled_segments
-            )
-        ]
-        hidden_term = self._gradient(found, p, output_term=False)
-        return p - np.float32(config.step) * unit(hidden_term, _SHORTEST_GRADIENT)
+        steps, most = config.bptt_steps, config.sampled_segments
+        gradient = self._gradient(p, texts, lambda t: segments.evenly_spaced(len(t), steps, most))
+        return p - np.float32(config.step) * unit(gradient, _SHORTEST_GRADIENT)
 
     def told(self, vector: np.ndarray) -> np.ndarray:
         """Return the d that the readout turns into `vector`, at the usual length of d."""
@@ -58,21 +53,30 @@ class JointEncoder:
         if len(readout.landmarks):
             damping = 2 / (2 + config.landmark_pull * config.landmark_sharpness)
             for _ in range(_INVERSION_ROUNDS):
-                u = unit(u + damping * (_onto_sphere(-pull(readout, u, config), target) - u))
+                u = unit(u + damping * (_onto_sphere(-readout.pull(u, config), target) - u))
         if len(block.whitener):
             u = unit(np.linalg.solve(block.whitener, u.T).T)
         d = readout.radius * _onto_sphere(block.centre[None], u)[0] * vector.any()
         return d.astype(np.float32)
 
-    def log_likelihoods(self, text: Text, d: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the tokens' log-probabilities, some at a time; NaN for an unknown word."""
-        found = self._segments_of(text)
-        while group := list(itertools.islice(found, _GROUP_SEGMENTS)):
+    def log_likelihoods(self, texts: Iterable[Text]) -> Iterator[np.ndarray]:
+        """As `Predictor`'s. The end and the unknown token keep a fixed chance."""
+        unknown, d = self._unknown / (1 - self._end), np.zeros(self._config.vector_size, np.float32)
+        for text in texts:
+            words = np.nan_to_num(self.given(text, d) + np.log1p(-unknown), nan=np.log(unknown))
+            goes_on = np.append(np.full(len(words), np.log1p(-self._end)), np.log(self._end))
+            yield np.column_stack([goes_on, np.append(words, 0)])
+
+    def given(self, text: Text, d: np.ndarray) -> np.ndarray:
+        """Each token's log-probability among the known words, or NaN for an unknown one."""
+        parts = [np.zeros(0)]
+        for group in _in_groups((text, *span) for span in self._spans(text)):
             x, y = segments.stack(group)
-            values = self.recurrence.log_likelihoods(x, y, d)
-            values[y == UNKNOWN] = np.nan
-            lengths = np.array([stop - start for _, start, stop in group])
-            yield values.T[np.arange(len(y)) < lengths[:, None]]
+            values = self._recurrence.log_likelihoods(x, y, np.tile(d, (len(group), 1)))
+            parts += [
+                own[: stop - start] for own, (_, start, stop) in zip(values.T, group, strict=True)
+            ]
+        return np.concatenate(parts)
 
     def continuations(self, d: np.ndarray, chosen: list[int]) -> Iterator[np.ndarray]:
         """Yield the next word's logits, for ever. The caller appends its choice to `chosen`."""
@@ -83,48 +87,46 @@ class JointEncoder:
         while True:
             if steps == longest or word == self._sentence_end:  # as in training
                 h, steps = None, 0
-            h, steps = self.recurrence.states(np.array([[word]]), d[None], h)[0], steps + 1
-            yield self.recurrence.logits(h, d)[0]
+            h, steps = self._recurrence.states(np.array([[word]]), d[None], h)[0], steps + 1
+            yield self._recurrence.logits(h, d[None])[0]
             word = chosen[-1]
 
-    def _segments_of(self, text: Text) -> Iterator[segments.Segment]:
+    def _spans(self, text: Text) -> Iterator[segments.Span]:
         """Yield all of a text's segments, as training cuts them."""
         steps = self._config.bptt_steps
         stride = SLICE_TOKENS // steps * steps
         for start in range(0, len(text), stride):
             stop = min(start + stride, len(text))
-            for span in segments.cut(text, start, stop, steps, self._sentence_end):
-                yield (text, *span)
+            yield from segments.cut(text, start, stop, steps, self._sentence_end)
 
     def _descend(self, texts: Sequence[Text]) -> np.ndarray:
         """Free vectors: from zero, down the whole gradient, in steps that shorten."""
         config = self._config
         d = np.zeros((len(texts), config.vector_size), np.float32)
         for number in range(config.descent_steps):
-            found = ((n, s) for n, text in enumerate(texts) for s in self._segments_of(text))
-            gradient = self._gradient(found, d, output_term=True)
-            length = np.float32(config.step * (1 - number / config.descent_steps))
-            if config.published:
-                d -= length * unit(gradient, _SHORTEST_GRADIENT)
-            else:  # d lives on the unit sphere
+            gradient = self._gradient(d, texts, self._spans)
+            if not config.published:  # d lives on the unit sphere
                 gradient -= d * np.einsum("ij,ij->i", gradient, d)[:, None]
-                d = unit(d - length * unit(gradient, _SHORTEST_GRADIENT))
+            length = np.float32(config.step * (1 - number / config.descent_steps))
+            d -= length * unit(gradient, _SHORTEST_GRADIENT)
+            d = d if config.published else unit(d)
         return d
 
     def _gradient(
-        self, found: Iterable[tuple[int, segments.Segment]], d: np.ndarray, output_term: bool
+        self, d: np.ndarray, texts: Sequence[Text], spans: Callable[[Text], Iterable[segments.Span]]
     ) -> np.ndarray:
-        """Sum the gradient for d over (document, segment) pairs, which come by document."""
+        """Sum the gradient for each text's d over its `spans`."""
         total = np.zeros_like(d)
-        found = iter(found)
-        while group := list(itertools.islice(found, _GROUP_SEGMENTS)):
+        for group in _in_groups((n, (t, *span)) for n, t in enumerate(texts) for span in spans(t)):
             owners = np.array([owner for owner, _ in group])
             x, y = segments.stack([segment for _, segment in group])
-            output, gradient = self.recurrence.gradient(x, y, d.take(owners, 0), output_term)
-            if output is not None:
-                gradient += output
+            gradient = self._recurrence.gradient(x, y, d.take(owners, 0))
             total += (np.arange(len(d))[:, None] == owners).astype(d.dtype) @ gradient
         return total
+
+
+def _in_groups(found: Iterator[Any]) -> Iterator[list[Any]]:
+    return iter(lambda: list(itertools.islice(found, _GROUP_SEGMENTS)), [])
 
 
 def _onto_sphere(start: np.ndarray, direction: np.ndarray) -> np.ndarray:

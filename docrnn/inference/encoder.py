@@ -1,5 +1,6 @@
 """Stage two: from texts to their vectors. It changes no weight."""
 
+import itertools
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -8,16 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docrnn.errors import warn_of_empty, warn_of_unfamiliar
-from docrnn.inference.combining import read_out
 from docrnn.inference.descent import JointEncoder
 from docrnn.inference.order import Reader
 from docrnn.inference.pooling import Pooler
 from docrnn.inference.splitting import splitter_of, warning_for
 from docrnn.state import State
-from docrnn.text.checking import Splitter, words_of
+from docrnn.text.checking import Splitter, check_tokens, words_of
 from docrnn.text.lookup import Packed, joined, parted
 from docrnn.text.vocabulary import SLICE_TOKENS
 from docrnn.tokenizer import tokenize
+from docrnn.utils.streams import in_batches
 from docrnn.utils.threads import in_parallel
 
 Source = str | Sequence[str]  # a string for `tokenize`, or tokens
@@ -92,23 +93,27 @@ class Encoder:
         return vectors
 
 
-def infer_one(state: State, words: Sequence[str], position: int = 0) -> Inferred:
-    """`position` is for error messages."""
-    return _inferred(state, _features(state, [words], position))
+def infer_one(state: State, words: Sequence[str]) -> Inferred:
+    return _inferred(state, [words])
 
 
 def infer_stream(state: State, texts: Iterable[Source], workers: int) -> Iterator[Inferred]:
-    return in_parallel(lambda b: _inferred(state, _features(state, *b)), _in_blocks(texts), workers)
+    return in_parallel(lambda block: _inferred(state, block), _in_blocks(texts), workers)
 
 
 def feature_stream(state: State, texts: Iterable[Source], workers: int) -> Iterator[Features]:
-    return in_parallel(lambda block: _features(state, *block), _in_blocks(texts), workers)
+    return in_parallel(lambda block: _features(state, block), _in_blocks(texts), workers)
 
 
-def _features(state: State, texts: list[Any], position: int) -> Features:
+def _inferred(state: State, texts: list[Any]) -> Inferred:
+    blocks, sizes, unfamiliar = _features(state, texts)
+    return Inferred(state.readout.vectors(blocks, sizes, state.config), unfamiliar)
+
+
+def _features(state: State, texts: list[Any]) -> Features:
     pooler = state.derived(Pooler)
     if len(texts) == 1:
-        reading = pooler.read_one(_tokens(texts[0]), position)
+        reading = pooler.read_one(_tokens(texts[0]))
     elif bytes not in set(map(type, texts)):
         reading = pooler.read(Packed.of_strings(texts))
     else:
@@ -122,34 +127,23 @@ def _features(state: State, texts: list[Any], position: int) -> Features:
     return Features(blocks, reading.sizes, reading.unfamiliar)
 
 
-def _inferred(state: State, found: Features) -> Inferred:
-    return Inferred(
-        read_out(state.readout, found.blocks, found.sizes, state.config), found.unfamiliar
-    )
-
-
 def _tokens(text: Source | bytes) -> Sequence[str]:
     if isinstance(text, bytes):
         return parted(text)
     return tokenize(text) if isinstance(text, str) else text
 
 
-def _in_blocks(texts: Iterable[Source]) -> Iterator[tuple[list[Any], int]]:
-    """Yield some texts, and the position of the first. A long text comes alone."""
-    block, room, first = list[Any](), _BLOCK_TOKENS, 0
-    for text in texts:
-        item: Source | bytes = text
-        size = len(text)
-        if size > SLICE_TOKENS:
-            item, size = text[:], _BLOCK_TOKENS + 1  # a copy, since a stream may reuse its list
-        elif isinstance(text, str):
-            size //= _TOKEN_CHARACTERS
-        else:
-            item = joined(text, first + len(block))
-        if block and (size > room or len(block) == _BLOCK_DOCUMENTS):
-            yield block, first
-            block, room, first = [], _BLOCK_TOKENS, first + len(block)
-        block.append(item)
-        room -= size
-    if block:
-        yield block, first
+def _in_blocks(texts: Iterable[Source]) -> Iterator[list[Any]]:
+    """Tokens are packed or copied, since a stream may reuse its list. A long text comes alone."""
+
+    def sized(text: Source, position: int) -> tuple[Source | bytes, int]:
+        if len(text) > SLICE_TOKENS:
+            check_tokens(() if isinstance(text, str) else text, position)
+            return text[:], _BLOCK_TOKENS + 1
+        if isinstance(text, str):
+            return text, len(text) // _TOKEN_CHARACTERS
+        return joined(text, position), len(text)
+
+    pairs = map(sized, texts, itertools.count())
+    for block in in_batches(pairs, lambda pair: pair[1], _BLOCK_TOKENS, _BLOCK_DOCUMENTS):
+        yield [text for text, _ in block]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from docrnn.inference.combining import whitened
 from docrnn.inference.encoder import infer_one
 from docrnn.inference.pooling import Pooler, spelling_share
 from docrnn.state import State
+from docrnn.text.checking import check_tokens
 from docrnn.text.vocabulary import SLICE_TOKENS
 
 
@@ -18,7 +18,8 @@ def explain(state: State, a: Sequence[str], b: Sequence[str]) -> list[tuple[str,
     A word's share is its part of one vector, projected on the other. What pooling does not account
     for (word order and the landmarks) is spread over the words by their weights.
     """
-    vectors = [infer_one(state, words, n).vectors[0] for n, words in enumerate((a, b))]
+    check_tokens(b, 1)
+    vectors = [infer_one(state, words).vectors[0] for words in (a, b)]
     if not all(vector.any() for vector in vectors):
         return []
     cosine, block = float(vectors[0] @ vectors[1]), state.readout.blocks[0]
@@ -27,7 +28,7 @@ def explain(state: State, a: Sequence[str], b: Sequence[str]) -> list[tuple[str,
         names, weights, parts = _parts(state, words)
         weights /= weights.sum()
         parts = parts / np.linalg.norm(parts.sum(0)) - weights[:, None] * block.centre
-        parts = whitened(block, parts)
+        parts = block.whitened(parts)
         parts /= np.linalg.norm(parts.sum(0))
         if len(state.readout.projection):
             total = np.linalg.norm([each.weight for each in state.readout.blocks])

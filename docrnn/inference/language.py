@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from docrnn.inference.descent import JointEncoder
-from docrnn.inference.kneser_ney import unigram_shares
 from docrnn.inference.predictor import Predictor
 from docrnn.state import State
-from docrnn.text.vocabulary import UNKNOWN, Text
+from docrnn.text.vocabulary import UNKNOWN
 
 
 def scores(
@@ -27,24 +26,8 @@ def scores(
     return (both.sum(1) if with_ends else both[:-1, 1] for both in _spelled(state, texts))
 
 
-def log_likelihoods(state: State, texts: Iterable[Text]) -> Iterator[np.ndarray]:
-    """As `Predictor.log_likelihoods`, for either recipe. All unknown tokens count as one."""
-    network = _network(state)
-    if isinstance(network, Predictor):
-        yield from network.log_likelihoods(texts, None)
-        return
-    # Recipe 1 predicts only known words, so the end and the unknown token keep a fixed chance.
-    end, unknown = unigram_shares(state)[:2]
-    unknown /= 1 - end
-    for text in texts:
-        words = _told(network, text, np.zeros(_size(state), np.float32))
-        words = np.nan_to_num(words + math.log1p(-unknown), nan=math.log(unknown))
-        goes_on = np.full(len(words), math.log1p(-end))
-        yield np.column_stack([np.append(goes_on, math.log(end)), np.append(words, 0)])
-
-
 def _spelled(state: State, texts: Iterable[Sequence[str]]) -> Iterator[np.ndarray]:
-    """As `log_likelihoods`, but an unknown word also pays for its spelling, a byte at a time."""
+    """The log-likelihoods, where an unknown word also pays for its spelling, a byte at a time."""
     costs, spelled = state.derived(_byte_costs), collections.deque[list[tuple[int, float]]]()
 
     def encoded(words: Sequence[str], position: int) -> np.ndarray:
@@ -53,7 +36,7 @@ def _spelled(state: State, texts: Iterable[Sequence[str]]) -> Iterator[np.ndarra
         spelled.append([(n, costs[_bytes([words[n]])].sum()) for n in unknown])
         return ids
 
-    for both in log_likelihoods(state, map(encoded, texts, itertools.count())):
+    for both in network_of(state).log_likelihoods(map(encoded, texts, itertools.count())):
         for place, cost in spelled.popleft():
             both[place, 1] -= cost
         yield both
@@ -64,8 +47,8 @@ def _given(state: State, texts: Iterable[Sequence[str]], vectors: Any) -> Iterat
 
     `vectors` is one vector for all texts, or one for each.
     """
-    network, vocabulary = _network(state), state.vocabulary
-    given = _checked(vectors, state, (1, 2)).reshape(-1, _size(state))
+    network, vocabulary = network_of(state), state.vocabulary
+    given = _checked(vectors, state, (1, 2)).reshape(-1, state.config.vector_size)
     encoded = map(vocabulary.ids, texts, itertools.count())
     told = map(network.told, given)
     for_each = itertools.repeat(next(told)) if len(given) == 1 else told
@@ -75,7 +58,7 @@ def _given(state: State, texts: Iterable[Sequence[str]], vectors: Any) -> Iterat
     for ids in encoded:
         if (d := next(for_each, None)) is None:
             raise ValueError(f"There are {len(given)} vectors, but more texts. Give one each.")
-        yield np.nan_to_num(_told(network, ids, d), nan=unknown)
+        yield np.nan_to_num(network.given(ids, d), nan=unknown)
     if len(given) > 1 and next(told, None) is not None:
         raise ValueError(f"There are {len(given)} vectors, but fewer texts. Give one each.")
 
@@ -83,7 +66,7 @@ def _given(state: State, texts: Iterable[Sequence[str]], vectors: Any) -> Iterat
 def generate(
     state: State, vector: Any, length: int, temperature: float, random: np.random.Generator
 ) -> list[str]:
-    network, chosen = _network(state), list[int]()
+    network, chosen = network_of(state), list[int]()
     d = network.told(_checked(vector, state, (1,)))
     for logits in itertools.islice(network.continuations(d, chosen), length):
         # The largest of logits + T * Gumbel noise is a draw from softmax(logits / T).
@@ -92,15 +75,8 @@ def generate(
     return [state.vocabulary.words[word - 1] for word in chosen]
 
 
-def _network(state: State) -> JointEncoder | Predictor:
+def network_of(state: State) -> JointEncoder | Predictor:
     return state.derived(JointEncoder) if state.config.recipe == 1 else state.derived(Predictor)
-
-
-def _told(network: JointEncoder | Predictor, text: Text, d: np.ndarray) -> np.ndarray:
-    """The text's words alone, with NaN for an unknown one."""
-    if isinstance(network, Predictor):
-        return next(network.log_likelihoods([text], d))[:-1, 1]
-    return np.concatenate([np.zeros(0), *network.log_likelihoods(text, d)])
 
 
 def _bytes(words: Iterable[str]) -> np.ndarray:
@@ -114,17 +90,14 @@ def _byte_costs(state: State) -> np.ndarray:
     return np.log(counts.sum() / counts)
 
 
-def _size(state: State) -> int:
-    return state.config.vector_size
-
-
 def _checked(vectors: Any, state: State, axes: tuple[int, ...]) -> np.ndarray:
-    shape = f"({_size(state)},)" + f" or (texts, {_size(state)})" * (2 in axes)
+    size = state.config.vector_size
+    shape = f"({size},)" + f" or (texts, {size})" * (2 in axes)
     try:
         array = np.asarray(vectors, np.float32)
     except (TypeError, ValueError):
         raise TypeError(f"Expected numbers of shape {shape}, as inference gives.") from None
-    if array.ndim not in axes or array.shape[-1] != _size(state):
+    if array.ndim not in axes or array.shape[-1] != size:
         raise ValueError(f"Expected numbers of shape {shape}, received {array.shape}.")
     if not np.isfinite(array).all():
         raise ValueError("A vector holds NaN or infinity. Give one from dv or infer_vector.")

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import coo_array
 
 from docrnn.inference.pooling import Reading
-from docrnn.network.language_model import START, symbol_table
+from docrnn.network.language_model import START, states, symbol_table
 from docrnn.state import State
 from docrnn.text.vocabulary import LongText, Text
 from docrnn.utils.matrices import spans
@@ -38,9 +38,7 @@ class Reader:
         inside = np.arange(len(inputs))[:, None] < sizes
         counted = inside & (inputs != START)
         if len(total) == 1:
-            h = self._L[inputs]
-            for step, now in enumerate(h):
-                np.tanh(now + h[step - 1].dot(self._H) if step else now, now)
+            h = states(self._L[inputs], self._H)
             # Row by row, or BLAS would wake its threads: milliseconds, on a busy machine.
             total += self._passed(h[counted][:, None]).sum(0)
         else:

@@ -52,9 +52,9 @@ class Pooler:
         missed = np.bincount(owners, minlength=count) * self._unknown_weight
         return Reading(ids, starts, sizes, pooled, int(np.sum((known > 0) & (known < missed))))
 
-    def read_one(self, words: Sequence[str], position: int) -> Reading:
+    def read_one(self, words: Sequence[str]) -> Reading:
         """As `read`, without the sparse matrices that would take most of one text's time."""
-        ids = self._vocabulary.text(words, position)
+        ids = self._vocabulary.text(words)
         bag, head = self._vocabulary.bag(ids), ids[:SLICE_TOKENS]
         features, weights = bag.features, bag.weights(self._idf)
         sizes, missing = np.array([len(features)]), len(head) - np.count_nonzero(head)

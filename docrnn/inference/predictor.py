@@ -11,6 +11,7 @@ how near its row of G lies to d.
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from docrnn.network.language_model import RARE, START, log_softmax, states, symb
 from docrnn.state import State
 from docrnn.text.vocabulary import UNKNOWN, Text
 from docrnn.utils.matrices import lengths, row_blocks, spans, unit
+from docrnn.utils.streams import in_batches
 from docrnn.utils.threads import in_parallel
 
 _GROUP_TOKENS = 2048
@@ -58,23 +60,30 @@ class Predictor:
         """Return d: the part of `vector` that came from the topic block."""
         return unit(self._back @ vector if len(self._back) else vector)
 
-    def log_likelihoods(self, texts: Iterable[Text], d: np.ndarray | None) -> Iterator[np.ndarray]:
+    def log_likelihoods(
+        self, texts: Iterable[Text], d: np.ndarray | None = None
+    ) -> Iterator[np.ndarray]:
         """Yield (tokens + 1, 2) for each text: the log-probabilities at each place, and at its end.
 
         The first is that the text goes on, or ends, as it does. The second is the token's, given
-        that. With `d`, it is given that a known word comes, and NaN for an unknown one.
+        that. All unknown tokens count as one.
         """
-        ahead, behind = itertools.tee(itertools.chain.from_iterable(map(self._windows, texts)))
-        groups = _in_groups(ids for ids, _, _ in ahead)
-        scored = in_parallel(lambda group: self._scored(group, d), groups, self._workers)
-        parts = []
-        for values, (_, lead, is_last) in zip(
-            itertools.chain.from_iterable(scored), behind, strict=True
-        ):
+        windows = itertools.chain.from_iterable(map(self._windows, texts))
+        groups = in_batches(windows, lambda own: len(own[0]) + 1, _GROUP_TOKENS, _GROUP_TOKENS)
+
+        def scored(group: list[tuple[np.ndarray, int, bool]]) -> Iterable[Any]:
+            return zip(self._scored([ids for ids, _, _ in group], d), group, strict=True)
+
+        parts, found = [], in_parallel(scored, groups, self._workers)
+        for values, (_, lead, is_last) in itertools.chain.from_iterable(found):
             parts.append(values[lead : None if is_last else -1])
             if is_last:
                 yield np.concatenate(parts)
                 parts = []
+
+    def given(self, text: Text, d: np.ndarray) -> np.ndarray:
+        """Each token's log-probability among the known words, or NaN for an unknown one."""
+        return next(self.log_likelihoods([text], d))[:-1, 1]
 
     def continuations(self, d: np.ndarray, chosen: list[int]) -> Iterator[np.ndarray]:
         """Yield the network's logits for the next word. The caller appends its choice."""
@@ -190,15 +199,3 @@ def _sums_before(values: np.ndarray, places: np.ndarray) -> np.ndarray:
     """For each token, the sum of the values of its text's earlier tokens."""
     sums = np.cumsum(values, 0, dtype=float) - values
     return sums - sums[np.arange(len(places)) - places]
-
-
-def _in_groups(texts: Iterable[np.ndarray]) -> Iterator[list[np.ndarray]]:
-    group, tokens = [], 0
-    for ids in texts:
-        group.append(ids)
-        tokens += len(ids) + 1
-        if tokens >= _GROUP_TOKENS:
-            yield group
-            group, tokens = [], 0
-    if group:
-        yield group

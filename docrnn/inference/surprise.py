@@ -5,17 +5,17 @@ Sequences have three *signals*: the mean, the worst token, and the distance to t
 document by token counts. Each is measured against its spread among normal documents.
 """
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from docrnn.inference.kneser_ney import KneserNey, codes_of
-from docrnn.inference.language import log_likelihoods
+from docrnn.inference.language import network_of
 from docrnn.state import State
 from docrnn.text.vocabulary import UNKNOWN, Text
 from docrnn.utils.matrices import unit
+from docrnn.utils.streams import in_batches
 
 MOST_COLUMNS = 512  # of a row of token counts; with more words, some share one
 
@@ -33,8 +33,8 @@ class Surprise(NamedTuple):
 
 
 def surprises(state: State, texts: Iterable[Sequence[str]]) -> Iterator[Surprise]:
-    numbered = enumerate(texts)
-    while block := list(_block(numbered)):
+    numbered = enumerate(map(list, texts))  # copies, since a stream may reuse its list
+    for block in in_batches(numbered, lambda pair: len(pair[1]), _BLOCK_TOKENS, _BLOCK_TEXTS):
         found, places = signals(state, [state.vocabulary.text(words, n) for n, words in block])
         scores = _combined(found, state.scoring.get("signals"))
         for (_, words), score, place in zip(block, scores.tolist(), places, strict=True):
@@ -46,7 +46,7 @@ def signals(state: State, texts: Sequence[Text]) -> tuple[np.ndarray, list[int]]
     # Some unknown word is often likely, but this one is no likelier than any of the corpus's.
     unknown = np.log(max(1, state.tokens * (1 - (state.coverage or 1))))
     extra = [unknown * np.append(text[:] == UNKNOWN, False) for text in texts]
-    found = zip(log_likelihoods(state, texts), extra, strict=True)
+    found = zip(network_of(state).log_likelihoods(texts), extra, strict=True)
     sharp = values = [more - both.sum(1) for both, more in found]
     distances = np.zeros(len(texts))
     if (normal := state.scoring.get("bags")) is not None:
@@ -79,11 +79,3 @@ def _combined(found: np.ndarray, normal: np.ndarray | None) -> np.ndarray:
     # Every long, varied trace has some unlikely token, so only one far beyond those counts.
     beyond = found[:, 1] - np.quantile(normal[:, 1], 0.99) - normal[:, 0].mean()
     return mean + _DISTANCE_WEIGHT * distance + _WORST_WEIGHT * np.maximum(beyond, 0)
-
-
-def _block(numbered: Iterator[tuple[int, Sequence[str]]]) -> Iterator[tuple[int, list[str]]]:
-    tokens = 0
-    for number, words in itertools.islice(numbered, _BLOCK_TEXTS):
-        yield number, list(words)  # a copy, since a stream may reuse its list
-        if (tokens := tokens + len(words)) >= _BLOCK_TOKENS:
-            return

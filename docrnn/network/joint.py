@@ -1,4 +1,4 @@
-"""Recipe 1's language model in NumPy: the two equations, and both terms of the gradient for d.
+"""Recipe 1's language model in NumPy: the two equations, and the gradient for d.
 
     h_t = sigmoid(W x_t + H h_{t-1} + A d + b_h)
     y_t = softmax(U h_t + scale * G d + b)
@@ -8,14 +8,27 @@ Vectors are rows here, so each product is written the other way round. `x` and `
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from docrnn.config import Config
-from docrnn.text.vocabulary import UNKNOWN
-from docrnn.utils.matrices import Arrays
+from docrnn.network.language_model import log_softmax
+from docrnn.text.vocabulary import UNKNOWN, Vocabulary
+from docrnn.utils.matrices import Arrays, blocks
 
 _LOGITS_AT_ONCE = 1 << 22
+_NOISE_POWER = 0.75  # negatives are drawn in proportion to count ** this
+
+
+def draw_negatives(vocabulary: Vocabulary, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rival words of the sampled softmax, and the logs of their expected counts.
+
+    Each comes from its own slice of the noise distribution, at an offset in [0, 1).
+    """
+    shares, count = vocabulary.word_shares(_NOISE_POWER), len(offsets)
+    words = np.cumsum(shares)[:-1].searchsorted((np.arange(count) + offsets) / count, "right")
+    return words.astype(np.int32), np.log(np.maximum(shares[words] * count, 1e-30)).astype("f4")
 
 
 class Recurrence:
@@ -52,28 +65,23 @@ class Recurrence:
         s *= 0.5
         return s
 
-    def logits(self, h: np.ndarray, d: np.ndarray) -> np.ndarray:
-        """(tokens, word rows), for tokens of one document; h is (tokens, hidden)."""
-        return h @ self._U.T + (self._G @ (self._scale * d) + self._b)
+    def logits(self, h: np.ndarray, d: np.ndarray, owners: Any = 0) -> np.ndarray:
+        """(tokens, word rows). `h` is (tokens, hidden); `owners` are the tokens' rows of `d`."""
+        return h @ self._U.T + (self._scale * d @ self._G.T + self._b)[owners]
 
     def log_likelihoods(self, x: np.ndarray, y: np.ndarray, d: np.ndarray) -> np.ndarray:
-        """Return each target's log-probability by the full softmax, for one document's `d`."""
-        h = self.states(x, d[None]).reshape(y.size, -1)
-        result = np.zeros(y.size)
-        for tokens, log_y in self._full_softmax(h, y.ravel(), d):
-            result[tokens] = log_y[np.arange(len(tokens)), y.ravel()[tokens]]
-        return result.reshape(y.shape)
+        """Return each target's log-probability by the full softmax, or NaN if it is unknown."""
+        result = np.full(y.shape, np.nan)
+        for places, log_y in self._full_softmax(self.states(x, d), y, d):
+            result[places] = log_y[np.arange(len(log_y)), y[places]]
+        return result
 
-    def gradient(
-        self, x: np.ndarray, y: np.ndarray, d: np.ndarray, output_term: bool = True
-    ) -> tuple[np.ndarray | None, np.ndarray]:
-        """Return the output term and the hidden term of each segment's loss, each shaped as d."""
+    def gradient(self, x: np.ndarray, y: np.ndarray, d: np.ndarray) -> np.ndarray:
+        """Each segment's gradient for d. A pooled d gets only the term that comes through h."""
         h = self.states(x, d)
-        output: np.ndarray | None
-        if self._config.published:
-            output, dh = self._full_errors(h, y, d)
-        else:
-            output, dh = self._sampled_errors(h, y, d, output_term)
+        output, dh = (self._full_errors if self._config.published else self._sampled_errors)(
+            h, y, d
+        )
         h -= h * h  # now the sigmoid's slope
         dh[-1] *= h[-1]
         steps, truncated = self._config.bptt_steps, self._config.sentence_end is not None
@@ -83,11 +91,11 @@ class Recurrence:
                 before += dh[t].dot(self._H_back)
             before *= h[t - 1]
         hidden = dh.sum(0)
-        return output, hidden if self._A is None else hidden @ self._A.T
+        return output + (hidden if self._A is None else hidden @ self._A.T)
 
     def _sampled_errors(
-        self, h: np.ndarray, y: np.ndarray, d: np.ndarray, output_term: bool
-    ) -> tuple[np.ndarray | None, np.ndarray]:
+        self, h: np.ndarray, y: np.ndarray, d: np.ndarray
+    ) -> tuple[Any, np.ndarray]:
         """The output term and the gradient for h, by the softmax over the fixed negatives."""
         U, G = self._U.take(y, 0), self._G.take(y.T, 0)
         gold = np.einsum("tsh,tsh->ts", h, U) + self._b.take(y)
@@ -104,8 +112,8 @@ class Recurrence:
         U *= missed[:, :, None]
         dh = _product(errors, self._negative_U)
         dh -= U
-        if not output_term:
-            return None, dh
+        if self._config.pooling:
+            return 0, dh
         return errors.sum(0) @ self._negative_G - self._scale * (missed.T[:, None] @ G)[:, 0], dh
 
     def _full_errors(
@@ -113,32 +121,26 @@ class Recurrence:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The output term and the gradient for h, by the full softmax."""
         output, dh = np.zeros_like(d), np.zeros_like(h)
-        # Neighbouring segments of one document share G d, which is as costly as a whole token.
-        starts = np.flatnonzero(np.append(True, (d[1:] != d[:-1]).any(1))).tolist()
-        for first, end in zip(starts, [*starts[1:], len(d)], strict=True):
-            states, targets = h[:, first:end].reshape(-1, h.shape[2]), y[:, first:end].ravel()
-            for tokens, log_y in self._full_softmax(states, targets, d[first]):
-                errors = np.exp(log_y, out=log_y)
-                errors[np.arange(len(tokens)), targets[tokens]] -= 1
-                steps, columns = np.divmod(tokens, end - first)
-                dh[steps, first + columns] = errors @ self._U
-                present = np.unique(columns)
-                summed = (present[:, None] == columns).astype(errors.dtype) @ errors
-                output[first + present] += self._scale * summed @ self._G
+        for (steps, segments), log_y in self._full_softmax(h, y, d):
+            errors = np.exp(log_y, out=log_y)
+            errors[np.arange(len(errors)), y[steps, segments]] -= 1
+            dh[steps, segments] = errors @ self._U
+            present = np.unique(segments)
+            summed = (present[:, None] == segments).astype(errors.dtype) @ errors
+            output[present] += self._scale * summed @ self._G
         return output, dh
 
     def _full_softmax(
         self, h: np.ndarray, y: np.ndarray, d: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield (token numbers, their log-probabilities for every word), in bounded memory."""
-        predicted = np.flatnonzero(y != UNKNOWN)
-        step = max(1, _LOGITS_AT_ONCE // len(self._b))
-        for start in range(0, len(predicted), step):
-            tokens = predicted[start : start + step]
-            logits = self.logits(h[tokens], d)
-            logits -= logits.max(1, keepdims=True)
-            logits -= np.log(np.exp(logits).sum(1, keepdims=True))
-            yield tokens, logits
+    ) -> Iterator[tuple[Any, np.ndarray]]:
+        """Yield some known targets' places, and their log-probabilities for every word."""
+        for some in blocks(np.argwhere(y.T != UNKNOWN), max(1, _LOGITS_AT_ONCE // len(self._b))):
+            segments, steps = some.T
+            present, owners = np.unique(segments, return_inverse=True)
+            yield (
+                (steps, segments),
+                log_softmax(self.logits(h[steps, segments], d[present], owners)),
+            )
 
 
 def _product(stacked: np.ndarray, matrix: np.ndarray) -> np.ndarray:

@@ -13,7 +13,6 @@ from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.matrices import Arrays
 
 TABLES = ("G", "L", "U", "b")  # a row for each feature (G) or word; the others are small and dense
-_LARGE_TABLE = 8_000_000  # numbers
 _UNKNOWN_BIAS = -1e4  # the unknown token is read, never predicted
 
 
@@ -38,11 +37,6 @@ def network_bytes(config: Config, words: int, ngrams: int) -> int:
     if config.recipe == 2 and config.lm_weight:
         shapes |= language_shapes(config, min(words, MOST_WORDS))
     return 4 * sum(map(math.prod, shapes.values()))
-
-
-def is_halved(config: Config, G: np.ndarray) -> bool:
-    """Whether training rounds this table to half precision, so that its file is half the size."""
-    return config.recipe == 2 and G.size > _LARGE_TABLE
 
 
 def optimizer_shapes(config: Config, vocabulary: Vocabulary) -> dict[str, tuple[int, ...]]:

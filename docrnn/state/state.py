@@ -10,8 +10,8 @@ import numpy as np
 
 from docrnn.config import Config
 from docrnn.errors import NothingToLearnError
+from docrnn.network.joint import draw_negatives
 from docrnn.network.language_model import language_model_for
-from docrnn.network.negatives import NegativeSampler
 from docrnn.network.weights import carried_over, fresh_optimizer, fresh_weights, unigram_bias
 from docrnn.state.readout import Readout
 from docrnn.text.encoded import EncodedCorpus
@@ -148,7 +148,7 @@ class State:
         constants = {"idf": vocabulary.idf()}
         if config.recipe == 1:
             # Midpoints, not random draws: a text must get the same vector every time.
-            negatives, log_q = NegativeSampler(vocabulary, config.negatives).draw(0.5)
+            negatives, log_q = draw_negatives(vocabulary, np.full(config.negatives, 0.5))
             constants |= {"negatives": negatives, "log_q": log_q}
             if not (config.published and self.updates):  # else b is trained
                 weights = weights | {"b": unigram_bias(vocabulary)}
@@ -162,6 +162,10 @@ class State:
         """The number of documents in the other corpora that the model was trained on."""
         others = (seen for name, seen in self.corpora.items() if name != corpus.spool.fingerprint)
         return sum(seen.documents for seen in others if seen.passes)
+
+    def chosen(self, name: str) -> float:
+        """The value that the corpus decided; 0 for what it did not, as in recipe 1."""
+        return self.choices[name].value if name in self.choices else 0.0
 
     @property
     def coverage(self) -> float | None:

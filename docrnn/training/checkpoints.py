@@ -67,62 +67,51 @@ def config_to_resume(config: Config, path: Path | None) -> Config:
 
 
 class Checkpoint:
-    """The checkpoint of one run.
+    """The checkpoint of one run. With no `path`, it does nothing.
 
-    `earlier` describes this model's previous calls of `train`. A script that calls it several times
-    and is run again repeats those calls, and must leave a later call's checkpoint alone.
+    `runs` describes this model's previous calls of `train`, and gains this one. A script that calls
+    it several times and is run again repeats those calls, and must leave a later one's file alone.
     """
 
-    def __init__(
-        self, path: Path, seconds: float, run: dict[str, Any], earlier: list[dict[str, Any]]
-    ) -> None:
-        self._path = path
-        self._seconds, self._run, self._earlier = seconds, run, earlier
-        self._writes = False
+    def __init__(self, path: Path | None, seconds: float, runs: list[dict[str, Any]]) -> None:
+        self._path, self._seconds, self._runs, self._earlier = path, seconds, runs, list(runs)
         self._saved_at = time.monotonic()
 
-    def resume(
-        self, weights: Arrays, optimizer: Arrays, own: ScratchArray
-    ) -> tuple[Arrays, Arrays, Position] | None:
-        """Return saved arrays like these, with the position, and refill `own`."""
-        self._writes = True
-        if not self._path.exists():
-            return None
-        try:
-            _, content, arrays = verifying.read(self._path, "r", ["own"], verify=True)
-        except ModelFileError as error:
-            raise self._refusal(f"it cannot be read. {error}") from error
-        if content.get("kind") != "checkpoint":
-            raise self._refusal("it is a saved model.")
-        ours, theirs = run_name(self._run, content["run"]), run_name(content["run"])
-        if ours != theirs:
-            if any(theirs == run_name(run, content["run"]) for run in self._earlier):
-                return None  # this model's own interrupted call, which it has outgrown
-            if ours in content["earlier"]:
-                self._writes = False
-                return None
-            raise self._refusal(self._difference(content["run"]))
-        for start, rows in row_blocks(arrays["own"]):
-            own.write(start, rows)
-        weights, optimizer = (
-            from_group(group, {name: array.shape for name, array in like.items()}, arrays)
-            for group, like in (("weights", weights), ("optimizer", optimizer))
-        )
-        position = Position(*content["position"])
-        logger.info("resuming from %s at update %d", self._path, position.update)
-        return weights, optimizer, position
-
-    def begin(self, is_chief: bool) -> None:
-        self._writes &= is_chief
-        if self._writes:
+    def begin(
+        self,
+        run: dict[str, Any],
+        is_chief: bool,
+        weights: Arrays,
+        optimizer: Arrays,
+        own: ScratchArray,
+    ) -> tuple[Arrays, Position]:
+        """Return these arrays together; or else the saved ones, with `own` refilled."""
+        self._run, position = run, Position(0, [], [])
+        if self._path is None:
+            return weights | optimizer, position
+        if self._path.exists() and (saved := self._read(self._path)):
+            position, arrays = saved
+            logger.info("resuming from %s at update %d", self._path, position.update)
+            for start, rows in row_blocks(arrays["own"]):
+                own.write(start, rows)
+            weights, optimizer = (
+                from_group(group, {name: array.shape for name, array in like.items()}, arrays)
+                for group, like in (("weights", weights), ("optimizer", optimizer))
+            )
+        self._runs.append(run)
+        self._path = self._path if is_chief else None  # from here on, where to write
+        if self._path:
             remove_partial_files(self._path)
+        return weights | optimizer, position
 
     def is_due(self, epoch_ended: bool) -> bool:
-        return self._writes and (epoch_ended or time.monotonic() - self._saved_at >= self._seconds)
+        waited = time.monotonic() - self._saved_at
+        return self._path is not None and (epoch_ended or waited >= self._seconds)
 
     def save(
         self, weights: Mapping[str, Rows], optimizer: Mapping[str, Rows], own: Rows, at: Position
     ) -> None:
+        assert self._path is not None
         earlier = list(map(run_name, self._earlier))
         content = {"kind": "checkpoint", "run": self._run, "earlier": earlier, "position": at}
         arrays = in_group("weights", weights) | in_group("optimizer", optimizer)
@@ -130,8 +119,26 @@ class Checkpoint:
         self._saved_at = time.monotonic()
 
     def remove(self) -> None:
-        if self._writes:
+        if self._path:
             self._path.unlink(missing_ok=True)
+
+    def _read(self, path: Path) -> tuple[Position, Arrays] | None:
+        """None if the file is from another of this model's calls."""
+        try:
+            _, content, arrays = verifying.read(path, "r", ["own"], verify=True)
+        except ModelFileError as error:
+            raise self._refusal(f"it cannot be read. {error}") from error
+        if content.get("kind") != "checkpoint":
+            raise self._refusal("it is a saved model.")
+        ours, theirs = run_name(self._run, content["run"]), run_name(content["run"])
+        if ours == theirs:
+            return Position(*content["position"]), arrays
+        if any(theirs == run_name(run, content["run"]) for run in self._earlier):
+            return None  # an interrupted call, which the model has outgrown
+        if ours not in content["earlier"]:
+            raise self._refusal(self._difference(content["run"]))
+        self._path = None  # a later call will need it
+        return None
 
     def _difference(self, saved: dict[str, Any]) -> str:
         if saved["corpus"] != self._run["corpus"]:

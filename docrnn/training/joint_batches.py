@@ -1,25 +1,19 @@
 """Recipe 1's batches: the topic loss's, with segments of the same documents and their own rows."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from docrnn.config import Stream
-from docrnn.network.negatives import NegativeSampler
+from docrnn.network.joint import draw_negatives
 from docrnn.state import State
 from docrnn.text import segments
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
 from docrnn.training.schedule import Schedule
-from docrnn.training.topic_batches import (
-    TABLE_RATE,
-    Pieces,
-    TopicBatch,
-    TopicBatcher,
-    Work,
-    padded_rows,
-)
+from docrnn.training.topic_batches import TABLE_RATE, Pieces, TopicBatch, TopicBatcher, padded_rows
 from docrnn.utils.matrices import unit
 from docrnn.utils.scratch import ScratchArray
 
@@ -30,6 +24,7 @@ class JointBatch(NamedTuple):
     """One update's input. Ids are positions in the topic batch's features."""
 
     topic: TopicBatch
+    documents: np.ndarray  # (pieces,), their numbers in the corpus
     words: np.ndarray  # (words,), the rows of L and U; the features begin with them
     own: np.ndarray  # (pieces, vector_size): r, or the free vector
     x: np.ndarray  # (steps, segments)
@@ -50,8 +45,8 @@ class JointBatch(NamedTuple):
         topic, own = self.topic.share(number, shares), padded_rows(self.own, first, size)
         return self._replace(topic=topic, own=own, x=x, y=y, y_weight=y_weight, owners=owners)
 
-    def work(self) -> Work:
-        return self.topic.work()._replace(lm_mass=float(self.y_weight.sum()))
+    def work(self) -> dict[str, float]:
+        return self.topic.work() | {"lm_mass": float(self.y_weight.sum())}
 
 
 class JointBatcher(TopicBatcher):
@@ -65,16 +60,15 @@ class JointBatcher(TopicBatcher):
     ) -> None:
         super().__init__(state, corpus, schedule)
         self._sentence_end = segments.sentence_end_id(state.config, state.vocabulary)
-        self._sampler = NegativeSampler(state.vocabulary, state.config.negatives)
-        self._own = own
+        self._vocabulary, self._own = state.vocabulary, own
         own.grow(len(corpus) if state.config.lm_weight else 0)
 
-    def joint_batch(self, update: int) -> tuple[np.ndarray, JointBatch]:
-        """Return the numbers of the batch's documents, and the batch, with `own` left at zero."""
-        config, pieces = self._config, self._pieces(update)
+    def joint_batch(self, update: int) -> JointBatch:
+        """Its `own` is left at zero: those rows are known only after the step before it."""
+        config, pieces = self.config, self._pieces(update)
         random = config.random(Stream.BATCHES, self._salt, update)
         x, y, owners = self._segments(pieces, random)
-        negatives, log_q = self._sampler.draw(random.random(config.negatives))
+        negatives, log_q = draw_negatives(self._vocabulary, random.random(config.negatives))
         is_word = np.full(len(self._idf), config.published)  # the full softmax reads every word
         is_word[x] = is_word[y] = is_word[negatives] = True
         words = is_word.nonzero()[0]
@@ -82,34 +76,31 @@ class JointBatcher(TopicBatcher):
         weights = (y != UNKNOWN) * pieces.damping[owners]
         numbers = np.array([self._schedule.rate(update), self._salt + update + 1], np.float32)
         language = (local[x], local[y], weights, owners, local[negatives], log_q, numbers)
-        return pieces.documents, JointBatch(topic, words, np.zeros_like(topic.noise), *language)
+        return JointBatch(topic, pieces.documents, words, np.zeros_like(topic.noise), *language)
 
-    def own_rows(self, documents: np.ndarray, batch: JointBatch) -> np.ndarray:
+    def step(self, batch: JointBatch, take: Callable[[JointBatch], Any]) -> Any:
+        """Let `take` train on the batch with its own rows, and move them by the gradient."""
         if not len(self._own):
-            return np.pad(batch.own, [(0, 0), (0, 1)])
-        rows = self._own.take(documents)
-        if not self._config.pooling:
-            new = rows[:, -1] == 0
-            rows[new, :-1] = _FREE_START * unit(batch.topic.noise[new])
-        return rows
-
-    def move_own_rows(
-        self, documents: np.ndarray, rows: np.ndarray, gradient: np.ndarray, rate: float
-    ) -> None:
-        if not len(self._own):
-            return
-        if self._config.pooling:
-            rows[:, :-1] = 0.5 * rows[:, :-1] - self._config.step * unit(gradient)
+            return take(batch)[0]
+        config, rows = self.config, self._own.take(batch.documents)
+        own, squares = rows[:, :-1], rows[:, -1]
+        if not config.pooling:
+            own[squares == 0] = _FREE_START * unit(batch.topic.noise[squares == 0])
+        losses, gradient = take(batch._replace(own=own))
+        gradient, rate = gradient[: len(rows)], float(batch.numbers[0])
+        if config.pooling:
+            own[:] = 0.5 * own - config.step * unit(gradient)
         else:
-            rows[:, -1] += np.vecdot(gradient, gradient)
-            rows[:, :-1] -= TABLE_RATE * rate * gradient / np.sqrt(rows[:, -1:] + 1e-12)
-        self._own.put(documents, rows)
+            squares += np.vecdot(gradient, gradient)
+            own -= TABLE_RATE * rate * gradient / np.sqrt(squares[:, None] + 1e-12)
+        self._own.put(batch.documents, rows)
+        return losses
 
     def _segments(
         self, pieces: Pieces, random: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A random share of the pieces' segments: x, y, and each segment's piece."""
-        config, size = self._config, self._schedule.piece_tokens
+        config, size = self.config, self._schedule.piece_tokens
         texts = list(map(self._corpus.text, pieces.documents.tolist() if config.lm_weight else []))
         bounds = [
             segments.bounds(

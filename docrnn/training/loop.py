@@ -1,52 +1,54 @@
-"""Stage one: a state in, and a state out for each epoch.
+"""One call of `train`: a state in, and a state out for each epoch.
 
-Either recipe offers the same calls, here in the order of their use:
-
-Recipe(...)   the work of one call that needs no trained weights
-learner       what takes the updates
-with_table    finish the word table that an epoch left
-finished      train what needs the finished table, once, after the last epoch
-with_readout  fit the readout, and stream the corpus's vectors
+The epochs train the word table; in recipe 1, the language model too. Then the table is finished,
+recipe 2's language model is trained, and the readout is fitted.
 """
 
+import collections
 import contextlib
 import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.state import State
+from docrnn.state import History, State
 from docrnn.text.encoded import EncodedCorpus
-from docrnn.training.calibration import Blocks
+from docrnn.training import calibration, word_table
 from docrnn.training.checkpoints import Checkpoint, Position, describe_run, run_name
-from docrnn.training.folded.recipe import FoldedRecipe
-from docrnn.training.joint.recipe import JointRecipe
-from docrnn.training.schedule import plan
-from docrnn.training.steps import Steps, losses
+from docrnn.training.joint_batches import JointBatcher
+from docrnn.training.language import training as language
+from docrnn.training.sample import Sample, thinned
+from docrnn.training.schedule import Schedule
 from docrnn.training.tf import runtime
-from docrnn.utils.matrices import Arrays, Rows
+from docrnn.training.topic_batches import TopicBatcher
+from docrnn.training.views import View, further_views
+from docrnn.utils.matrices import Arrays
+from docrnn.utils.memory import give_back
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.scratch import ScratchArray
+from docrnn.utils.sparse import product
 from docrnn.utils.threads import capped
 
 logger = logging.getLogger(__name__)
 
 _HOST_ONLY = ("evidence", "taught")  # of the optimiser's arrays
+# An epoch's sums, in a checkpoint's order. A *mass* is the weight of a loss's targets.
+_TOTALS = ("topic", "lm", "topic_mass", "lm_mass", "seconds", "host_seconds", "flops")
+_TOLD_DOCUMENTS = 4000
 
-Recipe = JointRecipe | FoldedRecipe
-Stored = dict[str, Rows]
+Stored = dict[str, ScratchArray]
 
 
 class Epoch(NamedTuple):
-    history: tuple[dict[str, Any], ...]
-    finish: Callable[[], tuple[State, Blocks]]  # the model, and the corpus's vectors
+    history: History
+    finish: Callable[[], tuple[State, calibration.Blocks]]  # the model, and the corpus's vectors
 
 
 class Run:
-    """One call of `train`. Use it in a `with`, which ends its thread and closes its files."""
+    """Use it in a `with`, which closes its files and frees the device."""
 
     def __init__(
         self,
@@ -55,60 +57,70 @@ class Run:
         epochs: int | None,
         strategy: Any,
         device: str | None,
-        checkpoint_of: Callable[[dict[str, Any]], Checkpoint | None],
+        checkpoint: Checkpoint,
         is_seen: bool,
     ) -> None:
         """Unless the start `is_seen` by anyone, its random table goes once the device has it."""
-        self._corpus, self.began = corpus, time.perf_counter()
-        with contextlib.ExitStack() as stack:
+        self._start, self._corpus, self.checkpoint = start, corpus, checkpoint
+        self.began, self._cleanup = time.perf_counter(), contextlib.ExitStack()
+        with self._cleanup:
             # While TensorFlow loads, which BLAS's idle threads would only slow down.
             with capped(1), ThreadPoolExecutor(1, "docrnn-views") as aside:
-                kind = JointRecipe if start.config.recipe == 1 else FoldedRecipe
-                recipe: Future[Recipe] = aside.submit(kind, start, corpus)
+                sampled = aside.submit(self._sample_and_views)
                 runtime.start(start.config.workers, device)
-                from docrnn.training.tf.devices import Devices
+                from docrnn.training.tf.devices import devices_for
 
-                self._devices = Devices(strategy, device)
-            self._recipe: Recipe = stack.enter_context(contextlib.closing(recipe.result()))
-            on_gpu = self._devices.kind == "GPU"
-            self.schedule = plan(start, corpus, epochs, on_gpu)
-            self.description = describe_run(start, corpus.spool, self.schedule)
-            self.checkpoint = checkpoint_of(self.description)
-            self._own = ScratchArray(np.float32, start.config.vector_size + 1, corpus.spool.folder)
-            stack.callback(self._own.close)
-            self._begin(stack)
-            stack.enter_context(capped(start.config.workers))
-            self._cleanup = stack.pop_all()
+                self._devices = devices_for(strategy, device)
+            self._sample, self._views = sampled.result()
+            give_back()
+            self.schedule = Schedule(start, corpus, epochs, self._devices.kind == "GPU")
+            self._begin()
+            self._cleanup.enter_context(capped(start.config.workers))
+            self._cleanup = self._cleanup.pop_all()
         if not is_seen and not start.updates:
             hollow = np.broadcast_to(np.float32(0), start.weights["G"].shape)
-            self._recipe.start = start.but(weights=start.weights | {"G": hollow})
+            self._start = start.but(weights=start.weights | {"G": hollow})
         logger.info("training on the %s", self._devices.kind)
 
-    def _begin(self, stack: contextlib.ExitStack) -> None:
-        recipe, start, schedule = self._recipe, self._recipe.start, self.schedule
+    def _scratch(self, width: int | None = None) -> ScratchArray:
+        array = ScratchArray(np.float32, width, self._corpus.spool.folder)
+        return self._cleanup.enter_context(contextlib.closing(array))
+
+    def _sample_and_views(self) -> tuple[Sample, list[View]]:
+        sample = Sample(self._start, self._corpus)
+        only_refines = Schedule(self._start, self._corpus).only_refines
+        return sample, [] if only_refines else further_views(self._start, sample.X, self._scratch)
+
+    def _begin(self) -> None:
+        """Put the arrays on the devices: the start's, or else the checkpoint's."""
+        start, devices = self._start, self._devices
+        self._own = self._scratch(start.config.vector_size + 1)
+        run = describe_run(start, self._corpus.spool, self.schedule)
         optimizer = {n: array for n, array in start.optimizer.items() if n not in _HOST_ONLY}
-        saved = self.checkpoint and self.checkpoint.resume(start.weights, optimizer, self._own)
-        weights, optimizer, at = saved or (start.weights, optimizer, Position(0, [], []))
-        self._learner = recipe.learner(weights | optimizer, schedule, self._devices, self._own)
-        if not self._devices.all_agree(f"{run_name(self.description)}{at.update:20}".encode()):
+        arrays, at = self.checkpoint.begin(
+            run, devices.is_chief, start.weights, optimizer, self._own
+        )
+        self._done, self._history = at.update, at.history
+        self._totals = collections.defaultdict(float, zip(_TOTALS, at.totals, strict=False))
+        self._learner = self._learner_of(arrays)
+        if not devices.all_agree(f"{run_name(run)}{at.update:20}".encode()):
             raise ValueError(
                 "The workers disagree. Each must read the same documents in the same order, "
                 "with the same settings, and see the same checkpoint file."
             )
-        if self.checkpoint:
-            self.checkpoint.begin(self._devices.is_chief)
-        self._history = at.history
         # The last finished epoch's arrays must stay whole while the next ones are written.
-        self._copies = [self._on_disk(weights | optimizer, stack) for _ in range(2)]
-        self._steps = stack.enter_context(
-            Steps(self._learner, at.update, schedule.updates, at.totals)
-        )
+        self._copies = [
+            {name: self._scratch(*array.shape[1:]) for name, array in arrays.items()}
+            for _ in range(2)
+        ]
 
-    def _on_disk(self, like: Arrays, stack: contextlib.ExitStack) -> dict[str, ScratchArray]:
-        widths = {name: array.shape[1] if array.ndim == 2 else None for name, array in like.items()}
-        folder = self._corpus.spool.folder
-        made = {name: ScratchArray(np.float32, width, folder) for name, width in widths.items()}
-        return {n: stack.enter_context(contextlib.closing(array)) for n, array in made.items()}
+    def _learner_of(self, arrays: Arrays) -> Any:
+        from docrnn.training.tf import joint_step, topic_step
+
+        job = self._start, self._corpus, self.schedule
+        if self._start.config.recipe == 1:
+            return joint_step.JointLearner(JointBatcher(*job, self._own), arrays, self._devices)
+        return topic_step.learner(TopicBatcher(*job).batch, arrays, self._devices)
 
     def __enter__(self) -> "Run":
         return self
@@ -119,55 +131,63 @@ class Run:
 
     def epochs(self, on_begin: Callable[[], None], on_end: Callable[[Epoch], None]) -> Epoch:
         """Train the epochs that remain, and return the last."""
-        schedule, steps, last = self.schedule, self._steps, None
-        options: dict[str, Any] = {"total": schedule.updates, "initial": steps.done}
-        with progress_bar(desc="training", unit=" updates", **options) as bar:
+        schedule, last = self.schedule, None
+        bar = progress_bar(
+            desc="training", unit=" updates", total=schedule.updates, initial=self._done
+        )
+
+        def before(update: int) -> None:
+            if self.checkpoint.is_due(epoch_ended=False):
+                self._save(update, *self._copied())
+            bar.update()
+
+        with bar:
             for epoch in range(len(self._history), schedule.epochs):
                 on_begin()
-                while steps.done < schedule.epoch_end(epoch):
-                    if self.checkpoint and self.checkpoint.is_due(epoch_ended=False):
-                        self._save(*self._arrays())
-                    steps.take()
-                    bar.update()
-                self._record(steps.totals(reset=True))
-                bar.set_postfix(loss=f"{self._history[-1]['loss']:.3f}")
-                arrays = self._arrays()
-                if self.checkpoint and self.checkpoint.is_due(epoch_ended=True):
-                    self._save(*arrays)
+                end = schedule.epoch_end(epoch)
+                self._learner.train(range(self._done, end), self._totals, before)
+                self._done = end
+                bar.set_postfix(loss=f"{self._record():.3f}")
+                arrays = self._copied()
+                if self.checkpoint.is_due(epoch_ended=True):
+                    self._save(end, *arrays)
                 on_end(last := self._epoch(*arrays))
-        return last or self._epoch(*self._arrays())
+        return last or self._epoch(*self._copied())
 
-    def _record(self, totals: dict[str, float]) -> None:
-        start, topic = self._recipe.start, totals["topic"] / (totals["topic_mass"] or 1)
-        lm = totals["lm"] / (totals["lm_mass"] or 1)
+    def _record(self) -> float:
+        """Turn the totals into the epoch's entry in the history, and return its loss."""
+        start, totals = self._start, self._totals
+        topic, lm = (totals[name] / (totals[f"{name}_mass"] or 1) for name in ("topic", "lm"))
         if start.language:  # it trains at the end, and stays as it was until then
-            lm = start.history[-1]["lm_loss"] if start.history else _entropy(start.language["b"])
-        times = {name: totals[name] for name in ("seconds", "host_seconds")}
-        entry = {**losses(topic, lm, start.config), **times, "gigaflops": totals["flops"] / 1e9}
+            prior = start.language["b"]
+            lm = start.history[-1]["lm_loss"] if start.history else float(-np.exp(prior) @ prior)
+        loss, seconds = topic + start.config.lm_weight * lm, totals["seconds"]
+        entry = {"loss": loss, "topic_loss": topic, "lm_loss": lm, "seconds": seconds}
+        entry |= {"host_seconds": totals["host_seconds"], "gigaflops": totals["flops"] / 1e9}
         self._history.append({**entry, "lm_seconds": 0.0, "device": self._devices.kind})
-        done = (len(self._history), self.schedule.epochs, entry["loss"], entry["seconds"])
-        logger.info("epoch %d of %d: loss %.4f, %.1f s", *done)
+        totals.clear()
+        epochs = len(self._history), self.schedule.epochs
+        logger.info("epoch %d of %d: loss %.4f, %.1f s", *epochs, loss, seconds)
+        return loss
 
-    def _arrays(self) -> tuple[Stored, Stored]:
+    def _copied(self) -> tuple[Stored, Stored]:
         """Copy the weights and the optimiser's state from the device to the spare files."""
-        optimizer: Stored = {}
-        for name, copy in self._copies[0].items():
-            start, optimizer[name] = 0, copy
+        copies = dict(self._copies[0])
+        for name, copy in copies.items():
+            start = 0
             for block in self._learner.blocks(name):
                 copy.write(start, block)
                 start += len(block)
-        return {name: optimizer.pop(name) for name in self._recipe.start.weights}, optimizer
+        return {name: copies.pop(name) for name in self._start.weights}, copies
 
-    def _save(self, weights: Stored, optimizer: Stored) -> None:
-        assert self.checkpoint is not None
-        at = Position(self._steps.done, list(self._steps.totals().values()), self._history)
+    def _save(self, update: int, weights: Stored, optimizer: Stored) -> None:
+        at = Position(update, [self._totals[name] for name in _TOTALS], self._history)
         self.checkpoint.save(weights, optimizer, self._own, at)
 
     def _epoch(self, weights: Stored, optimizer: Stored) -> Epoch:
-        start, schedule, recipe = self._recipe.start, self.schedule, self._recipe
-        name, done = self._corpus.spool.fingerprint, self._steps.done
+        start, corpus, schedule, sample = self._start, self._corpus, self.schedule, self._sample
+        name, done, history = corpus.spool.fingerprint, self._done, (*start.history, *self._history)
         seen = start.corpora[name]._replace(passes=schedule.passes_after(done))
-        history = (*start.history, *self._history)
 
         def with_table() -> State:
             trained = start.but(
@@ -177,15 +197,23 @@ class Run:
                 history=history,
                 corpora={**start.corpora, name: seen},
             )
-            return recipe.with_table(trained, schedule)
+            return word_table.finished(trained, start, corpus, sample, self._views, schedule)
 
-        if done == schedule.updates:
-            self._learner.free()
-            whole = recipe.finished(with_table(), schedule, self._devices)
-            return Epoch(whole.history, lambda: recipe.with_readout(whole))
-        self._copies.reverse()
-        return Epoch(history, lambda: recipe.with_readout(with_table()))
+        if done < schedule.updates:
+            self._copies.reverse()
+            return Epoch(history, lambda: calibration.with_readout(with_table(), corpus, sample))
+        self._learner.free()
+        whole = self._with_language(with_table())
+        return Epoch(whole.history, lambda: calibration.with_readout(whole, corpus, sample))
 
-
-def _entropy(log_shares: np.ndarray) -> float:
-    return float(-np.exp(log_shares) @ log_shares)
+    def _with_language(self, state: State) -> State:
+        """Train recipe 2's language model, which is told vectors from the finished table."""
+        if not state.language or not (state.config.lm_share or state.chosen("order")):
+            return state.but(language={}, scoring={})
+        block = state.readout.blocks[0]
+        if not state.trained_elsewhere(self._corpus):  # the readout is not fitted yet
+            X = thinned(self._sample.X, _TOLD_DOCUMENTS)
+            block = calibration.topic_block(
+                state, product(X, state.weights["G"], state.config.workers)
+            )
+        return language.trained(state, self._corpus, block, self.schedule, self._devices)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.config import Config, Stream
+from docrnn.config import Stream
 from docrnn.state import State
 from docrnn.teachers import Teacher, is_teacher, load_teacher
 from docrnn.teachers.pieces import is_word
@@ -155,7 +155,7 @@ def _seeded(state: State, rows: np.ndarray, centred: np.ndarray, tokens: int) ->
 
 def _correct(table: np.ndarray, state: State, teacher: Teacher, corpus: EncodedCorpus) -> None:
     """Ridge regression, in place, so that pooling imitates the teacher's answers on whole texts."""
-    config: Config = state.config
+    config = state.config
     filled = corpus.bag_sizes().nonzero()[0]
     chosen = np.sort(config.random(Stream.LESSONS).permutation(filled)[: config.lessons])
     if len(chosen) < 2:
@@ -165,7 +165,7 @@ def _correct(table: np.ndarray, state: State, teacher: Teacher, corpus: EncodedC
     texts = [" ".join(words[:_LESSON_TOKENS]) for words in corpus.spool.texts(wanted)]
     answers = unit(teacher.encode(texts, "asking about texts"))
     answers = unit(answers - answers.sum(0) / (len(answers) + config.centring_prior))
-    X = Sample.of_documents(state, corpus, chosen).X
+    X = Sample(state, corpus, chosen).X
     table /= typical_length(X @ table)
     table *= max(0.1, float(np.vecdot(X @ table, answers).mean()))
     table += ridge(X, answers - X @ table, _RIDGE)

@@ -1,6 +1,5 @@
 """How much work a call of `train` does, in what batches, and at what rates."""
 
-import dataclasses
 import math
 
 import numpy as np
@@ -9,7 +8,7 @@ from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.segments import LONGEST_SENTENCE
 
-PIECE_TOKENS = 2048  # a longer document is spread over several batches
+_PIECE_TOKENS = 2048  # a longer document is spread over several batches
 _BATCH_TOKENS, _BATCH_PIECES = 1 << 15, 512
 _BATCHES_A_PASS = 32  # small corpora get small batches, to have this many
 _FEWEST_UPDATES = 60
@@ -20,35 +19,46 @@ _FINAL_RATE = 0.1
 _DECAY_EVERY = 5  # updates; each time costs a pass over the rows
 
 
-@dataclasses.dataclass(frozen=True)
 class Schedule:
-    """The plan of one call.
+    """The plan of one call of `train`, on a corpus that `state` has counted.
 
     A *piece* is a document, or a part of a long one. `epochs` only divides the updates into the
     rounds that callbacks see; `passes` sets their number.
+
+    Attributes:
+        full_passes: what this corpus deserves in all.
+        passes_before: what earlier calls gave it.
+        only_refines: whether it has had its due already.
+        new_share: of all documents so far, those in this corpus.
     """
 
-    piece_tokens: int
-    batch_pieces: int
-    batches_a_pass: int
-    full_passes: float  # what this corpus deserves in all
-    passes_before: float  # what earlier calls gave it
-    passes: float
-    epochs: int
-    new_share: float  # of all documents so far, those in this corpus
+    def __init__(
+        self, state: State, corpus: EncodedCorpus, epochs: int | None = None, on_gpu: bool = False
+    ) -> None:
+        config, lengths, earlier = state.config, corpus.lengths(), state.trained_elsewhere(corpus)
+        width = _GPU_WIDTHS[config.recipe] if on_gpu else 1
+        self.piece_tokens, batch_tokens = _PIECE_TOKENS, width * _BATCH_TOKENS
+        if config.published:
+            self.piece_tokens = 2 * LONGEST_SENTENCE
+            batch_tokens = min(batch_tokens, _FULL_SOFTMAX_LOGITS // state.vocabulary.word_rows)
+        pieces = max(1, int(piece_starts(lengths, self.piece_tokens)[-1]))
+        tokens = max(1, int(lengths.sum()))
+        largest = min(width * _BATCH_PIECES, max(1, batch_tokens * pieces // tokens))
+        self.batch_pieces = min(largest, max(8, pieces // _BATCHES_A_PASS))
+        self.batches_a_pass = -(-pieces // self.batch_pieces)
 
-    @property
-    def updates(self) -> int:
-        return max(self._needed_updates, self.epochs)
-
-    @property
-    def _needed_updates(self) -> int:
-        return math.ceil(self.passes * self.batches_a_pass)
-
-    @property
-    def only_refines(self) -> bool:
-        """Whether the corpus has had its due already."""
-        return self.passes_before >= self.full_passes
+        self.new_share = 1 - earlier / (earlier + len(corpus))
+        scale = 1 / self.new_share  # a small addition to a large model gets the whole's passes
+        usual = min(6, max(1, round(_PASSES[config.recipe] * (3e6 / (tokens * scale)) ** 0.2)))
+        fewest = math.ceil(_FEWEST_UPDATES / (self.batches_a_pass * scale))
+        self.full_passes = float(config.passes or max(usual * (1 if config.pooling else 2), fewest))
+        self.passes_before = state.corpora[corpus.spool.fingerprint].passes
+        self.only_refines = self.passes_before >= self.full_passes
+        # Once a corpus has had its due, a further call refines it with one gentle pass.
+        self.passes = config.passes or max(self.full_passes - self.passes_before, 1.0)
+        self.epochs = epochs or config.epochs or min(math.ceil(self.full_passes), 5)
+        self._needed_updates = math.ceil(self.passes * self.batches_a_pass)
+        self.updates = max(self._needed_updates, self.epochs)
 
     def epoch_end(self, epoch: int) -> int:
         """The number of updates that are done when the epoch, counted from 0, ends."""
@@ -69,10 +79,8 @@ class Schedule:
 
     def effort(self, updates: int) -> float:
         """The share of a whole run's learning that the call's first `updates` make."""
-        before, after = (
-            min(1.0, p / self.full_passes) for p in (self.passes_before, self.passes_after(updates))
-        )
-        return after - before
+        after = min(1.0, self.passes_after(updates) / self.full_passes)
+        return after - min(1.0, self.passes_before / self.full_passes)
 
     def decay_share(self, update: int) -> float:
         """The update's share of a whole run's weight decay, which is paid in instalments."""
@@ -82,45 +90,6 @@ class Schedule:
         return _DECAY_EVERY * self.new_share * per_update
 
 
-def pieces_of(lengths: np.ndarray, piece_tokens: int) -> np.ndarray:
-    """(documents,): how many pieces each document has; an empty one has none."""
-    return -(-lengths // piece_tokens)
-
-
-def plan(
-    state: State, corpus: EncodedCorpus, epochs: int | None = None, on_gpu: bool = False
-) -> Schedule:
-    """Plan a call of `train` on a corpus that `state` has counted."""
-    config, lengths, earlier = state.config, corpus.lengths(), state.trained_elsewhere(corpus)
-    passes_before = state.corpora[corpus.spool.fingerprint].passes
-    trained_share = earlier / (earlier + len(corpus))
-    width = _GPU_WIDTHS[config.recipe] if on_gpu else 1
-    piece_tokens, batch_tokens = PIECE_TOKENS, width * _BATCH_TOKENS
-    if config.published:
-        piece_tokens = 2 * LONGEST_SENTENCE
-        batch_tokens = min(batch_tokens, _FULL_SOFTMAX_LOGITS // state.vocabulary.word_rows)
-    pieces = max(1, int(pieces_of(lengths, piece_tokens).sum()))
-    tokens = max(1, int(lengths.sum()))
-    largest = min(width * _BATCH_PIECES, max(1, batch_tokens * pieces // tokens))
-    batch_pieces = min(largest, max(8, pieces // _BATCHES_A_PASS))
-    batches_a_pass = -(-pieces // batch_pieces)
-
-    full_passes = config.passes
-    if full_passes is None:
-        # A small addition to a large model is no small corpus: it gets the whole's passes.
-        scale = 1 / (1 - trained_share)
-        usual = min(6, max(1, round(_PASSES[config.recipe] * (3e6 / (tokens * scale)) ** 0.2)))
-        fewest = math.ceil(_FEWEST_UPDATES / (batches_a_pass * scale))
-        full_passes = max(usual * (1 if config.pooling else 2), fewest)
-    # Once a corpus has had its due, a further call refines it with one gentle pass.
-    passes = config.passes or max(full_passes - passes_before, 1.0)
-    return Schedule(
-        piece_tokens=piece_tokens,
-        batch_pieces=batch_pieces,
-        batches_a_pass=batches_a_pass,
-        full_passes=float(full_passes),
-        passes_before=passes_before,
-        passes=float(passes),
-        epochs=epochs or config.epochs or min(math.ceil(full_passes), 5),
-        new_share=1 - trained_share,
-    )
+def piece_starts(lengths: np.ndarray, piece_tokens: int) -> np.ndarray:
+    """(documents + 1,): the number of each one's first piece. An empty document has none."""
+    return np.append(0, np.cumsum(-(-lengths // piece_tokens)))

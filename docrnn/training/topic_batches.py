@@ -11,20 +11,12 @@ from docrnn.config import Stream
 from docrnn.state import State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
-from docrnn.training.schedule import Schedule, pieces_of
+from docrnn.training.schedule import Schedule, piece_starts
 from docrnn.utils.matrices import spans
 
 TABLE_RATE = 0.3
 _FEWEST_FEATURES = 256  # a long document's bag is never split finer than this
 _NEVER = -1e4  # a logit for what must not be predicted
-
-
-class Work(NamedTuple):
-    """What an update adds to an epoch's totals, beside its losses."""
-
-    topic_mass: float
-    lm_mass: float
-    flops: float  # of its matrix products
 
 
 class Pieces(NamedTuple):
@@ -60,8 +52,10 @@ class TopicBatch(NamedTuple):
             noise=padded_rows(self.noise, first, size),
         )
 
-    def work(self) -> Work:
-        return Work(float(self.targets.sum()), 0.0, 6.0 * self.noise.size * len(self.features))
+    def work(self) -> dict[str, float]:
+        """What the update adds to the totals. Only its matrix products count as flops."""
+        flops = 6.0 * self.noise.size * len(self.features)
+        return {"topic_mass": float(self.targets.sum()), "flops": flops}
 
 
 def padded_rows(whole: np.ndarray, first: int, size: int) -> np.ndarray:
@@ -74,18 +68,18 @@ class TopicBatcher:
     """Makes the batches of one call of `train`. The state's updates make each call's differ."""
 
     def __init__(self, state: State, corpus: EncodedCorpus, schedule: Schedule) -> None:
-        self._config, self._corpus, self._schedule = state.tempered, corpus, schedule
+        self.config, self._corpus, self._schedule = state.tempered, corpus, schedule
         self._salt, self._idf = state.updates, state.constants["idf"]
-        self._piece_ends = np.cumsum(pieces_of(corpus.lengths(), schedule.piece_tokens))
+        self._starts = piece_starts(corpus.lengths(), schedule.piece_tokens)
         self._order = (-1, np.zeros(0, int))
         # A feature's prior, over its chance to be in a batch: corrects the in-batch softmax.
         frequencies = np.maximum(corpus.frequencies, 1)
-        absent = (1 - np.minimum(frequencies / self._piece_ends[-1], 1)) ** schedule.batch_pieces
+        absent = (1 - np.minimum(frequencies / self._starts[-1], 1)) ** schedule.batch_pieces
         self._bias = np.log((frequencies * self._idf + 1e-9) / (1 - absent)).astype("f4")
         self._bias[UNKNOWN] = _NEVER
 
     def batch(self, update: int) -> TopicBatch:
-        random = self._config.random(Stream.BATCHES, self._salt, update)
+        random = self.config.random(Stream.BATCHES, self._salt, update)
         batch = self._topic_batch(update, self._pieces(update), np.zeros(0, int), random)[0]
         # oneDNN keeps a megabyte for each shape that it meets, so the unknown token fills a few.
         step = 1 << max(0, len(batch.features).bit_length() - 5)
@@ -97,7 +91,7 @@ class TopicBatcher:
         self, update: int, pieces: Pieces, first: np.ndarray, random: np.random.Generator
     ) -> tuple[TopicBatch, np.ndarray]:
         """Also return each feature's position in the batch, whose features begin with `first`."""
-        config, schedule = self._config, self._schedule
+        config, schedule = self.config, self._schedule
         is_other = np.zeros(len(self._idf), bool)
         is_other[pieces.features], is_other[first] = True, False
         features = np.concatenate([first, is_other.nonzero()[0]])
@@ -116,28 +110,28 @@ class TopicBatcher:
     def _pieces(self, update: int) -> Pieces:
         number, place = divmod(update, self._schedule.batches_a_pass)
         if self._order[0] != number:
-            random = self._config.random(Stream.SHUFFLE, self._salt, number)
-            self._order = (number, random.permutation(self._piece_ends[-1]))
+            random = self.config.random(Stream.SHUFFLE, self._salt, number)
+            self._order = (number, random.permutation(self._starts[-1]))
         pieces = np.sort(self._order[1][place :: self._schedule.batches_a_pass])
-        documents = self._piece_ends.searchsorted(pieces, side="right")
-        firsts = np.where(documents > 0, self._piece_ends[documents - 1], 0)
-        parts, counts = pieces - firsts, self._piece_ends[documents] - firsts
+        documents = self._starts.searchsorted(pieces, side="right") - 1
+        firsts = self._starts[documents]
+        parts, counts = pieces - firsts, self._starts[documents + 1] - firsts
 
         bag, starts = self._corpus.bags(documents)
         sizes, weights = np.diff(starts), bag.weights(self._idf)
         owners = np.repeat(np.arange(len(documents)), sizes)
         totals = np.bincount(owners, weights, len(documents)).astype(np.float32)
-        damping = np.maximum(totals, 1) ** np.float32(-self._config.length_power)
+        damping = np.maximum(totals, 1) ** np.float32(-self.config.length_power)
         # The pieces of a long document deal out its bag, so each draws on all of its text.
         strides = np.minimum(counts, 1 + sizes // _FEWEST_FEATURES)
         dealt = spans(strides - parts % strides, sizes) % strides[owners] == 0
-        dealt &= self._config.pooling
+        dealt &= self.config.pooling
         weights *= (strides / counts).astype(np.float32)[owners]
         return Pieces(documents, parts, damping, owners[dealt], bag.features[dealt], weights[dealt])
 
     def _kept(self, owners: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Choose the features to pool: a random share, and at least one for each document."""
-        kept = random.random(len(owners)) < self._config.keep
+        kept = random.random(len(owners)) < self.config.keep
         sizes = np.bincount(owners)
         bare = (sizes > 0) & (np.bincount(owners[kept], minlength=len(sizes)) == 0)
         kept[(np.cumsum(sizes) - sizes)[bare] + random.integers(sizes[bare])] = True

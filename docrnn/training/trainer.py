@@ -90,14 +90,8 @@ class Trainer:
         warn_of_empty(int(np.sum(corpus.bag_sizes() == 0)), len(corpus), stacklevel=4)
         start = state.counting(corpus, for_training=True)
         start = choosing(start, corpus) if start.config.recipe == 2 else start
-
-        def checkpoint_of(run: dict[str, Any]) -> Checkpoint | None:
-            path, earlier = places.checkpoint, list(self._runs)
-            return Checkpoint(path, places.checkpoint_seconds, run, earlier) if path else None
-
-        run = Run(start, corpus, epochs, strategy, device, checkpoint_of, is_seen)
-        self._runs += [run.description] * (run.checkpoint is not None)
-        return run
+        checkpoint = Checkpoint(places.checkpoint, places.checkpoint_seconds, self._runs)
+        return Run(start, corpus, epochs, strategy, device, checkpoint, is_seen)
 
     def remove(self, checkpoint: Checkpoint) -> None:
         if self._kept is None:

@@ -48,7 +48,7 @@ def test_the_probabilities_of_all_texts_add_up_to_one(short_texts, kind, monkeyp
 def test_the_next_word_the_end_and_unknown_words_share_all_of_the_probability(prose):
     start, state = prose.generate(0, 12, seed=0), prose._ready()
     texts = [start, *([*start, word] for word in ["unheard", *state.vocabulary.words])]
-    found = language.log_likelihoods(state, map(state.vocabulary.ids, texts))
+    found = language.network_of(state).log_likelihoods(map(state.vocabulary.ids, texts))
     assert np.exp([both[12].sum() for both in found]).sum() == pytest.approx(1, abs=1e-4)
     given = prose.score(texts[2:], prose.dv[0], per_token=True)
     assert np.exp([values[12] for values in given]).sum() == pytest.approx(1, abs=1e-4)

@@ -311,7 +311,7 @@ def test_a_file_url_names_the_file_that_it_came_from(trained_model, tmp_path):
 def test_a_large_table_is_saved_in_half_precision_and_loses_nothing(
     topic_documents, tmp_path, monkeypatch, mmap
 ):
-    monkeypatch.setattr("docrnn.network.weights._LARGE_TABLE", 100)
+    monkeypatch.setattr("docrnn.training.word_table._LARGE_TABLE", 100)
     model = DocRNN(topic_documents, vector_size=8, passes=1, hidden_size=4)
     model.save(tmp_path / "model.h5")
     with h5py.File(tmp_path / "model.h5") as file:

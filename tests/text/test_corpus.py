@@ -15,7 +15,7 @@ from docrnn.text.spool import Spool
 from docrnn.text.vocabulary import Bag, Bags
 from docrnn.training import preparation
 from docrnn.training.joint_batches import JointBatcher
-from docrnn.training.schedule import plan
+from docrnn.training.schedule import Schedule
 from docrnn.utils.scratch import ScratchArray
 
 
@@ -65,16 +65,14 @@ def test_the_fingerprint_ignores_the_order_of_documents_and_no_more():
 def test_each_pass_holds_every_token_once_in_a_new_order():
     texts = [[f"w{n}"] * (5000 if n == 0 else n) for n in range(40)]
     state, corpus = prepared(texts, min_count=1, lm_share=1, recipe=1)
-    schedule = plan(state, corpus)
+    schedule = Schedule(state, corpus)
     batcher = JointBatcher(state, corpus, schedule, ScratchArray("f4", 5))
     orders = []
     for first in (0, schedule.batches_a_pass):
-        documents, batches = zip(
-            *map(batcher.joint_batch, range(first, first + schedule.batches_a_pass)), strict=True
-        )
+        batches = list(map(batcher.joint_batch, range(first, first + schedule.batches_a_pass)))
         predicted = np.concatenate([b.topic.features[b.y[b.y_weight > 0]] for b in batches])
         np.testing.assert_array_equal(np.bincount(predicted), state.vocabulary.counts)
-        orders.append(np.concatenate(documents).tolist())
+        orders.append(np.concatenate([batch.documents for batch in batches]).tolist())
     assert orders[0] != orders[1]
 
 

@@ -6,7 +6,6 @@ import pytest
 from docrnn import DocRNN
 from docrnn.training.language import bigrams
 from docrnn.training.language import training as language_training
-from docrnn.training.language.scoring import Scoring
 
 WORDS = 300
 
@@ -32,7 +31,8 @@ def perplexity(model):
 @pytest.mark.filterwarnings("ignore:.*no n-gram counts")
 @pytest.mark.parametrize("order", [0.0, 0.3])
 def test_a_few_steps_from_counts_predict_better_than_from_noise(order, monkeypatch):
-    monkeypatch.setattr(Scoring, "arrays", lambda *_: {})  # the counts would hide a poor network
+    # The counts would hide a poor network.
+    monkeypatch.setattr(language_training, "scoring_arrays", lambda *_: {})
     settings = {"vector_size": 16, "passes": 1, "order": order}
     counted = perplexity(DocRNN(chain_texts(600, seed=1), **settings))
     monkeypatch.setattr(language_training, "started_from_bigrams", lambda state, _: state.language)

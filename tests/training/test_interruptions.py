@@ -68,16 +68,16 @@ def ctrl_c_works():
 def test_ctrl_c_inside_an_epoch_keeps_the_one_before(
     untrained, topic_documents, tmp_path, monkeypatch
 ):
-    from docrnn.training.tf.learner import Stepper
+    from docrnn.training.tf.learner import Learner
 
-    step = Stepper.step
+    step = Learner.step
 
     def interrupted(*arguments):
-        monkeypatch.setattr(Stepper, "step", step)
+        monkeypatch.setattr(Learner, "step", step)
         _thread.interrupt_main()
         return step(*arguments)
 
-    arm = AtEpochEnd(1, lambda: monkeypatch.setattr(Stepper, "step", interrupted))
+    arm = AtEpochEnd(1, lambda: monkeypatch.setattr(Learner, "step", interrupted))
     with pytest.raises(KeyboardInterrupt):
         untrained.train(topic_documents, epochs=3, callbacks=[arm])
     assert len(untrained.history) == 1

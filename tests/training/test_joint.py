@@ -54,16 +54,17 @@ def in_tensorflow(config, weights, d):
     runtime.start(-1)
     import tensorflow as tf
 
-    from docrnn.training.tf.joint_network import Settings
-    from docrnn.training.tf.joint_step import gradients
+    from docrnn.training.tf.joint_step import Settings, gradients
 
     words, none = np.arange(len(weights["b"])), np.zeros(0, "f4")
     numbers = np.array([config.scale, 0, 0], "f4")
     topic = TopicBatch(words, 0 * weights["b"], np.zeros((0, 2), int), none, none, d[None], numbers)
     language = (X, Y, (Y > 0).astype("f4"), np.zeros(2, "i4"), NEGATIVES, LOG_Q, none)
-    batch = JointBatch(topic, words, d[None], *language)
+    batch = JointBatch(topic, none, words, d[None], *language)
     values, batch = tf.nest.map_structure(tf.constant, ({**weights, "own": d[None]}, batch))
-    found, losses = gradients(values, batch, Settings.of(config))
+    truncation = config.sentence_end and config.bptt_steps
+    settings = Settings(config.pooling, config.published, config.lm_weight, truncation)
+    found, losses = gradients(values, batch, settings)
     return float(losses[1]), found["own"].numpy()[0] / config.lm_weight
 
 
@@ -80,22 +81,22 @@ def test_forward_pass_equals_a_case_worked_by_hand():
     np.testing.assert_allclose(network.states(x, d[None]).ravel(), [h1, h2])
     # Word 1's logit is 2 h; word 2's is d + ln 3 + 0.5 = ln(3e).
     expected = [1 / 4, 3 * math.e / (3 * math.e + math.exp(2 * h2))]
-    np.testing.assert_allclose(np.exp(network.log_likelihoods(x, y, d)).ravel(), expected)
+    np.testing.assert_allclose(np.exp(network.log_likelihoods(x, y, d[None])).ravel(), expected)
 
 
-@pytest.mark.parametrize("kind", ["recipe", "published"])
-def test_both_terms_of_the_gradient_equal_finite_differences(kind):
+@pytest.mark.parametrize("kind", ["recipe", "free", "published"])
+def test_the_gradient_equals_finite_differences(kind):
     config = CONFIGS[kind]
     weights, d = random_network(config, float)
-    output, hidden = Recurrence(config, weights, NEGATIVES, LOG_Q).gradient(X, Y, np.stack([d, d]))
+    found = Recurrence(config, weights, NEGATIVES, LOG_Q).gradient(X, Y, np.stack([d, d]))
 
     def slope(loss):
         return [(loss(d + step) - loss(d - step)) / 2e-6 for step in 1e-6 * np.eye(SIZE)]
 
     by_output = slope(lambda moved: loss_by_the_equations(config, weights, d, moved))
     by_hidden = slope(lambda moved: loss_by_the_equations(config, weights, moved, d))
-    np.testing.assert_allclose(output.sum(0), by_output, atol=1e-5)
-    np.testing.assert_allclose(hidden.sum(0), by_hidden, atol=1e-5)
+    expected = by_hidden if config.pooling else np.add(by_output, by_hidden)
+    np.testing.assert_allclose(found.sum(0), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
@@ -105,8 +106,8 @@ def test_tensorflow_has_the_same_loss_and_gradient(kind):
     loss, gradient = in_tensorflow(config, weights, d)
     assert loss == pytest.approx(loss_by_the_equations(config, weights, d, d), rel=1e-5)
 
-    output, hidden = Recurrence(config, weights, NEGATIVES, LOG_Q).gradient(X, Y, np.stack([d, d]))
-    expected = hidden.sum(0) if config.pooling else (output + hidden).sum(0)
+    found = Recurrence(config, weights, NEGATIVES, LOG_Q).gradient(X, Y, np.stack([d, d]))
+    expected = found.sum(0)
     if kind == "free":  # d is normalised, so only the part across it counts
         expected -= d * (expected @ d)
     np.testing.assert_allclose(gradient, expected, atol=2e-5, rtol=1e-4)

@@ -8,21 +8,18 @@ from scipy.sparse import csr_array
 
 from docrnn import DocRNN
 from docrnn.config import Config
-from docrnn.inference.combining import balanced
 from docrnn.network import language_model
 from docrnn.teachers import load_teacher
 from docrnn.text.spool import Spool
 from docrnn.training import preparation, pretrained
 from docrnn.training.calibration import fitted_block
-from docrnn.training.folded.recipe import blend
-from docrnn.training.folded.spectral import spectral_view
 from docrnn.training.language.batches import LanguageBatch
 from docrnn.training.sample import Sample
-from docrnn.training.schedule import Schedule, plan
+from docrnn.training.schedule import Schedule
 from docrnn.training.tf import runtime
 from docrnn.training.topic_batches import TopicBatch
-from docrnn.training.views import View, fold_into
-from docrnn.training.word_table import consolidate
+from docrnn.training.views import View, fold_into, spectral_view
+from docrnn.training.word_table import blend, consolidate
 from docrnn.utils.matrices import unit
 
 RANDOM = np.random.default_rng(0)
@@ -96,24 +93,24 @@ def test_the_language_loss_and_its_gradient_through_time(tf):
 
 
 def test_adagrad_moves_only_its_rows(tf):
-    from docrnn.training.tf.optimizers import Slot, adagrad_rows
+    from docrnn.training.tf.optimizers import adagrad_rows, read
 
     table, squares = tf.Variable(np.ones((3, 2), "f4")), tf.Variable([0.0, 0.0, 75.0])
-    slots = {"G": Slot(table.handle, 2), "G_squares": Slot(squares.handle, 1)}
     gradient = tf.constant([[3.0, 4.0], [3.0, 4.0]])
-    adagrad_rows(slots, "G", [0, 2], slots["G"].read([0, 2]), gradient, 0.5)
+    adagrad_rows(
+        {"G": table, "G_squares": squares}, "G", [0, 2], read(table, [0, 2]), gradient, 0.5
+    )
     np.testing.assert_allclose(squares, [25, 0, 100], 1e-6)
     np.testing.assert_allclose(table, [[0.7, 0.6], [1, 1], [0.85, 0.8]], 1e-6)
 
 
 def test_adam_steps_by_its_rate_and_then_by_its_averages(tf):
-    from docrnn.training.tf.optimizers import Slot, adam
+    from docrnn.training.tf.optimizers import adam
 
     variables = {name: tf.Variable([0.0]) for name in ("w", "w_mean", "w_squares")}
-    slots = {name: Slot(variable.handle, 1) for name, variable in variables.items()}
-    adam(slots, "w", tf.constant([2.0]), 0.1, 1.0)
+    adam(variables, "w", tf.constant([2.0]), 0.1, 1.0)
     np.testing.assert_allclose(variables["w"], [-0.1], 1e-5)
-    adam(slots, "w", tf.constant([-1.0]), 0.1, 2.0)
+    adam(variables, "w", tf.constant([-1.0]), 0.1, 2.0)
     mean, squares = (0.9 * 0.2 - 0.1) / 0.19, (0.99 * 0.04 + 0.01) / 0.0199
     np.testing.assert_allclose(variables["w"], [-0.1 - 0.1 * mean / math.sqrt(squares)], 1e-5)
 
@@ -125,25 +122,30 @@ def test_consolidation_moves_each_word_towards_its_documents(effort, share):
     # A document loses (1, 1) / (2 + 2), and its word's new estimate has the old one's length.
     estimates = 2 * unit(np.array([[0, 0], [0.75, -0.25], [-0.25, 0.75]]))
     expected = (1 - share) * G + share * estimates
-    consolidate(G, state, Sample.of(state, corpus), effort)
+    consolidate(G, state, Sample(state, corpus), effort)
     np.testing.assert_allclose(G, expected, atol=1e-6)
 
 
 def test_the_schedule_of_a_first_call_and_of_later_ones():
-    first = Schedule(2048, 8, 25, 4.0, 0.0, 4.0, 3, 1.0)
+    state, corpus = prepared(["a b"] * 200, passes=4)  # 25 batches a pass
+    first = Schedule(state, corpus, epochs=3)
     assert [first.epoch_end(epoch) for epoch in range(3)] == [33, 66, 100]
     assert [first.rate(update) for update in (0, 50, 100)] == pytest.approx([1, 0.55, 0.1])
     assert sum(map(first.decay_share, range(100))) == pytest.approx(1)
     assert (first.effort(25), first.effort(100)) == (0.25, 1)
-    later = Schedule(2048, 8, 25, 4.0, 4.0, 1.0, 100, 1.0)  # epochs pad 25 updates out to 100
-    assert (later.updates, later.effort(100), later.rate(0)) == (100, 0, pytest.approx(0.1 / 2))
+    corpora = {name: seen._replace(passes=4.0) for name, seen in state.corpora.items()}
+    later = Schedule(state.but(corpora=corpora), corpus, epochs=400)  # which pad 100 updates out
+    assert (later.updates, later.effort(400), later.rate(0)) == (400, 0, pytest.approx(0.1 / 2))
 
 
 def test_a_plan_gives_a_small_corpus_enough_updates_and_a_gpu_wider_batches():
-    small = plan(*prepared(["a b"] * 16))
+    small = Schedule(*prepared(["a b"] * 16))
     assert (small.batch_pieces, small.batches_a_pass, small.updates) == (8, 2, 60)
     state, corpus = prepared(["a b"] * 70_000)
-    assert [plan(state, corpus, on_gpu=gpu).batch_pieces for gpu in (False, True)] == [512, 2048]
+    assert [Schedule(state, corpus, on_gpu=gpu).batch_pieces for gpu in (False, True)] == [
+        512,
+        2048,
+    ]
 
 
 def test_the_spectral_view_is_the_svd_of_a_matrix_of_low_rank():
@@ -156,7 +158,8 @@ def test_the_spectral_view_is_the_svd_of_a_matrix_of_low_rank():
 def test_folding_a_turned_copy_of_a_table_gives_the_table():
     X, table = csr_array(RANDOM.random((30, 12), "f4")), RANDOM.standard_normal((12, 4), "f4")
     turn = np.linalg.qr(RANDOM.standard_normal((4, 4), "f4"))[0]
-    fold_into(found := table.copy(), X, [View.of(7 * table @ turn, 2.0, X, 4, 1)], workers=1)
+    config = Config(vector_size=4)
+    fold_into(found := table.copy(), X, [View.of(7 * table @ turn, 2.0, X, config)], config)
     np.testing.assert_allclose(found, table, atol=1e-4)
 
 
@@ -165,7 +168,7 @@ def test_centring_takes_more_of_the_mean_from_more_documents(copies, share):
     rows = np.tile(np.array([[5, 0], [0, 2]], "f4"), (copies, 1))  # their lengths do not count
     block = fitted_block(rows, 1.0, 0.0, Config(centring_prior=30))
     np.testing.assert_allclose(block.centre, [share / 2, share / 2], 1e-6)
-    np.testing.assert_allclose(balanced(block, rows)[0], unit(np.array([2 - share, -share])), 1e-5)
+    np.testing.assert_allclose(block.balanced(rows)[0], unit(np.array([2 - share, -share])), 1e-5)
 
 
 @pytest.mark.parametrize("power", [0.25, 0.5])

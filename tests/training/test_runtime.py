@@ -102,12 +102,12 @@ def card(tf, monkeypatch):
 
 
 def test_training_on_the_cpu_leaves_the_cards_to_the_program(tf, card, monkeypatch):
-    from docrnn.training.tf.devices import Devices
+    from docrnn.training.tf.devices import devices_for
 
     monkeypatch.setattr(tf.config.experimental, "get_memory_growth", lambda _: False)
     monkeypatch.setattr(tf.config.experimental, "set_memory_growth", None)  # the program chose
     assert DocRNN(TEXTS, **TINY, device="cpu").device == "CPU"
-    assert Devices(None, "gpu").kind == "GPU"
+    assert devices_for(None, "gpu").kind == "GPU"
 
 
 def test_every_op_of_training_is_placed(tf):
@@ -132,17 +132,17 @@ def test_every_op_of_training_is_placed(tf):
 
 
 def test_a_card_newer_than_tensorflows_kernels_gets_a_warning(tf, card, monkeypatch):
-    from docrnn.training.tf.devices import Devices
+    from docrnn.training.tf.devices import devices_for
 
     with warnings.catch_warnings(action="error"):
-        assert Devices(None, None).kind == "GPU"
+        assert devices_for(None, None).kind == "GPU"
     card["compute_capability"] = (12, 0)
     with pytest.warns(UserWarning, match='12.0.*half an hour.*device="cpu"'):
-        Devices(None, None)
+        devices_for(None, None)
     built = {"cuda_compute_capabilities": ["sm_89", "compute_120"]}
     monkeypatch.setattr(tf.sysconfig, "get_build_info", lambda: built)
     with warnings.catch_warnings(action="error"):
-        Devices(None, None)
+        devices_for(None, None)
 
 
 def test_a_failure_of_the_card_names_the_way_out(tf):

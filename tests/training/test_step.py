@@ -17,18 +17,18 @@ MODELS = {
 
 
 @pytest.fixture
-def steppers_of(make_topics, monkeypatch):
-    """Train a model of some kind, and return the steppers that it used, in their form for a GPU."""
+def learners_of(make_topics, monkeypatch):
+    """Train a model of some kind, and return the learners that it used, in their form for a GPU."""
     runtime.start(-1)
-    from docrnn.training.tf.learner import Stepper
+    from docrnn.training.tf.learner import Learner
 
-    made, init = [], Stepper.__init__
+    made, init = [], Learner.__init__
 
-    def noting(stepper, step, batches, arrays, devices, settings=None):
-        made.append(stepper)
-        init(stepper, step, batches, arrays, devices, False if settings is True else settings)
+    def noting(learner, step, batches, arrays, devices, settings=None):
+        made.append(learner)
+        init(learner, step, batches, arrays, devices, False if settings is True else settings)
 
-    monkeypatch.setattr(Stepper, "__init__", noting)
+    monkeypatch.setattr(Learner, "__init__", noting)
 
     def train(kind):
         MODELS[kind](make_topics(120, topics=range(40)))
@@ -38,31 +38,32 @@ def steppers_of(make_topics, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", MODELS)
-def test_every_op_has_a_gpu_kernel(steppers_of, without_gpu_kernel, kind):
-    for stepper in steppers_of(kind):
-        assert without_gpu_kernel(stepper.compiled) == set()
+def test_every_op_has_a_gpu_kernel(learners_of, without_gpu_kernel, kind):
+    for learner in learners_of(kind):
+        assert without_gpu_kernel(learner.compiled) == set()
 
 
-def test_no_op_of_the_default_steps_leaves_a_deterministic_gpu_but_the_tables_own(steppers_of):
-    ops = {node.op for stepper in steppers_of("recipe 2") for node in nodes_of(stepper.compiled)}
+def test_no_op_of_the_default_steps_leaves_a_deterministic_gpu_but_the_tables_own(learners_of):
+    ops = {node.op for learner in learners_of("recipe 2") for node in nodes_of(learner.compiled)}
     assert {op for op in ops if "Scatter" in op or "Sparse" in op} == {"ResourceScatterUpdate"}
 
 
-def test_a_step_is_traced_once(steppers_of):
-    steppers_of("recipe 2")
-    first, language, again, language_again = steppers_of("recipe 2")
+def test_a_step_is_traced_once(learners_of):
+    learners_of("recipe 2")
+    first, language, again, language_again = learners_of("recipe 2")
     assert first.compiled is again.compiled
     assert language.compiled is language_again.compiled
 
 
-def test_a_batch_changes_exactly_its_rows_and_never_reads_the_whole_table(steppers_of):
-    stepper = steppers_of("recipe 2")[0]
-    assert "ReadVariableOp" not in {node.op for node in nodes_of(stepper.compiled)}
+def test_a_batch_changes_exactly_its_rows_and_never_reads_the_whole_table(learners_of):
+    learner = learners_of("recipe 2")[0]
+    assert "ReadVariableOp" not in {node.op for node in nodes_of(learner.compiled)}
     before = np.ones((50, 8), "f4").cumsum(0)
-    stepper.variables = stepper._devices.variables({"G": before.copy(), "G_squares": before[:, 0]})
+    learner.variables = learner._devices.variables({"G": before.copy(), "G_squares": before[:, 0]})
+    learner._shapes["G"] = before.shape
     rows, ones = np.array([9, 2, 5]), np.ones(3, "f4")
     places, noise = np.array([[0, 0], [0, 1], [1, 2]]), np.zeros((2, 8), "f4")
     batch = TopicBatch(rows, ones, places, ones, ones, noise, np.array([10, 0, 0.25], "f4"))
-    stepper.step(stepper.packed(batch))
+    learner.step(batch)
     before[rows] *= 0.75  # the rate is 0, so this is weight decay alone
-    np.testing.assert_array_equal(next(stepper.blocks("G")), before)
+    np.testing.assert_array_equal(next(learner.blocks("G")), before)

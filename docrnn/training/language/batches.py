@@ -1,25 +1,20 @@
 """Batches for recipe 2's language model: random segments, half of them told their document."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from docrnn.config import Stream
-from docrnn.inference.combining import balanced
 from docrnn.network.language_model import RARE, symbol_table
 from docrnn.state import Block, State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.text.vocabulary import UNKNOWN
-from docrnn.training.schedule import pieces_of
-from docrnn.training.topic_batches import Work
+from docrnn.training.schedule import piece_starts
 
 _PADDING = 1.3  # a segment is at most this times the mean text, so that little of it is idle
 _TOLD = 0.5  # the rest get d = 0, as the order block will
-_RATE, _FINAL_RATE = 0.005, 0.05
-_STEADY = 3.2  # times the rate: beyond this the recurrent layer predicts worse
-_ENOUGH_TOKENS = 60_000  # fewer get shorter steps, or the recurrent layer learns them by heart
-_TOLD_RATE = 40  # over the root of vector_size: d has length 1, where h has many numbers near 1
 
 
 class LanguageBatch(NamedTuple):
@@ -43,43 +38,28 @@ class LanguageBatch(NamedTuple):
             places, y = np.array([len(d) - 1]), np.array([RARE])
         return LanguageBatch(x, d, places, y, self.numbers)
 
-    def work(self) -> Work:
-        return Work(0.0, len(self.y), 0.0)  # only the topic steps' products are counted
+    def work(self) -> dict[str, float]:
+        return {"lm_mass": len(self.y)}
 
 
 class LanguageBatcher:
-    """`block` turns a document's pooled rows into the d that its segments are told.
+    """Makes batches of about `tokens`. `block` turns a document's pooled rows into its d."""
 
-    `rates` are factors for the recurrent layer's steps, and for the output layer's.
-    """
-
-    def __init__(
-        self,
-        state: State,
-        corpus: EncodedCorpus,
-        block: Block,
-        tokens: float,
-        updates: int,
-        rates: tuple[float, float] = (0.0, 0.0),
-    ) -> None:
+    def __init__(self, state: State, corpus: EncodedCorpus, block: Block, tokens: float) -> None:
         self._state, self._corpus, self._block = state, corpus, block
-        enough = min(1, max(1 / 16, corpus.spool.tokens / _ENOUGH_TOKENS))
-        factors = np.array([enough**0.5, enough**0.5, _TOLD_RATE / state.config.vector_size**0.5])
-        self._rates = factors * np.minimum([*rates, rates[0]], _STEADY / enough**0.5) * _RATE
-        self._updates = updates
         self._lengths = corpus.lengths()
         typical = self._lengths.sum() / np.count_nonzero(self._lengths)
         self._steps = min(state.config.bptt_steps, math.ceil(_PADDING * typical))
-        self._ends = np.cumsum(pieces_of(self._lengths, self._steps))
-        self._size = max(1, round(tokens * self._ends[-1] / self._lengths.sum()))
+        self._firsts = piece_starts(self._lengths, self._steps)
+        self._size = max(1, round(tokens * self._firsts[-1] / self._lengths.sum()))
         self._symbols = symbol_table(state.language["words"], state.vocabulary)
 
-    def batch(self, update: int) -> LanguageBatch:
+    def batch(self, update: int, rates: Sequence[float] = ()) -> LanguageBatch:
         state = self._state
         random = state.config.random(Stream.LANGUAGE_BATCHES, state.updates, update)
-        chosen = random.integers(self._ends[-1], size=self._size)
-        documents = self._ends.searchsorted(chosen, side="right")
-        starts = (chosen - np.where(documents, self._ends[documents - 1], 0)) * self._steps
+        chosen = random.integers(self._firsts[-1], size=self._size)
+        documents = self._firsts.searchsorted(chosen, side="right") - 1
+        starts = (chosen - self._firsts[documents]) * self._steps
         sizes = np.minimum(self._lengths[documents] - starts, self._steps)
 
         # Column 0 holds the token before the segment, if there is one.
@@ -95,7 +75,6 @@ class LanguageBatcher:
         told = (random.random(self._size) < _TOLD).nonzero()[0]
         distinct, slots = np.unique(documents[told], return_inverse=True)
         pooled = self._corpus.bags(distinct).matrix(state.constants["idf"]) @ state.weights["G"]
-        d[told] = balanced(self._block, pooled)[slots]
-        rates = self._rates * (1 - (1 - _FINAL_RATE) * update / self._updates)
+        d[told] = self._block.balanced(pooled)[slots]
         numbers = np.array([*rates, update + 1], np.float32)
         return LanguageBatch(x, d, places, self._symbols[y[places]].astype(int), numbers)

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from docrnn.state import Block, State
 from docrnn.text.encoded import EncodedCorpus
 from docrnn.training.language.batches import LanguageBatcher
 from docrnn.training.language.bigrams import started_from_bigrams
+from docrnn.training.language.scoring import scoring_arrays
 from docrnn.training.schedule import Schedule
-from docrnn.training.steps import Steps, losses
 from docrnn.utils.matrices import Arrays
 from docrnn.utils.progress import progress_bar
 from docrnn.utils.threads import capped
@@ -22,6 +23,10 @@ logger = logging.getLogger(__name__)
 
 _FEWEST_UPDATES, _MOST_UPDATES, _MOST_PASSES = 60, 400, 8
 _LEAST_EFFORT = 0.1
+_RATE, _FINAL_RATE = 0.005, 0.05
+_STEADY = 3.2  # times the rate: beyond this the recurrent layer predicts worse
+_ENOUGH_TOKENS = 60_000  # fewer get shorter steps, or the recurrent layer learns them by heart
+_TOLD_RATE = 40  # over the root of vector_size: d has length 1, where h has many numbers near 1
 # For a light order block, as in short prose, and for a heavy one, as in sequences.
 _WEIGHTS = (0.3, 0.8)
 _BATCH_TOKENS = (384, 1024)
@@ -33,9 +38,9 @@ _SAMPLED_BATCHES = 8
 
 def trained(
     state: State, corpus: EncodedCorpus, block: Block, schedule: Schedule, devices: Any
-) -> tuple[State, float]:
-    """Also return the tokens read. `block` turns a document's pooled rows into its d."""
-    from docrnn.training.tf.language_step import LanguageLearner
+) -> State:
+    """`block` turns a document's pooled rows into its d."""
+    from docrnn.training.tf import language_step
 
     effort, tokens = _LEAST_EFFORT if schedule.only_refines else 1.0, _between(_BATCH_TOKENS, state)
     updates = _updates(state, corpus.spool.tokens / tokens, schedule)
@@ -44,29 +49,35 @@ def trained(
     fastest = _between(_FASTEST, state) if is_first else _FASTEST[1]
     haste = _MOST_UPDATES / updates
     rate = effort * min(fastest, max(haste, haste**0.5))
-    start, rates = state.language, (rate, rate)
-    if is_first and state.choices["order"].value < _WEIGHTS[1]:  # sequences do better from noise
+    start, output_rate = state.language, rate
+    if is_first and state.chosen("order") < _WEIGHTS[1]:  # sequences do better from noise
         # The output layer then has little to learn, and haste would only shake it.
-        start, rates = started_from_bigrams(state, corpus), (rate, min(rate, 1.0))
-    batcher = LanguageBatcher(state, corpus, block, tokens, updates, rates)
-    learner = LanguageLearner(batcher.batch, start, devices)
-    with Steps(learner, 0, updates, []) as steps:
-        for update in progress_bar(range(updates), desc="language model", unit=" updates"):
-            if update == updates * 3 // 4:  # the loss is that of the last quarter
-                early = steps.totals()
-            steps.take()
-        totals = steps.totals()
-    lm = (totals["lm"] - early["lm"]) / (totals["lm_mass"] - early["lm_mass"] or 1)
-    last = state.history[-1] | losses(state.history[-1]["topic_loss"], lm, state.config)
-    last["lm_seconds"] = totals["seconds"]
-    logger.info("language model: loss %.4f, %.1f s", lm, totals["seconds"])
-    history = (*state.history[:-1], last)
-    return state.but(language=learner.network(), history=history), updates * tokens
+        start, output_rate = started_from_bigrams(state, corpus), min(rate, 1.0)
+    caution = min(1, max(1 / 16, corpus.spool.tokens / _ENOUGH_TOKENS)) ** 0.5
+    factors = np.array([caution, caution, _TOLD_RATE / state.config.vector_size**0.5])
+    rates = factors * np.minimum([rate, output_rate, rate], _STEADY / caution) * _RATE
+    batcher = LanguageBatcher(state, corpus, block, tokens)
+    learner = language_step.learner(
+        lambda n: batcher.batch(n, rates * (1 - (1 - _FINAL_RATE) * n / updates)), start, devices
+    )
+    early, late = defaultdict[str, float](float), defaultdict[str, float](float)
+    with progress_bar(total=updates, desc="language model", unit=" updates") as bar:
+        learner.train(range(updates * 3 // 4), early, lambda _: bar.update())
+        learner.train(range(updates * 3 // 4, updates), late, lambda _: bar.update())  # its loss
+    lm, seconds = late["lm"] / late["lm_mass"], early["seconds"] + late["seconds"]
+    logger.info("language model: loss %.4f, %.1f s", lm, seconds)
+    last = state.history[-1] | {"lm_loss": lm, "lm_seconds": seconds}
+    last["loss"] = last["topic_loss"] + state.config.lm_weight * lm
+    network = {name: np.concatenate([*learner.blocks(name)]) for name in language_step.TRAINED}
+    state = state.but(language=start | network, history=(*state.history[:-1], last))
+    if not state.config.lm_share or (state.scoring and schedule.passes_before):  # counted already
+        return state
+    return state.but(scoring=scoring_arrays(state, corpus, updates * tokens))
 
 
 def _updates(state: State, batches: float, schedule: Schedule) -> float:
     """A light order block needs few, and `score` and `generate` alone fewer still."""
-    if state.choices["order"].value:
+    if state.chosen("order"):
         most = max(_FEWEST_UPDATES, min(_MOST_UPDATES, _MOST_PASSES * batches))
         updates = _between((_FEWEST_UPDATES, most), state)
     else:
@@ -79,14 +90,14 @@ def _between(ends: tuple[float, float], state: State) -> float:
 
     With none, the network serves only `score` and `generate`, which small, fast steps would harm.
     """
-    return float(np.interp(state.choices["order"].value or _WEIGHTS[1], _WEIGHTS, ends))
+    return float(np.interp(state.chosen("order") or _WEIGHTS[1], _WEIGHTS, ends))
 
 
 def fitted_reader(state: State, corpus: EncodedCorpus) -> Arrays:
     """Copy the language model's recurrent layer, and cut random directions through its states."""
     reader = {name: state.language[name] for name in ("words", "L", "H")}
     L, H, hidden = reader["L"], reader["H"], state.config.hidden_size
-    batcher = LanguageBatcher(state, corpus, state.readout.blocks[0], _BATCH_TOKENS[1], 1)
+    batcher = LanguageBatcher(state, corpus, state.readout.blocks[0], _BATCH_TOKENS[1])
     batches = map(batcher.batch, range(_SAMPLED_BATCHES))
     with capped(1):  # in hundreds of small products, BLAS's threads would only wait for each other
         seen = np.concatenate([states(L[b.x], H).reshape(-1, hidden)[b.places] for b in batches])

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from docrnn.network.gru import ARRAYS, PADDING
-from docrnn.training.tf.devices import Devices, explaining_failures
+from docrnn.training.tf.devices import devices_for, explaining_failures
 from docrnn.utils.matrices import Arrays
 
 _HIDDEN = 64
@@ -24,16 +24,19 @@ class Learner:
     def __init__(
         self, table: np.ndarray, classes: int, rates: np.ndarray, seed: int, device: str | None
     ) -> None:
-        self._device = Devices(None, device).name
+        self._device = devices_for(None, device).name
         with self._placed():
             self.model = model = _network(table, classes, seed, cudnn=device != "cpu")
-            optimizer = keras.optimizers.Adam(_Rates(rates))
+            optimizer = keras.optimizers.Adam()
             optimizer.build(weights := model.trainable_weights)
         loss = keras.losses.CategoricalCrossentropy(True, _SMOOTHING)
 
         def step(ids: tf.Tensor, labels: tf.Tensor) -> None:
             with tf.GradientTape() as tape:
                 value = loss(tf.one_hot(labels, classes), model(ids, training=True))
+            optimizer.learning_rate.assign(
+                tf.gather(rates.astype(np.float32), optimizer.iterations)
+            )
             optimizer.apply(tape.gradient(value, weights), weights)
 
         # Not `model.fit`, which traces the step four times: that takes as long as the training.
@@ -54,14 +57,6 @@ class Learner:
             # The GRUs obey the mask. They do not hand it on, but the pooling has it too.
             warnings.filterwarnings("ignore", "Layer .* was passed an input with a mask")
             yield
-
-
-class _Rates(keras.optimizers.schedules.LearningRateSchedule):
-    def __init__(self, rates: np.ndarray) -> None:
-        self._rates = rates.astype(np.float32)
-
-    def __call__(self, step: tf.Tensor) -> tf.Tensor:
-        return tf.gather(self._rates, step)
 
 
 def _network(table: np.ndarray, classes: int, seed: int, cudnn: bool) -> keras.Model:

@@ -4,12 +4,14 @@ import contextlib
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from docrnn.utils.matrices import Arrays
+
+Variables = dict[str, tf.Variable]
 
 _NEWEST_BUILT = "sm_89"  # in the wheels that do not list their own
 _TESTED = (
@@ -20,47 +22,15 @@ _TESTED = (
 )
 
 
-class Devices:
-    """
-    Attributes:
-        strategy: None for one device, which `name` then names.
-        kind: "CPU" or "GPU".
-        mine: the numbers of this process's replicas, of `count` in all.
-    """
+class Devices(NamedTuple):
+    strategy: Any  # for one device, TensorFlow's default, which simply calls the step
+    name: str  # of this process's first device
+    mine: tuple[int, ...] = (0,)  # the numbers of its replicas
+    is_distributed: bool = False
 
-    def __init__(self, strategy: Any, device: str | None) -> None:
-        ambient = tf.distribute.get_strategy()
-        if strategy is None or strategy is ambient:
-            strategy = ambient if tf.distribute.has_strategy() else None
-        self.strategy, self.mine, self.count = strategy, [0], 1
-        gpus = [] if device == "cpu" else tf.config.get_visible_devices("GPU")
-        self.name = "/GPU:0" if gpus else "/CPU:0"
-        if strategy is not None:
-            self._join(strategy)
-        self.kind = str(tf.DeviceSpec.from_string(self.name).device_type).upper()
-        if device is not None and device.upper() != self.kind:
-            cause = f"the strategy trains on the {self.kind}. Leave device out."
-            cause = cause if strategy is not None else _why_no_gpu()
-            raise RuntimeError(f'device="{device}" asks for a {device.upper()}, but {cause}')
-        if gpus and self.kind == "GPU":
-            _warn_if_too_new(gpus[0])
-
-    def _join(self, strategy: Any) -> None:
-        if not isinstance(strategy, tf.distribute.Strategy):
-            raise TypeError(
-                f"strategy must be a tf.distribute.Strategy, received {type(strategy).__name__}."
-            )
-        if not isinstance(strategy, _TESTED):
-            raise ValueError(
-                f"{type(strategy).__name__} would give wrong vectors: each replica must hold its "
-                "own copy of the weights. Use MirroredStrategy or MultiWorkerMirroredStrategy."
-            )
-        self.name, self.count = strategy.extended.worker_devices[0], strategy.num_replicas_in_sync
-        with explaining_failures():
-            numbers = strategy.experimental_distribute_values_from_function(
-                lambda context: context.replica_id_in_sync_group
-            )
-        self.mine = [int(number) for number in strategy.experimental_local_results(numbers)]
+    @property
+    def kind(self) -> str:
+        return str(tf.DeviceSpec.from_string(self.name).device_type).upper()
 
     @property
     def is_chief(self) -> bool:
@@ -68,17 +38,19 @@ class Devices:
 
     def placing(self) -> contextlib.AbstractContextManager[None]:
         """Every op must run within this, or TensorFlow would put it on any card that it sees."""
-        return tf.device(None if self.strategy else self.name)  # type: ignore[no-any-return]
+        return tf.device(None if self.is_distributed else self.name)  # type: ignore[no-any-return]
 
-    def variables(self, arrays: Arrays) -> dict[str, tf.Variable]:
-        """Copy arrays to every replica."""
-        scope = self.strategy.scope() if self.strategy else tf.device(self.name)
-        with explaining_failures(), scope:
-            return {name: tf.Variable(np.asarray(a, np.float32)) for name, a in arrays.items()}
+    def variables(self, arrays: Arrays) -> Variables:
+        """Copy arrays to every replica. Their sizes stay open, so that one trace serves all."""
+        with explaining_failures(), self.strategy.scope(), self.placing():
+            return {
+                name: tf.Variable(np.asarray(array, np.float32), shape=[None] * array.ndim)
+                for name, array in arrays.items()
+            }
 
     def all_agree(self, message: bytes) -> bool:
         """Say whether every worker passed the same bytes, of one length."""
-        if len(self.mine) == self.count:
+        if len(self.mine) == self.strategy.num_replicas_in_sync:
             return True
         mine = np.frombuffer(message, np.uint8).astype(np.float32)[None]
 
@@ -87,9 +59,43 @@ class Devices:
 
         with explaining_failures():
             gathered = tf.function(lambda: self.strategy.run(gather), autograph=False)()
-            return bool(
-                (self.strategy.experimental_local_results(gathered)[0].numpy() == mine).all()
-            )
+            theirs = self.strategy.experimental_local_results(gathered)[0].numpy()
+        return bool((theirs == mine).all())
+
+
+def devices_for(strategy: Any, device: str | None) -> Devices:
+    """The replicas of `strategy`, or of the one in whose scope this runs; or else one device."""
+    gpus = [] if device == "cpu" else tf.config.get_visible_devices("GPU")
+    strategy = tf.distribute.get_strategy() if strategy is None else strategy
+    if strategy is tf.distribute.get_strategy() and not tf.distribute.has_strategy():
+        devices = Devices(strategy, "/GPU:0" if gpus else "/CPU:0")
+    else:
+        devices = _replicas_of(strategy)
+    if device is not None and device.upper() != devices.kind:
+        raise RuntimeError(
+            f'device="{device}" asks for a {device.upper()}, but {_why_not(devices)}'
+        )
+    if gpus and devices.kind == "GPU":
+        _warn_if_too_new(gpus[0])
+    return devices
+
+
+def _replicas_of(strategy: Any) -> Devices:
+    if not isinstance(strategy, tf.distribute.Strategy):
+        raise TypeError(
+            f"strategy must be a tf.distribute.Strategy, received {type(strategy).__name__}."
+        )
+    if not isinstance(strategy, _TESTED):
+        raise ValueError(
+            f"{type(strategy).__name__} would give wrong vectors: each replica must hold its "
+            "own copy of the weights. Use MirroredStrategy or MultiWorkerMirroredStrategy."
+        )
+    with explaining_failures():
+        numbers = strategy.experimental_distribute_values_from_function(
+            lambda context: context.replica_id_in_sync_group
+        )
+    mine = tuple(map(int, strategy.experimental_local_results(numbers)))
+    return Devices(strategy, strategy.extended.worker_devices[0], mine, True)
 
 
 def summed(tensors: Any) -> Any:
@@ -98,7 +104,9 @@ def summed(tensors: Any) -> Any:
     return context.all_reduce("SUM", tensors) if context.num_replicas_in_sync > 1 else tensors
 
 
-def _why_no_gpu() -> str:
+def _why_not(devices: Devices) -> str:
+    if devices.is_distributed:
+        return f"the strategy trains on the {devices.kind}. Leave device out."
     if tf.config.list_physical_devices("GPU"):
         return "this program has hidden the cards, with tf.config.set_visible_devices."
     return (

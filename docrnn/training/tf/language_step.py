@@ -4,41 +4,35 @@
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from docrnn.training.language.batches import LanguageBatch
-from docrnn.training.tf.devices import Devices, summed
-from docrnn.training.tf.learner import Stepper
-from docrnn.training.tf.optimizers import Slot, adam
+from docrnn.training.tf.devices import Devices, Variables, summed
+from docrnn.training.tf.learner import Learner
+from docrnn.training.tf.optimizers import adam
 from docrnn.utils.matrices import Arrays
 
 Tensors = dict[str, tf.Tensor]
 
-_NAMES = ("L", "H", "A", "U", "V", "b")
+TRAINED = ("L", "H", "A", "U", "V", "b")
 _TABLE_RATE = 4.0  # a row of L is read far less often than H
 
 
-class LanguageLearner(Stepper):
-    def __init__(self, batches: Callable[[int], Any], network: Arrays, devices: Devices) -> None:
-        arrays = {name: network[name] for name in _NAMES}
-        for moment in ("mean", "squares"):
-            arrays |= {f"{name}_{moment}": np.zeros_like(network[name]) for name in _NAMES}
-        super().__init__(_step, batches, arrays, devices)
-        self._words = network["words"]
-
-    def network(self) -> Arrays:
-        return {n: np.concatenate([*self.blocks(n)]) for n in _NAMES} | {"words": self._words}
+def learner(batches: Callable[[int], LanguageBatch], network: Arrays, devices: Devices) -> Learner:
+    arrays = {name: network[name] for name in TRAINED}
+    for moment in ("mean", "squares"):
+        arrays |= {f"{name}_{moment}": np.zeros_like(network[name]) for name in TRAINED}
+    return Learner(_step, batches, arrays, devices)
 
 
-def _step(slots: dict[str, Slot], batch: LanguageBatch, _: None) -> tf.Tensor:
-    loss, gradients = summed(loss_and_gradients({n: slots[n].read() for n in _NAMES}, batch))
+def _step(variables: Variables, batch: LanguageBatch, _: None) -> tf.Tensor:
+    loss, gradients = summed(loss_and_gradients({n: variables[n].value() for n in TRAINED}, batch))
     inner, outer, told, updates = tf.unstack(batch.numbers, 4)
     rates = {"L": _TABLE_RATE * inner, "H": inner, "A": inner, "U": outer, "b": outer, "V": told}
     for name, gradient in gradients.items():
-        adam(slots, name, gradient, rates[name], updates)
+        adam(variables, name, gradient, rates[name], updates)
     return tf.stack([0.0, loss])
 
 

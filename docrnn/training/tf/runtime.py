@@ -54,8 +54,8 @@ def check_can_start(keras: bool = False) -> None:
             "Training needs TensorFlow, and this installation is for inference alone. Train "
             "elsewhere and load the model here, or in a checkout of docrnn run: pip install ."
         )
-    if keras and "keras" not in sys.modules:
-        _check_backend(os.environ.get("KERAS_BACKEND") or _configured_backend())
+    if keras:
+        _check_keras_backend()
 
 
 def start(workers: int, device: str | None = None, keras: bool = False) -> None:
@@ -68,8 +68,6 @@ def start(workers: int, device: str | None = None, keras: bool = False) -> None:
             _import_tensorflow()
     import tensorflow as tf
 
-    if keras:
-        _check_backend(importlib.import_module("keras").backend.backend())
     if not tf.executing_eagerly():
         raise RuntimeError(
             "docrnn trains with TensorFlow's eager execution, which is off here. Remove "
@@ -137,22 +135,17 @@ def _has_nvidia_card() -> bool:
     return not hidden and any(map(glob.glob, _NVIDIA_FILES))
 
 
-def _keras_json() -> Path:
-    return Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser() / "keras.json"
-
-
-def _configured_backend() -> str:
-    try:
-        return str(json.loads(_keras_json().read_bytes()).get("backend", "tensorflow"))
-    except (OSError, ValueError):  # Keras passes over such a file too
-        return "tensorflow"
-
-
-def _check_backend(backend: str) -> None:
-    if backend != "tensorflow":
-        where = (
-            "KERAS_BACKEND" if os.environ.get("KERAS_BACKEND") else f'"backend" in {_keras_json()}'
-        )
+def _check_keras_backend() -> None:
+    """Without importing Keras, which fails obscurely if its backend is missing."""
+    where, backend = "KERAS_BACKEND", os.environ.get("KERAS_BACKEND")
+    if not backend:
+        file = Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser() / "keras.json"
+        where = f'"backend" in {file}'
+        with contextlib.suppress(OSError, ValueError):  # Keras passes over such a file too
+            backend = json.loads(file.read_bytes()).get("backend")
+    if "keras" in sys.modules:
+        backend = importlib.import_module("keras").backend.backend()
+    if backend not in (None, "tensorflow"):
         raise RuntimeError(
             f"docrnn needs Keras's TensorFlow backend, but {where} sets it to {backend!r}. "
             "Set the environment variable KERAS_BACKEND=tensorflow before starting Python."

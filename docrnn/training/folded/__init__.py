@@ -1,1 +1,0 @@
-"""Recipe 2, the default: views of each word folded into one table, then a language model."""
