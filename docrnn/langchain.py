@@ -11,7 +11,7 @@ import numpy as np
 from docrnn.errors import missing_extra
 from docrnn.model import DocRNN
 from docrnn.readers.markup import readable
-from docrnn.search import Hit, Index, answers
+from docrnn.search import Hit, Index, searching
 from docrnn.search.documents import check_count
 from docrnn.search.fields.filters import Where, passing
 from docrnn.search.indexing.ids import stored
@@ -96,7 +96,7 @@ class DocRNNVectorStore(VectorStore):
         if path is None:
             raise TypeError('An index is a file. Name it, as in path="tickets.db".')
         texts = list(texts)
-        settings = settings if model is None else settings | {"model": model}
+        settings.setdefault("model", model)
         index = Index.build(path, _completed(ids, len(texts)), texts, metadatas, **settings)
         return cls(index, passages=passages)
 
@@ -202,22 +202,20 @@ class DocRNNVectorStore(VectorStore):
         return [found[at] for at in maximal_marginal_relevance(query, vectors.tolist(), weight, k)]
 
     def _vectors(self, texts: list[str]) -> np.ndarray:
-        with self.index._store.reading() as (sql, _):
-            embedder = self.index._store.embedder(sql)
-        return embedder.embed((embedder.cleaner.strip(readable(text)) for text in texts), False)
+        with self.index._store.reading() as now:
+            return now.embedder.embed(map(now.embedder.cleaner.strip, map(readable, texts)))
 
     def _select_relevance_score_fn(self) -> Callable[[float], float]:
         return lambda score: score
 
     def _nearest(self, embedding: list[float] | None, k: int, where: Where | None) -> list[Hit]:
         check_count("k", k)
-        with self.index._store.reading() as (sql, cache):
-            size = cache.vector_size
+        with self.index._store.reading() as now:
+            size = now.embedder.encoder.state.config.vector_size
             vector = np.asarray([0] * size if embedding is None else embedding, np.float32)
             if vector.shape != (size,):
                 raise ValueError(f"Expected a vector of {size} numbers, received {vector.shape}.")
-            allowed = passing(sql, cache, where)
-            return answers.nearest(sql, cache, vector, allowed, k)
+            return searching.nearest(now, vector, passing(now, where), k)
 
     def _document(self, hit: Hit) -> Document:
         (start, end), metadata = hit.span, hit.metadata

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docrnn.search import Hit, Index, documents, theming
+from docrnn.search import Hit, Index
 from docrnn.search.documents import Id, check_count
 from docrnn.search.fields.filters import Where
-from docrnn.search.storage import settings
-from docrnn.search.view import View, view
+from docrnn.search.index import view
+from docrnn.search.indexing import theming
+from docrnn.search.storage.view import View
 from docrnn.themes import naming, partitions, saved
 from docrnn.themes.saved import Group
 from docrnn.utils.matrices import blocks, unit
@@ -90,7 +91,7 @@ def survey(
 ) -> Survey:
     """`themes`, with what the command tells beside them."""
     with view(index, where, write=save or refit) as now:
-        before, read = saved.names(now.sql), theming.reader(now.sql)
+        before, read = saved.names(now.sql), theming.reader(now)
         is_new = not _uses_saved(now, count)
         if is_saving := refit or (save and is_new):
             _save(now, count, seed, read)
@@ -101,7 +102,7 @@ def survey(
                 "numbers. To keep them instead, add refit=True (--refit).",
                 stacklevel=3,
             )
-        describer = naming.Describer(now.slots, read, theming.stemmer(now.sql))
+        describer = naming.Describer(now.slots, read, theming.stemmer(now))
         found = describer.named(groups(now, count, seed))
         ids = np.full(len(now.vectors), None)
         ids[now.slots] = now.ids(now.slots)
@@ -144,7 +145,7 @@ def groups(now: View, count: int | None, seed: int) -> list[Group]:
 
 
 def named_groups(now: View, count: int | None, seed: int) -> list[Group]:
-    describer = naming.Describer(now.slots, theming.reader(now.sql), theming.stemmer(now.sql))
+    describer = naming.Describer(now.slots, theming.reader(now), theming.stemmer(now))
     return describer.named(groups(now, count, seed))
 
 
@@ -153,7 +154,7 @@ def _uses_saved(now: View, count: int | None) -> bool:
     if count is not None:
         check_count("count", count)
     have = len(saved.names(now.sql))
-    return have > 0 and count in (None, have, settings.get(now.sql, "theme_count"))
+    return have > 0 and count in (None, have, now.setting("theme_count"))
 
 
 def _save(now: View, count: int | None, seed: int, read: theming.Reader) -> None:
@@ -161,16 +162,16 @@ def _save(now: View, count: int | None, seed: int, read: theming.Reader) -> None
     sql, earlier = now.sql, saved.groups(now.sql)
     if not len(chosen := _with_vectors(now, now.slots, count)):
         raise ValueError("There are no documents with known words, so no themes to save.")
-    if earlier and count is None and (asked := settings.get(sql, "theme_count")):
+    if earlier and count is None and (asked := now.setting("theme_count")):
         count = min(asked, len(chosen))
     centres, parents = partitions.fit(now.vectors, chosen, count, seed, earlier)
-    slots = _with_vectors(now, documents.slots(sql), None)
+    slots = _with_vectors(now, now.all_slots(), None)
     labels, cosines = partitions.nearest(now.vectors, slots, centres)
-    fits = theming.fitting(sql, now.encoder, read, slots, cosines, np.isin(slots, chosen))
+    fits = theming.fitting(now, read, slots, cosines, np.isin(slots, chosen))
     found, order = partitions.grouped(slots[fits], labels[fits], parents)
     saved.replace(sql, found, partitions.survivors(earlier, found), centres[order])
-    settings.put(sql, "theme_count", count and int(count))
-    theming.name_unnamed(sql, saved.groups(sql), read)
+    now.remember("theme_count", count and int(count))
+    theming.name_unnamed(now, saved.groups(sql), read)
 
 
 def _changes(before: dict[int, str], after: dict[int, str]) -> str:

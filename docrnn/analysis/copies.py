@@ -14,7 +14,7 @@ from docrnn.analysis.wording import Reading, are_copies, read
 from docrnn.cleaning import Cleaner
 from docrnn.search import Document, Index
 from docrnn.search.fields.filters import Where
-from docrnn.search.view import view
+from docrnn.search.index import view
 
 _HASHES, _ORDERS, _SORTED_BY = 64, 16, 8  # texts are sorted in several ways, each by a few hashes
 _LEAST_AGREEMENT = 0.3  # the share of their words that two texts must have in common

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docrnn.model import DocRNN
-from docrnn.search.documents import check_count
-from docrnn.search.fields.metadata import plain
+from docrnn.search.documents import check_count, plain
 from docrnn.text.checking import Splitter
 from docrnn.tokenizer import tokenize
 from docrnn.utils.matrices import sample

@@ -10,7 +10,8 @@ from docrnn.cleaning import Cleaner
 from docrnn.search import Hit, Index
 from docrnn.search.documents import check_count
 from docrnn.search.fields.filters import Where
-from docrnn.search.view import view
+from docrnn.search.index import view
+from docrnn.search.keywords import lexicon
 from docrnn.tokenizer import tokenize
 from docrnn.utils.matrices import blocks
 
@@ -56,7 +57,7 @@ def outliers(index: Index, topn: int = 10, *, where: Where | None = None) -> lis
         )
         rows = csr_array(tfidf.fit_transform(now.readable(now.slots)))
         strangest, scores = _strangest(rows, topn)
-        names, stop_words = tfidf.get_feature_names_out(), now.stop_words
+        names, stop_words = tfidf.get_feature_names_out(), lexicon.stop_words(now.sql)
         found = [Outlier(*hit) for hit in now.hits(now.slots[strangest], scores)]
         for hit, row in zip(found, strangest, strict=True):
             held = slice(*rows.indptr[row : row + 2])

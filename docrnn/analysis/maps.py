@@ -10,7 +10,7 @@ from docrnn.readers.sources import extension
 from docrnn.search import Index
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where
-from docrnn.search.view import view
+from docrnn.search.index import view
 from docrnn.themes import partitions
 from docrnn.themes.saved import FIELDS, SUBTHEME, THEME, UNASSIGNED, Group
 from docrnn.utils.files import Location, replacing
@@ -56,8 +56,8 @@ def save_map(
         if not (total := len(now.slots)):
             raise ValueError(f"The index has no documents to draw{' that pass' * bool(where)}.")
         level = (label or THEME).strip().casefold()
-        is_theme = label is None or (level in FIELDS and not columns.find(now.sql, label))
-        label = None if is_theme else columns.required(now.sql, str(label)).name
+        is_theme = label is None or (level in FIELDS and not columns.find(now, label))
+        label = None if is_theme else columns.required(now, str(label)).name
         slots = sample(now.slots, max_points, seed)
         groups = clustering.named_groups(now, count, seed)
         vectors, documents = now.vectors[slots], list(now.read(slots))

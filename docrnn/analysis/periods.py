@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from docrnn.search.documents import plain
 from docrnn.search.fields import columns
-from docrnn.search.fields.metadata import plain
-from docrnn.search.view import View
+from docrnn.search.storage.view import View
 
 PERIODS = ("day", "week", "month")
 
@@ -51,7 +51,7 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
     if by not in PERIODS:
         raise ValueError(f"by must be one of {', '.join(PERIODS)}, not {by!r}.")
     date = _only_date(now) if date is None else date
-    slots, moments = columns.moments(now.sql, date)
+    slots, moments = columns.moments(now, date)
     in_view = np.isin(slots, now.slots)
     slots, moments = slots[in_view], moments[in_view]
     if not len(slots):
@@ -67,7 +67,7 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
     elif since is None:
         start = last - (6 if by == "week" else 0)
     elif isinstance(since, str | datetime.date | np.datetime64):
-        start = columns.moment(now.sql, date, plain(since))
+        start = columns.moment(now, date, plain(since))
     else:
         raise TypeError(f"Expected a date or a str as `since`, received {type(since).__name__}.")
     found = Dated(slots, moments, start, is_partial)
@@ -82,7 +82,7 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
 
 
 def _only_date(now: View) -> str:
-    names = [name for name, kind in columns.types(now.sql).items() if kind == "moment"]
+    names = [name for name, kind in columns.types(now).items() if kind == "moment"]
     if len(names) != 1:
         raise ValueError(
             "Name the field that holds the dates, with date= (--date). Fields of dates: "

@@ -12,10 +12,12 @@ from scipy import sparse
 
 from docrnn.analysis import chart, clustering, periods, picture, significance
 from docrnn.cleaning import Cleaner
-from docrnn.search import Index, theming
+from docrnn.search import Index
 from docrnn.search.documents import Id
 from docrnn.search.fields.filters import Where
-from docrnn.search.view import View, view
+from docrnn.search.index import view
+from docrnn.search.indexing import theming
+from docrnn.search.storage.view import View
 from docrnn.themes import naming, partitions, prose, saved
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import Location
@@ -123,7 +125,7 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
             "period with by= (--by) or since= (--since).",
             stacklevel=4,
         )
-    read, stem = theming.reader(now.sql), theming.stemmer(now.sql)
+    read, stem = theming.reader(now), theming.stemmer(now)
     texts, vectors = _without_footers(now, slots, latest, read)
     found = significance.find(*_terms(texts, stem), _themes(now, vectors), latest)
     if not found:
@@ -154,8 +156,7 @@ def _without_footers(
         return known, vectors
     texts = list(map(cleaner.strip, known))
     changed = [row for row, text in enumerate(texts) if text != known[row]]
-    embedder = now.store.embedder(now.sql)
-    vectors[changed] = embedder.embed([texts[row] for row in changed], warn=False)
+    vectors[changed] = now.embedder.embed(texts[row] for row in changed)
     return texts, vectors
 
 

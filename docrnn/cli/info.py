@@ -6,7 +6,7 @@ from typing import Any
 
 from docrnn import model_files
 from docrnn.cli.stderr import printable
-from docrnn.search import Index, summary
+from docrnn.search import Index, exports
 from docrnn.search.indexing import ids
 from docrnn.search.indexing.importing import Reading
 from docrnn.search.storage.database import is_sqlite
@@ -40,7 +40,7 @@ def _model_info(args: Namespace) -> None:
 
 
 def _index_info(args: Namespace, index: Index) -> None:
-    facts = summary.describe(index)
+    facts = exports.describe(index)
     if args.json:
         return print(json.dumps(facts))
     pieces, reading, share = facts.pop("boilerplate"), facts["read_with"], facts["set_aside"]

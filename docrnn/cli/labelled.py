@@ -6,8 +6,8 @@ from docrnn.analysis.labelled import Labelled, read_labelled
 from docrnn.cli.arguments import corpus_arguments
 from docrnn.cli.reading import given_options, open_corpus
 from docrnn.search import Index
+from docrnn.search.index import view
 from docrnn.search.storage.database import is_sqlite
-from docrnn.search.view import view
 
 
 def labelled_arguments(parser: ArgumentParser) -> None:
@@ -28,7 +28,7 @@ def labelled_rows(args: Namespace) -> Labelled:
     if given_options(args).keys() - {"pretokenized", "titled"}:
         args.parser.error("an index has been read already: leave out the options for files")
     with Index.open(args.corpus[0]) as index, view(index) as now:
-        args.pretokenized |= now.encoder.split is str.split
+        args.pretokenized |= now.embedder.encoder.split is str.split
         return read_labelled(index, args.label)
 
 

@@ -17,8 +17,8 @@ from docrnn.cli.stderr import printable, say
 from docrnn.cli.where import where_argument, where_of
 from docrnn.search import Hit, Index, exports
 from docrnn.search.indexing import ids
+from docrnn.search.keywords.snippets import marks
 from docrnn.search.ranking import MODES
-from docrnn.search.snippets import marks
 from docrnn.writers.tables import Annotated
 
 logger = logging.getLogger(__name__)

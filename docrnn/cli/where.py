@@ -5,7 +5,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from docrnn.search import Index
 from docrnn.search.fields import columns, filters
-from docrnn.search.view import view
+from docrnn.search.index import view
 
 _TEST = re.compile(r"(.+?)(>=|<=|!=|==|>|<|=)(.*)", re.DOTALL)
 _TYPES = (*columns.TYPES, "auto")
@@ -30,7 +30,7 @@ def where_of(args: Namespace, index: Index) -> filters.Where | None:
     if not args.where:
         return None
     with view(index) as now:
-        return filters.typed(now.sql, args.where)
+        return filters.typed(now, args.where)
 
 
 def _test(text: str) -> tuple[str, str, str]:

@@ -1,29 +1,17 @@
 """Documents going into an index and coming out of it."""
 
+import datetime
 import itertools
-import json
-import sqlite3
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.search.fields.metadata import plain
-from docrnn.search.snippets import snippet
-from docrnn.search.storage.faults import Damage
+from docrnn.search.keywords.snippets import snippet
 from docrnn.text.checking import as_tag
 from docrnn.text.passages import Span
-from docrnn.utils.sql import integers, restored, storable
-
-# Columns without a type keep 7 and "7" apart. Only a long document has rows in `passages`.
-SCHEMA = """
-    CREATE TABLE IF NOT EXISTS documents (
-        slot INTEGER PRIMARY KEY, id UNIQUE NOT NULL, metadata TEXT, text
-    );
-    CREATE TABLE IF NOT EXISTS free_slots (slot INTEGER PRIMARY KEY);
-    CREATE TABLE passages (slot INTEGER PRIMARY KEY, document INTEGER, start, stop);
-    CREATE INDEX passages_by_document ON passages (document)
-"""
 
 Id = str | int
 
@@ -75,6 +63,15 @@ class Hit(_HitFields):
         return 1 + self.text.count("\f", 0, end - len(self.text[start:end].lstrip()))
 
 
+class Pair(NamedTuple):
+    """Two documents in the order of the index, their score, and the words that count most."""
+
+    first: Document
+    second: Document
+    score: float
+    words: list[str]
+
+
 def checked_id(id: Any) -> Id:
     tag = as_tag(id)
     if tag is None:
@@ -122,6 +119,33 @@ def _document(id: Any, text: Any, metadata: Any = None) -> Document:
     return Document(checked_id(id), text, plain(metadata or {}))
 
 
+def plain(value: Any) -> Any:
+    """Return `value` as JSON holds it. Dates become ISO text."""
+    if isinstance(value, np.datetime64):
+        value = value.astype("M8[us]") if "ns" in value.dtype.name else value
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float | Decimal):
+        return None if math.isnan(value) else float(value)
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat() if value == value else None  # pandas' NaT differs from itself
+    if isinstance(value, Mapping):
+        return {checked_key(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return list(map(plain, value))
+    raise TypeError(
+        f"Metadata holds text, numbers, dates, None, lists and dicts, not {type(value).__name__}."
+    )
+
+
+def checked_key(key: Any) -> str:
+    if not isinstance(key, str):
+        raise TypeError(f"Expected a str as a key of metadata, received {type(key).__name__}.")
+    return key
+
+
 def in_lists(documents: Iterable[Document]) -> Iterator[list[Document]]:
     """Cut a stream into lists of bounded size."""
     batch: list[Document] = []
@@ -139,51 +163,3 @@ def in_lists(documents: Iterable[Document]) -> Iterator[list[Document]]:
 def batches(documents: Iterable[Document]) -> Iterator[list[Document]]:
     """As `in_lists`, but of two in one list with one id, the later stays."""
     return (list({each.id: each for each in batch}.values()) for batch in in_lists(documents))
-
-
-def slot_of(sql: sqlite3.Connection, id: Id) -> int | None:
-    row = sql.execute("SELECT slot FROM documents WHERE id = ?", (storable(id),)).fetchone()
-    return row and row[0]
-
-
-def known_slot(sql: sqlite3.Connection, id: Any) -> int:
-    if (slot := slot_of(sql, checked_id(id))) is None:
-        raise KeyError(f"The index has no document with the id {id!r}.")
-    return slot
-
-
-def slots(sql: sqlite3.Connection) -> np.ndarray:
-    """Every document's slot, in order."""
-    return np.sort(integers(sql, "SELECT group_concat(slot) FROM documents"))
-
-
-def among(sql: sqlite3.Connection, slots: np.ndarray) -> list[int]:
-    """Those of `slots` that hold a document."""
-    query = "SELECT slot FROM documents WHERE slot IN (SELECT value FROM json_each(?)) ORDER BY 1"
-    return [slot for (slot,) in sql.execute(query, (json.dumps(slots.tolist()),))]
-
-
-def passages_of(sql: sqlite3.Connection, slot: int) -> list[int]:
-    """The slots of a long document's passages; none for a short one."""
-    return [each for (each,) in sql.execute("SELECT slot FROM passages WHERE document=?", (slot,))]
-
-
-def read(sql: sqlite3.Connection, slots: Iterable[int]) -> Iterator[Document]:
-    for slot in slots:
-        query = "SELECT id, text, metadata FROM documents WHERE slot = ?"
-        row = sql.execute(query, (int(slot),)).fetchone()
-        try:
-            document = Document(restored(row[0]), restored(row[1]), json.loads(row[2]))
-        except (TypeError, ValueError) as error:
-            raise Damage from error
-        yield document
-
-
-def hit(sql: sqlite3.Connection, slot: int, score: float, words: Sequence[str] = ()) -> Hit:
-    """`slot` is a document or a passage."""
-    query = "SELECT document, start, stop FROM passages WHERE slot = ?"
-    passage = sql.execute(query, (int(slot),)).fetchone()
-    id, text, metadata = next(read(sql, [passage[0] if passage else slot]))
-    found = Hit(id, float(score), text, metadata)
-    found._span, found.words = passage and passage[1:], words
-    return found

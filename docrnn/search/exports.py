@@ -1,21 +1,24 @@
-"""An index's answers as the rows of a table: likely duplicates, and documents' themes."""
+"""An index and its answers as plain rows, for the commands to print."""
 
+import dataclasses
 import itertools
 import logging
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import numpy as np
+
 from docrnn.readers import FileCorpus
 from docrnn.readers.markup import readable
-from docrnn.search import documents
-from docrnn.search.documents import Document, Hit
+from docrnn.search.documents import Document, Hit, Pair
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where
-from docrnn.search.index import Index
+from docrnn.search.index import Index, view
 from docrnn.search.indexing.importing import Reading
-from docrnn.search.sweeping import Pair
+from docrnn.search.storage.database import FORMAT_VERSION
 from docrnn.text.remembering import read_alike
 from docrnn.themes import saved
+from docrnn.utils.matrices import sample
 from docrnn.writers.tables import Annotated, annotate
 
 logger = logging.getLogger(__name__)
@@ -23,6 +26,36 @@ logger = logging.getLogger(__name__)
 PAIR_COLUMNS = ("id", "match_id", "score", "opening", "match_opening", "words")
 
 _BATCH, _OPENING = 128, 160  # texts; characters
+_SAMPLE = 2000  # documents, in which to look for boilerplate
+
+
+def describe(index: Index) -> dict[str, Any]:
+    """What `docrnn info` tells."""
+    with view(index) as now:
+        layout, state = now.layout, now.embedder.encoder.state
+        slots, reading = sample(now.slots, _SAMPLE), Reading.of(now)
+        texts, cleaner = list(now.readable(slots)), now.cleaner
+        aside = sum(end - start for text in texts for start, end, _ in cleaner.set_aside(text))
+        return {
+            "documents": len(index),
+            "long_documents": len(np.unique(layout.owners[layout.passages])),
+            "passages": len(layout.passages),
+            "format": FORMAT_VERSION,
+            "bytes": index._store.database.path.stat().st_size,
+            "vector_size": state.config.vector_size,
+            "words": len(state.vocabulary.words),
+            "tokenizer": now.setting("tokenizer") or state.tokenizer,
+            "teacher": state.teacher and state.teacher["name"],
+            "fingerprint": index.fingerprint,
+            "language": index.language,
+            "fields": index.fields,
+            "themes": len(saved.names(now.sql)),
+            "read_with": reading and dataclasses.asdict(reading),
+            "set_aside": aside / (sum(map(len, texts)) or 1),
+            "boilerplate": [
+                {"text": text, "share": n / len(texts)} for text, n in cleaner.pieces(texts)
+            ],
+        }
 
 
 def matched_rows(
@@ -34,8 +67,8 @@ def matched_rows(
         while batch := list(itertools.islice(texts, _BATCH)):
             yield from ({"hits": hits} for hits in index.match(batch, topn + 1, where))
 
-    with index._store.reading() as (sql, _):
-        old = Reading.of(sql) or Reading()
+    with index._store.reading() as now:
+        old = Reading.of(now) or Reading()
     earlier = old.options | old.field_options | {"titled": "text" not in old.options}
     chance, weak = index.chance(), 0
     for row in annotate(read_alike(corpus, earlier), answers):
@@ -61,10 +94,10 @@ def pair_row(pair: Pair) -> dict[str, Any]:
 
 def add_themes(index: Index, found: Iterable[Document | Hit]) -> None:
     """Put each document's saved theme and subtheme among its metadata, for an export."""
-    with index._store.reading() as (sql, _):
-        levels = [n for n in saved.FIELDS if saved.level_of(sql, n) and not columns.find(sql, n)]
+    with index._store.reading() as now:
+        levels = [n for n in saved.FIELDS if saved.names(now.sql) and not columns.find(now, n)]
         for document in found if levels else ():
-            names = saved.names_of(sql, documents.slot_of(sql, document.id))
+            names = saved.names_of(now.sql, now.slot_of(document.id))
             document.metadata.update((level, names[level]) for level in levels)
 
 

@@ -1,34 +1,35 @@
 """`Index`: documents, their vectors and their model in one file."""
 
+import contextlib
+import functools
 import os
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
 from docrnn.readers.markup import readable
-from docrnn.search import answers, documents
-from docrnn.search.chance import jumbles
-from docrnn.search.documents import Document, Hit, Id, check_count, checked_id
+from docrnn.search import documents, matching, searching, sweeping
+from docrnn.search.documents import Document, Hit, Id, Pair, check_count, checked_id
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where, passing
-from docrnn.search.indexing import building, erasing, importing, updating, writing
-from docrnn.search.indexing.preparing import whole
+from docrnn.search.indexing import building, erasing, importing, migrations, updating, writing
+from docrnn.search.indexing.importing import Types
 from docrnn.search.keywords import lexicon
-from docrnn.search.matching import Matcher
-from docrnn.search.migrations import Upgrade
 from docrnn.search.ranking import MODES
 from docrnn.search.storage import embedding
-from docrnn.search.storage.database import Change, index_path
+from docrnn.search.storage.database import Database, index_path
 from docrnn.search.storage.embedding import Tokenizer
 from docrnn.search.storage.store import Store
-from docrnn.search.sweeping import Pair, strongest
+from docrnn.search.storage.view import View
 from docrnn.text import languages
 from docrnn.text.checking import as_tag
 from docrnn.utils.threads import in_parallel
+
+if TYPE_CHECKING:
+    from docrnn.model import DocRNN
 
 Location = str | os.PathLike[str]
 Metadata = Iterable[Mapping[str, Any] | None] | None
@@ -52,7 +53,10 @@ class Index:
     """
 
     def __init__(self, path: Location, tokenizer: Tokenizer | None = None) -> None:
-        self._store = Store(index_path(path), tokenizer, Upgrade(tokenizer))
+        if tokenizer is not None and not callable(tokenizer):
+            raise TypeError("tokenizer must be a function from a str to a list, like str.split.")
+        upgrade = functools.partial(migrations.next_step, tokenizer)
+        self._store = Store(Database(index_path(path), upgrade), tokenizer)
 
     @classmethod
     def build(
@@ -61,11 +65,6 @@ class Index:
         ids: Iterable[Id],
         texts: Iterable[str],
         metadata: Metadata = None,
-        *,
-        model: DocRNN | None = None,
-        tokenizer: Tokenizer | None = None,
-        keep_boilerplate: bool = False,
-        language: str | None = None,
         **settings: Any,
     ) -> Self:
         """Learn the texts' boilerplate, train on them and index them, as `docrnn index` does.
@@ -73,16 +72,15 @@ class Index:
         Args:
             path: It must be new.
             ids, texts, metadata: As for `add`. Each is read once.
-            model: Use this trained model, and train none.
-            tokenizer: Splits texts for the model, in place of `docrnn.tokenize`.
-            keep_boilerplate: Let the model see greetings, signatures and quoted history.
-            language: The language to stem in, such as "german" or "de". None detects it.
-            settings: Arguments for `DocRNN`. `vector_size` is 300 where memory allows.
+            settings: Arguments for `DocRNN`, where `vector_size` is 300 if memory allows; and:
+                model: Use this trained model, and train none.
+                tokenizer: Splits texts for the model, in place of `docrnn.tokenize`.
+                keep_boilerplate: Let the model see greetings, signatures and quoted history.
+                language: To stem in, such as "german" or "de". By default it is detected.
         """
-        recipe = building.Recipe(model, settings, tokenizer, keep_boilerplate)
-        incoming = documents.checked(ids, texts, metadata)
-        building.build(index_path(path), incoming, recipe, first=_naming(language))
-        return cls(path, tokenizer)
+        recipe = building.Recipe(**settings)
+        building.build(index_path(path), documents.checked(ids, texts, metadata), recipe)
+        return cls(path, recipe.tokenizer)
 
     @classmethod
     def from_corpus(
@@ -91,39 +89,29 @@ class Index:
         corpus: FileCorpus,
         *,
         replace: bool = False,
-        model: DocRNN | None = None,
-        keep_boilerplate: bool = False,
-        language: str | None = None,
-        types: Mapping[str, str | None] | None = None,
+        types: Types = None,
         **settings: Any,
     ) -> Self:
         """Index the files that `read_corpus` found, as `docrnn index` does.
 
         Ids are the tags, else a column such as "Ticket ID", else row numbers. Other fields become
         metadata. `replace` allows an index at `path` to be replaced, `types` is as for
-        `set_types`, and the rest is as for `build`.
+        `set_types`, and `settings` are as for `build`.
         """
-        recipe = building.Recipe(model, settings, None, keep_boilerplate)
-        split = importing.build(index_path(path), corpus, recipe, types, replace, _naming(language))
-        return cls(path, split)._warning_of_doubts()
+        recipe = building.Recipe(**settings)
+        importing.build(index_path(path), corpus, recipe, types, replace)
+        with (index := cls(path, recipe.tokenizer))._store.reading() as now:
+            columns.warn_of_doubts(now)
+        return index
 
     @classmethod
-    def create(
-        cls,
-        path: Location,
-        model: DocRNN,
-        *,
-        tokenizer: Tokenizer | None = None,
-        keep_boilerplate: bool = False,
-        language: str | None = None,
-    ) -> Self:
+    def create(cls, path: Location, model: "DocRNN", **settings: Any) -> Self:
         """Make an empty index, with its own copy of a trained model. `path` must be new.
 
-        `tokenizer` is the function that made the model's words, if it was your own. The other
-        arguments are as for `build`.
+        `settings` are `build`'s `keep_boilerplate`, `language` and `tokenizer`. Give the last if a
+        function of your own made the model's words.
         """
-        options: Any = {"tokenizer": tokenizer, "keep_boilerplate": keep_boilerplate}
-        return cls.build(path, [], [], model=model, language=language, **options)
+        return cls.build(path, [], [], model=model, **settings)
 
     @classmethod
     def open(cls, path: Location, *, tokenizer: Tokenizer | None = None) -> Self:
@@ -140,16 +128,12 @@ class Index:
         """
         writing.add(self._store, documents.checked(ids, texts, metadata))
 
-    def add_corpus(
-        self, corpus: FileCorpus, *, types: Mapping[str, str | None] | None = None
-    ) -> updating.Changes:
+    def add_corpus(self, corpus: FileCorpus, *, types: Types = None) -> updating.Changes:
         """Add or replace the files' documents, read as the first were, as `docrnn add` does.
 
         Returns the counts `added`, `replaced` and `unchanged`.
         """
-        changes = updating.update(self._store, corpus, types)
-        self._warning_of_doubts()
-        return changes
+        return updating.update(self._store, corpus, types)
 
     def remove(self, ids: Iterable[Id]) -> int:
         """Erase documents from the file, and return how many there were. Unknown ids are skipped.
@@ -159,13 +143,13 @@ class Index:
         """
         return erasing.remove(self._store, ids if as_tag(ids) is None else [checked_id(ids)])
 
-    def rebuild(self, model: DocRNN | None = None, **settings: Any) -> None:
+    def rebuild(self, model: "DocRNN | None" = None, **settings: Any) -> None:
         """Learn the boilerplate, train and embed again, atomically, and erase the old model.
 
         A given `model` is not trained. `settings` are arguments for `DocRNN`, in place of those
         that the index remembers.
         """
-        building.rebuild(self._store, model, settings, settings.pop("keep_boilerplate", None))
+        building.rebuild(self._store, model, settings)
 
     def search(
         self,
@@ -185,7 +169,7 @@ class Index:
             mode: "hybrid", or only "keyword" or "vector".
             offset: Skip this many of the best, to get a later page.
         """
-        return self._search([query], _page(topn, offset), where, mode)[0]
+        return self._answer(searching.search, _texts([query]), topn, where, mode, offset)[0]
 
     def search_many(
         self,
@@ -197,8 +181,7 @@ class Index:
         offset: int = 0,
     ) -> list[list[Hit]]:
         """Return what `search` would for each query, in order, using every core."""
-        page = _page(topn, offset)
-        return _in_groups(lambda group: self._search(group, page, where, mode), queries, "queries")
+        return self._answer(searching.search, _texts(queries), topn, where, mode, offset)
 
     def similar(
         self,
@@ -210,14 +193,7 @@ class Index:
         offset: int = 0,
     ) -> list[Hit]:
         """Return the other documents most like one. The arguments are as for `search`."""
-        page = _page(topn, offset)
-        _check_mode(mode)
-        with self._store.reading() as (sql, cache):
-            slot, matcher = documents.known_slot(sql, id), Matcher(sql, cache, mode)
-            allowed = passing(sql, cache, where).copy()
-            allowed[slot] = False
-            text = whole(self[id].text, embedding.read_cleaner(sql))
-            return next(matcher.matches([text], matcher.vectors[[slot]], allowed, page))
+        return self._answer(matching.similar, [id], topn, where, mode, offset)[0]
 
     def match(
         self,
@@ -231,8 +207,7 @@ class Index:
 
         A text's first line counts as its title. Each hit's `words` are those that the two share.
         """
-        page = _page(topn, 0)
-        return _in_groups(lambda group: self._match(group, page, where, mode), texts, "texts")
+        return self._answer(matching.match, _texts(texts, "texts"), topn, where, mode)
 
     def pairs(
         self, topn: int = 3, where: Where | None = None, *, most: int | None = None
@@ -243,63 +218,61 @@ class Index:
         """
         check_count("topn", topn)
         check_count("most", 1 if most is None else most)
-        with self._store.reading() as (sql, cache):
-            return strongest(sql, cache, passing(sql, cache, where), topn, most)
+        with self._store.reading() as now:
+            return sweeping.strongest(now, passing(now, where), topn, most)
 
     def chance(self, query: str | None = None, *, mode: str = "hybrid") -> float:
         """The score that a best hit reaches by chance here: for a query, or else for `match`.
 
         It is what the collection's own words score when they are put together at random.
         """
-        with self._store.reading() as (sql, cache):
-            find = self._match if query is None else self._search
-            found = find(jumbles(sql, cache, query), _page(1, 0), None, mode)
+        with self._store.reading() as now:
+            find = matching.match if query is None else searching.search
+            found = self._answer(find, searching.jumbles(now, query), 1, None, mode)
         return statistics.median(hits[0].score if hits else 0.0 for hits in found)
 
     def cleaned(self, id: Id) -> str:
         """A document's text as the model sees it: no markup, quotations or signature."""
-        with self._store.reading() as (sql, _):
-            return embedding.read_cleaner(sql).strip(readable(self[id].text))
+        with self._store.reading() as now:
+            return now.cleaner.strip(readable(self[id].text))
 
     def set_aside(self, id: Id) -> list[tuple[str, str | None]]:
         """A document's text in pieces, each with why it is set aside, or None if it is kept."""
-        with self._store.reading() as (sql, _):
+        with self._store.reading() as now:
             text, pieces, done = readable(self[id].text), list[tuple[str, str | None]](), 0
-            for start, end, reason in embedding.read_cleaner(sql).set_aside(text):
+            for start, end, reason in now.cleaner.set_aside(text):
                 pieces += [(text[done:start], None), (text[start:end], str(reason))]
                 done = end
         return [piece for piece in (*pieces, (text[done:], None)) if piece[0]]
 
     @property
-    def model(self) -> DocRNN:
+    def model(self) -> "DocRNN":
         """A copy of the index's model, for inferring vectors. The index does not change with it."""
-        with self._store.reading() as (sql, _):
-            return embedding.read_model(sql, DocRNN.load)
+        with self._store.reading() as now:
+            return embedding.read_model(now)
 
     @property
     def fingerprint(self) -> str:
         """The fingerprint of the model that made the vectors."""
-        with self._store.reading() as (sql, _):
-            return sql.execute("SELECT fingerprint FROM state").fetchone()[0]
+        with self._store.reading() as now:
+            return now.value("SELECT fingerprint FROM state")
 
     @property
     def language(self) -> str:
         """The language in which keywords are stemmed. Set it to a name, or None to detect it."""
-        with self._store.reading() as (sql, _):
-            return lexicon.language(sql)
+        with self._store.reading() as now:
+            return lexicon.language(now.sql)
 
     @language.setter
     def language(self, language: str | None) -> None:
-        name = languages.checked(language)
-        with self._store.changing(), self._store.writing() as (sql, _):
-            chosen = name or languages.detected(writing.language_sample(sql))
-            lexicon.set_language(sql, chosen, is_named=bool(name))
+        with self._store.changing(), self._store.writing() as now:
+            lexicon.set_language(now, languages.checked(language))
 
     @property
     def fields(self) -> dict[str, str]:
         """The type of each field of the metadata: "number", "moment" or "text"."""
-        with self._store.reading() as (sql, _):
-            return columns.types(sql)
+        with self._store.reading() as now:
+            return columns.types(now)
 
     def set_types(self, types: Mapping[str, str | None]) -> None:
         """Say how fields are written, where their cells leave it open. The file remembers it.
@@ -308,20 +281,20 @@ class Index:
             types: For each field, "day-first", "month-first", "year-first", "unix-time",
                 "decimal-point", "decimal-comma" or "text". None leaves it to the cells again.
         """
-        with self._store.changing(), self._store.writing() as (sql, _):
-            columns.declare(sql, types)
+        with self._store.changing(), self._store.writing() as now:
+            columns.declare(now, types)
 
     def __len__(self) -> int:
-        with self._store.reading() as (sql, cache):
-            return int(np.count_nonzero(cache.layout(sql).is_document))
+        with self._store.reading() as now:
+            return int(np.count_nonzero(now.layout.is_document))
 
     def __contains__(self, id: Any) -> bool:
-        with self._store.reading() as (sql, _):
-            return documents.slot_of(sql, checked_id(id)) is not None
+        with self._store.reading() as now:
+            return now.slot_of(checked_id(id)) is not None
 
     def __getitem__(self, id: Id) -> Document:
-        with self._store.reading() as (sql, _):
-            return next(documents.read(sql, [documents.known_slot(sql, id)]))
+        with self._store.reading() as now:
+            return now.document(now.known_slot(id))
 
     def __iter__(self) -> Iterator[Document]:
         """Yield the documents that there are now. The loop may change the index."""
@@ -340,58 +313,48 @@ class Index:
     def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
         return type(self), (self._store.database.path, self._store.tokenizer)
 
-    def _warning_of_doubts(self) -> Self:
-        with self._store.reading() as (sql, _):
-            columns.warn_of_doubts(sql)
-        return self
-
-    def _search(
-        self, queries: list[str], page: slice, where: Where | None, mode: str
+    def _answer(
+        self, find: Callable, asked: list, topn: int, where: Any, mode: str, offset: int = 0
     ) -> list[list[Hit]]:
-        _check_texts(queries, mode)
-        with self._store.reading() as (sql, cache):
-            allowed, used = passing(sql, cache, where), self._store.embedder(sql)
-            return [answers.search(sql, cache, used, q, mode, allowed, page) for q in queries]
+        check_count("topn", topn)
+        check_count("offset", offset, least=0)
+        if mode not in MODES:
+            raise ValueError(f"mode must be one of {', '.join(MODES)}, not {mode!r}.")
+        page = slice(int(offset), int(offset) + int(topn))
 
-    def _match(
-        self, texts: list[str], page: slice, where: Where | None, mode: str
-    ) -> list[list[Hit]]:
-        _check_texts(texts, mode)
-        with self._store.reading() as (sql, cache):
-            allowed, used = passing(sql, cache, where), self._store.embedder(sql)
-            read = [whole(text, used.cleaner) for text in texts]
-            vectors = used.embed((each.cleaned for each in read), warn=False)
-            return list(Matcher(sql, cache, mode).matches(read, vectors, allowed, page))
+        def answer(start: int) -> list[list[Hit]]:
+            with self._store.reading() as now:
+                return find(now, asked[start : start + _GROUP], mode, passing(now, where), page)
+
+        groups = in_parallel(answer, range(0, len(asked) or 1, _GROUP), -1)
+        return [hits for group in groups for hits in group]
 
 
-def _in_groups(
-    find: Callable[[list[str]], list[list[Hit]]], texts: Iterable[str], name: str
-) -> list[list[Hit]]:
+@contextlib.contextmanager
+def view(index: Index, where: Where | None = None, write: bool = False) -> Iterator[View]:
+    """An index at one moment. Its `slots` are the documents that pass `where` and hold any word.
+
+    With `write`, it is one transaction that keeps other writers out.
+    """
+    if not isinstance(index, Index):
+        raise TypeError(
+            f"Expected an Index, received {type(index).__name__}. Make one with "
+            "Index.build(path, ids, texts), or Index.create."
+        )
+    store = index._store
+    with (
+        store.changing() if write else contextlib.nullcontext(),
+        store.writing() if write else store.reading() as now,
+    ):
+        own = View(now.sql, now.cache)  # an outer call may have selected others
+        own.slots = np.flatnonzero(passing(now, where) & (now.lengths != 0))
+        yield own
+
+
+def _texts(texts: Iterable[str], name: str = "queries") -> list[str]:
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise TypeError(f"Expected a list of {name}, received {type(texts).__name__}.")
-    texts = list(texts)
-    groups = [texts[at : at + _GROUP] for at in range(0, len(texts) or 1, _GROUP)]
-    return [hits for group in in_parallel(find, groups, -1) for hits in group]
-
-
-def _check_texts(texts: list[str], mode: str) -> None:
-    for text in texts:
+    for text in (texts := list(texts)):
         if not isinstance(text, str):
             raise TypeError(f"Expected a str as the query, received {type(text).__name__}.")
-    _check_mode(mode)
-
-
-def _check_mode(mode: str) -> None:
-    if mode not in MODES:
-        raise ValueError(f"mode must be one of {', '.join(MODES)}, not {mode!r}.")
-
-
-def _naming(language: str | None) -> Change:
-    name = languages.checked(language)  # before any training
-    return lambda sql: lexicon.set_language(sql, name, is_named=True) if name else None
-
-
-def _page(topn: int, offset: int) -> slice:
-    check_count("topn", topn)
-    check_count("offset", offset, least=0)
-    return slice(int(offset), int(offset) + int(topn))
+    return texts

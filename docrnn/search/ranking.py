@@ -1,15 +1,11 @@
 """Join keyword scores and cosines into one order. docs/reference.md gives the reasons."""
 
-import sqlite3
-
 import numpy as np
 
 from docrnn.search.storage.blocks import Vectors
-from docrnn.search.storage.cache import Cache, Layout
+from docrnn.search.storage.view import Layout, View
 from docrnn.utils.matrices import blocks
 from docrnn.utils.threads import in_parallel
-
-Ranking = tuple[np.ndarray, np.ndarray]  # slots and their scores, best first
 
 MODES = ("hybrid", "vector", "keyword")
 CANDIDATES = 500  # documents from each method
@@ -18,30 +14,29 @@ _NEIGHBOURHOOD, _NEIGHBOURS, _PULL = 50, 5, 2
 _ROWS_AT_ONCE = 1 << 17
 
 
-def typical_length(sql: sqlite3.Connection, cache: Cache) -> float:
+def typical_length(now: View) -> float:
     """The median words of a short document or a passage."""
-    lengths = cache.lengths.read(sql)
+    lengths = now.lengths
     return float(np.median(lengths[lengths > 0])) if lengths.max(initial=0) > 0 else 1.0
 
 
-def vector_share(sql: sqlite3.Connection, cache: Cache, shares: dict[int, float]) -> float:
+def vector_share(now: View, shares: dict[int, float]) -> float:
     """Short texts on one subject share few words, so their vectors count for more.
 
     `shares` gives the vectors' share of a score at some lengths, in words.
     """
-    length = np.log(cache.derived(sql, typical_length))
+    length = np.log(now.derived(typical_length))
     return float(np.interp(length, np.log(list(shares)), list(shares.values())))
 
 
-def best(scores: np.ndarray, count: int) -> Ranking:
-    """The highest scores above 0. Ties go to the earlier slot."""
+def best(scores: np.ndarray, count: int) -> np.ndarray:
+    """The slots with the highest scores above 0, best first. Ties go to the earlier slot."""
     slots = np.flatnonzero(scores > 0)
     if len(slots) > count:
         # A sample's bar is never above the true one, and spares a partition of everything.
         sample = scores[slots[:: max(1, len(slots) // (32 * count))]]
         slots = slots[scores[slots] >= np.partition(sample, -count)[-count]]
-    slots = slots[np.argsort(-scores[slots], kind="stable")[:count]]
-    return slots, scores[slots]
+    return slots[np.argsort(-scores[slots], kind="stable")[:count]]
 
 
 def by_best_passage(scores: np.ndarray, layout: Layout) -> np.ndarray:
@@ -84,8 +79,8 @@ def fused(
     methods = [keyword, cosine]
     if len(layout.passages):  # one book must not fill every place
         methods += [by_best_passage(each, layout) for each in methods]
-    slots = np.unique(np.concatenate([best(each, CANDIDATES)[0] for each in methods]))
-    scores = np.zeros(len(vectors), np.float32)
+    slots = np.unique(np.concatenate([best(each, CANDIDATES) for each in methods]))
+    scores = np.zeros(len(allowed), np.float32)
     if not len(slots):
         return scores
     rows, top_keyword = vectors[slots], keyword.max() or 1
@@ -95,13 +90,13 @@ def fused(
         return (1 - share) * keyword[among] / top_keyword + share * by_vector
 
     wanted = np.interp(share, list(_FEEDBACK_DOCUMENTS), list(_FEEDBACK_DOCUMENTS.values()))
-    leaders, _ = best(joined(slots, products(rows, query)), round(wanted))
+    leaders = best(joined(slots, products(rows, query)), round(wanted))
     # The best documents say more about the subject than the query's few words do.
     direction = query + np.average(
         rows[leaders], 0, 1 / np.arange(1, len(leaders) + 1, dtype=np.float32)
     )
     own = joined(slots, products(rows, direction))
-    top, _ = best(own, _NEIGHBOURHOOD)
+    top = best(own, _NEIGHBOURHOOD)
     own[top] = _pulled_up(own[top], rows[top])
     scores[slots] = own
     if count > CANDIDATES:  # every other match follows the candidates
@@ -117,7 +112,7 @@ def cosines(vectors: Vectors, query: np.ndarray, allowed: np.ndarray) -> np.ndar
     """Return (slots,), with 0 where a document is not allowed."""
     if np.count_nonzero(allowed) > len(allowed) // 50:
         return products(vectors, query) * allowed
-    result = np.zeros(len(vectors), np.float32)
+    result = np.zeros(len(allowed), np.float32)
     result[allowed] = vectors[np.flatnonzero(allowed)] @ query
     return result
 

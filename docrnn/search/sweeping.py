@@ -3,19 +3,16 @@
 Candidates come from each document's heaviest words, and are then scored as `similar` scores them.
 """
 
-import sqlite3
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from docrnn.search import documents
-from docrnn.search.documents import Document
+from docrnn.search.documents import Pair
 from docrnn.search.keywords import lexicon
 from docrnn.search.matching import Matcher
 from docrnn.search.storage.blocks import words_of
-from docrnn.search.storage.cache import Cache
+from docrnn.search.storage.view import View
 from docrnn.utils.matrices import blocks
 from docrnn.utils.threads import in_parallel
 
@@ -24,22 +21,11 @@ _LONGEST_RUN = 200  # documents that are paired through one word
 _ROWS_AT_ONCE = 512
 
 
-class Pair(NamedTuple):
-    """Two documents in the order of the index, their score, and the words that count most."""
-
-    first: Document
-    second: Document
-    score: float
-    words: list[str]
-
-
-def strongest(
-    sql: sqlite3.Connection, cache: Cache, allowed: np.ndarray, topn: int, most: int | None
-) -> list[Pair]:
+def strongest(now: View, allowed: np.ndarray, topn: int, most: int | None) -> list[Pair]:
     """Each allowed document with its `topn` best matches. A pair stands once."""
     if len(slots := np.flatnonzero(allowed)) < 2:
         return []
-    matcher = Matcher(sql, cache)
+    matcher = Matcher(now)
     rows = matcher.table.rows
     keys = _in_runs(_heaviest(rows[slots], _HEAVIEST))
     holders = keys.T.tocsr()
@@ -49,7 +35,7 @@ def strongest(
         a, b = slots[np.repeat(own, np.diff(near.indptr))], slots[near.indices]
         vectors = matcher.vectors[a]
         by_vector = np.einsum("ij,ij->i", vectors, matcher.vectors[b])
-        near.data = matcher.joined((rows[a] * rows[b]).sum(axis=1), by_vector, vectors.any(axis=1))
+        near.data = matcher.joined((rows[a] * rows[b]).sum(axis=1), by_vector, vectors)
         near.data[a == b] = 0
         near.eliminate_zeros()
         top = _heaviest(near, topn).tocoo()
@@ -61,8 +47,8 @@ def strongest(
     order = np.argsort(-scores[first], kind="stable")[:most]
     pairs, scores = pairs[order], scores[first][order].tolist()
     used = np.unique(pairs).tolist()
-    read = dict(zip(used, documents.read(sql, used), strict=True))
-    described = zip(pairs.tolist(), scores, _shared(sql, matcher, pairs), strict=True)
+    read = dict(zip(used, now.read(used), strict=True))
+    described = zip(pairs.tolist(), scores, _shared(now, matcher, pairs), strict=True)
     return [Pair(read[a], read[b], score, words) for (a, b), score, words in described]
 
 
@@ -91,10 +77,11 @@ def _in_runs(rows: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((rows.data, columns, rows.indptr), (len(sizes), starts_run.sum() + 1))
 
 
-def _shared(sql: sqlite3.Connection, matcher: Matcher, pairs: np.ndarray) -> Iterator[list[str]]:
+def _shared(now: View, matcher: Matcher, pairs: np.ndarray) -> Iterator[list[str]]:
     """The stems that count most in each pair, as its first document writes them."""
-    table, spelled, firsts = matcher.table, lexicon.spellings(sql), np.unique(pairs[:, 0]).tolist()
-    texts = dict(zip(firsts, words_of(sql, firsts), strict=True))
+    table, firsts = matcher.table, np.unique(pairs[:, 0]).tolist()
+    spelled = lexicon.spellings(now.sql)
+    texts = dict(zip(firsts, words_of(now.sql, firsts), strict=True))
     for some in blocks(pairs, 8 * _ROWS_AT_ONCE):
         both = _heaviest(table.rows[some[:, 0]] * table.rows[some[:, 1]], _HEAVIEST)
         for (first, _), stems in zip(some, np.split(both.indices, both.indptr[1:-1]), strict=True):

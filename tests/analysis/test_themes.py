@@ -5,7 +5,7 @@ import pytest
 
 from docrnn import DocRNN, Index
 from docrnn.analysis import merge_themes, rename_theme, themes
-from docrnn.search.view import view
+from docrnn.search.index import view
 from docrnn.themes import partitions, saved
 
 

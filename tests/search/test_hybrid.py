@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from docrnn.search import ranking
-from docrnn.search.storage.cache import Layout
+from docrnn.search.storage.view import Layout
 
 
 def test_the_ranking_by_hand():

@@ -17,8 +17,7 @@ import pytest
 from docrnn import DocRNN, Index, TaggedDocument
 from docrnn.search import IndexFileError, documents
 from docrnn.search.storage import database, store
-from docrnn.search.storage.blocks import words_of
-from docrnn.search.storage.cache import Cache
+from docrnn.search.storage.blocks import Column, words_of
 
 
 def ids(hits):
@@ -32,7 +31,7 @@ def all_bytes(path):
 def check_integrity(path):
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as sql:
         assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        lengths = Cache(0).lengths.read(sql)
+        lengths = Column("lengths").refreshed(sql)
         held = Counter(n for words in words_of(sql, np.flatnonzero(lengths >= 0)) for n in {*words})
         assert held == dict(sql.execute("SELECT number, texts FROM words WHERE texts > 0"))
 
@@ -142,13 +141,12 @@ def test_remove_leaves_no_trace_and_frees_its_room(index, path, trained_model):
     data = all_bytes(path)
     assert [s for s in secrets if s[6:].encode() not in data] == sorted(gone, key=secrets.index)
     assert len(index) == 420 and not index.search(gone[0])
-    with index._store.reading() as (sql, cache):
-        stored = cache.vectors
-        assert (stored.read(sql) @ vector).max() < 0.999
-        size = len(stored.read(sql))
+    with index._store.reading() as now:
+        assert (now.vectors @ vector).max() < 0.999
+        size = len(now.vectors)
     index.add(range(1000, 1600), ["t0w1"] * 600)
-    with index._store.reading() as (sql, _):
-        assert len(stored.read(sql)) == size
+    with index._store.reading() as now:
+        assert len(now.vectors) == size
     check_integrity(path)
 
 
@@ -208,7 +206,7 @@ WRITER = """
     from docrnn.search import Document
     from docrnn.search.indexing import writing
 
-    def stall(sql):
+    def stall(now):
         assert "tensorflow" not in sys.modules
         print("writing", flush=True)
         time.sleep(100)

@@ -5,8 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from docrnn.search.storage import cache
-from docrnn.search.view import view
+from docrnn.search.index import view
 
 MODES = ("hybrid", "keyword", "vector")
 
@@ -23,7 +22,7 @@ REPORT = "\n\n".join(PARTS)
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("loaded", [True, False])
 def test_a_document_is_found_once_by_its_best_passage(index, monkeypatch, mode, loaded):
-    monkeypatch.setattr(cache, "_MOST_LOADED_AT_FIRST", 2**30 * loaded)
+    monkeypatch.setattr("docrnn.search.storage.view._MOST_LOADED_AT_FIRST", 2**30 * loaded)
     index.add(["report"], [REPORT], [{"kind": "long"}])
     (hit,) = [hit for hit in index.search("t1w1 t1w2 walrus", 200, mode=mode) if hit.id == "report"]
     id, _, text, metadata = hit
@@ -66,7 +65,7 @@ def test_similar_and_the_view_see_whole_documents(index, trained_model, topic_te
 def test_passages_go_with_their_document(index, path, trained_model):
     def slots_in_use():
         with view(index) as now:
-            return np.count_nonzero(now.cache.layout(now.sql).owners >= 0)
+            return np.count_nonzero(now.layout.owners >= 0)
 
     index.add(["report", "other"], [REPORT, REPORT.replace("walrus", "orca")])
     index.add(["report", 0], ["t0w1", REPORT.replace("walrus", "narwhal")])

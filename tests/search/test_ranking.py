@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from docrnn import Index
 from docrnn.search import ranking
 from docrnn.search.keywords import bm25
-from docrnn.search.storage import cache
 
 MODES = ("hybrid", "keyword", "vector")
 TEXTS = {
@@ -159,12 +158,12 @@ def test_similar_by_vector_gives_cosines_of_the_others(index, trained_model, top
     ],
 )
 def test_a_large_index_answers_its_first_query_without_loading(index, monkeypatch, ask):
-    monkeypatch.setattr(cache, "_MOST_LOADED_AT_FIRST", 0)
+    monkeypatch.setattr("docrnn.search.storage.view._MOST_LOADED_AT_FIRST", 0)
     index.add(range(200, 340), [f"t1w{n % 30} t2w{n % 29} c{n % 7}" for n in range(140)])
     first = {hit.id: hit.score for hit in ask(index)}
-    assert first and not len(index._store._cache.vectors._rows)
+    assert first and not len(index._store._cache.columns["vectors"]._rows)
     assert first == pytest.approx({hit.id: hit.score for hit in ask(index)}, abs=1e-5)
-    assert len(index._store._cache.vectors._rows)
+    assert len(index._store._cache.columns["vectors"]._rows)
 
 
 ROWS = [
@@ -228,4 +227,4 @@ def test_bad_arguments_name_the_fix(index, options, message):
 
 def test_best_equals_a_full_sort():
     scores = np.random.default_rng(0).integers(-50, 500, 20_000).astype(np.float32)
-    assert ranking.best(scores, 30)[0].tolist() == np.argsort(-scores, kind="stable")[:30].tolist()
+    assert ranking.best(scores, 30).tolist() == np.argsort(-scores, kind="stable")[:30].tolist()

@@ -8,9 +8,8 @@ import difflib
 import functools
 import json
 import re
-import sqlite3
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,8 @@ import numpy as np
 from docrnn.search.fields import cell_table, cells
 from docrnn.search.fields.cell_table import READINGS, spelled
 from docrnn.search.fields.cells import WAYS
-from docrnn.utils.sql import restored, storable
+from docrnn.search.storage.view import View
+from docrnn.utils.sql import integers, restored
 
 # Ways to write a moment as a number, and the SQL that gives microseconds since 1970 from each.
 _NUMBER = 'coalesce(number, "decimal-point")'
@@ -31,35 +31,35 @@ TYPES = ("text", *WAYS["number"], *WAYS["moment"], *_COUNTS)
 _PLURALS = {"number": "numbers", "moment": "dates"}
 
 
-def names(sql: sqlite3.Connection) -> list[str]:
+def fields(now: View) -> dict[str, "Field"]:
     held = "EXISTS (SELECT 1 FROM field_cells WHERE field = field_names.field)"
-    stored = sql.execute(f"SELECT name FROM field_names WHERE {held} ORDER BY field")
-    return [restored(name) for (name,) in stored]
+    rows = now.sql.execute(f"SELECT field, name, type FROM field_names WHERE {held} ORDER BY 1")
+    return {restored(name): Field(now, number, restored(name), type) for number, name, type in rows}
 
 
-def find(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Field | None":
-    own = _spelling(name, names(sql))
-    return None if own is None else Field(sql, own, cache)
+def find(now: View, name: str) -> "Field | None":
+    known = fields(now)
+    return known.get(_spelling(name, known))
 
 
-def _spelling(name: str, known: list[str]) -> str | None:
-    """The name itself, or else the only one that differs from it in case or spaces."""
-    alike = {each for each in known if each.strip().casefold() == name.strip().casefold()}
-    return name if name in alike else alike.pop() if len(alike) == 1 else None
-
-
-def required(sql: sqlite3.Connection, name: str, cache: dict | None = None) -> "Field":
-    if (field := find(sql, name, cache)) is None:
-        raise ValueError(unknown(names(sql), name))
+def required(now: View, name: str) -> "Field":
+    if (field := find(now, name)) is None:
+        raise ValueError(unknown(fields(now), name))
     return field
 
 
-def unknown(known: list[str], name: str) -> str:
+def _spelling(name: str, known: Collection[str]) -> str:
+    """The only known name that differs from this one in case or spaces; or else itself."""
+    alike = {each for each in known if each.strip().casefold() == name.strip().casefold()}
+    return alike.pop() if len(alike) == 1 else name
+
+
+def unknown(known: Collection[str], name: str) -> str:
     """Say that there is no such field."""
     return f"No document has the field {name!r}. They have: {listed(known, name, 20)}."
 
 
-def listed(known: list[str], wanted: str, most: int = 10) -> str:
+def listed(known: Collection[str], wanted: str, most: int = 10) -> str:
     """Quote some of `known`, starting with those that look like `wanted`."""
     folded = {each.casefold()[:100]: each for each in known}
     near = difflib.get_close_matches(wanted.casefold()[:100], folded)
@@ -68,49 +68,49 @@ def listed(known: list[str], wanted: str, most: int = 10) -> str:
     return (quoted or "none") + ", and more" * (len(known) > most)
 
 
-def types(sql: sqlite3.Connection) -> dict[str, str]:
+def types(now: View) -> dict[str, str]:
     """Say of each field whether it holds a "number", a "moment" or "text"."""
-    return {name: Field(sql, name).kind for name in names(sql)}
+    return {name: field.kind for name, field in fields(now).items()}
 
 
-def warn_of_doubts(sql: sqlite3.Connection) -> None:
+def warn_of_doubts(now: View) -> None:
     """Tell of each field that could be read in several ways."""
-    for field in (Field(sql, name) for name in names(sql)):
+    for field in fields(now).values():
         if field.kind != "text" and (doubt := field.doubt(field.kind)):
             warnings.warn(doubt, stacklevel=4)
 
 
-def checked_types(chosen: Mapping[str, str | None] | None, known: list[str]) -> dict[str, Any]:
+def checked_types(chosen: Mapping[str, str | None] | None, known: Collection[str]) -> dict:
     """The types, by the names that the fields have among `known`."""
     checked = {}
     for name, type in (chosen or {}).items():
         if type is not None and type not in TYPES:
             raise ValueError(f"The type of {name!r} must be one of {', '.join(TYPES)}: {type!r}.")
-        if (own := _spelling(name, known)) is None:
+        if (own := _spelling(name, known)) not in known:
             raise ValueError(unknown(known, name))
         checked[own] = type
     return checked
 
 
-def declare(sql: sqlite3.Connection, chosen: Mapping[str, str | None]) -> None:
+def declare(now: View, chosen: Mapping[str, str | None]) -> None:
     """Say how fields are written. None leaves it to their cells again."""
-    for name, type in checked_types(chosen, names(sql) or list(chosen)).items():
-        field = cell_table.number_of(sql, name)
-        sql.execute("UPDATE field_names SET type = ? WHERE field = ?", (type, field))
+    for name, type in checked_types(chosen, fields(now) or chosen).items():
+        field = cell_table.number_of(now.sql, name)
+        now.sql.execute("UPDATE field_names SET type = ? WHERE field = ?", (type, field))
 
 
-def moments(sql: sqlite3.Connection, name: str) -> tuple[np.ndarray, np.ndarray]:
+def moments(now: View, name: str) -> tuple[np.ndarray, np.ndarray]:
     """The slots that have a moment in this field, in order, and the earliest in each."""
-    field = required(sql, name)
+    field = required(now, name)
     slots, times = field.array(field.values("moment"))
     by_time = np.argsort(times)
     slots, first = np.unique(slots[by_time], return_index=True)
     return slots, times[by_time][first].astype(np.int64).astype("M8[us]")
 
 
-def moment(sql: sqlite3.Connection, name: str, text: str) -> np.datetime64:
+def moment(now: View, name: str, text: str) -> np.datetime64:
     """Read the start of a date, in the way that this field's dates are read."""
-    found = required(sql, name).reading(text, "moment")
+    found = required(now, name).reading(text, "moment")
     if found is None:
         raise ValueError(f"Cannot read {text!r} as a date. Write it like 2025-03-31.")
     return np.datetime64(found.clock, "us")
@@ -124,31 +124,30 @@ def exact(numbers: Sequence[float]) -> np.ndarray:
 
 
 class Field:
-    """One column, at one moment of the index. `cache` keeps what it reads until that ends."""
+    """One column, at one moment of the index. `declared` is the type that the user named."""
 
-    def __init__(self, sql: sqlite3.Connection, name: str, cache: dict | None = None) -> None:
-        self.name, self._sql, self._cache = name, sql, {} if cache is None else cache
-        query = "SELECT field, type FROM field_names WHERE name = ?"
-        self._number, self.declared = sql.execute(query, (storable(name),)).fetchone()
+    def __init__(self, now: View, number: int, name: str, declared: Any) -> None:
+        self._now, self.name, self.declared = now, name, declared
+        self._cells = f"FROM field_cells WHERE field = {number}"
 
-    def select(self, what: str, condition: str = "1", *values: Any) -> sqlite3.Cursor:
-        """Query the field's rows of `field_cells`."""
-        query = f"SELECT {what} FROM field_cells WHERE field = {self._number} AND {condition}"
-        return self._sql.execute(query, values)
+    def select(self, what: str, condition: str) -> Iterable[tuple]:
+        """Query its filled cells."""
+        return self._now.sql.execute(f"SELECT {what} {self._cells} AND text > '' {condition}")
 
     def first(self, what: str, condition: str = "1") -> Any:
-        """The first row of a query about the filled cells, or None."""
-        if (key := (self._number, what, condition)) not in self._cache:
-            self._cache[key] = self.select(what, f"text > '' AND {condition} LIMIT 1").fetchone()
-        return self._cache[key]
+        """The first row of a query about its filled cells, or None."""
+        query = f"SELECT {what} {self._cells} AND text > '' AND ({condition}) LIMIT 1"
+        return self._now.derived(_first_row, query)
 
-    def array(self, value: str, condition: str = "1") -> tuple[np.ndarray, np.ndarray]:
+    def holding(self, text: Any) -> np.ndarray:
+        """The slots with a cell that is spelled like this."""
+        query = f"SELECT group_concat(slot) {self._cells} AND text = ?"
+        return integers(self._now.sql, query, cell_table.key(text))
+
+    def array(self, value: str, condition: str = "") -> tuple[np.ndarray, np.ndarray]:
         """The slot and the value of each cell that has one. NumPy compares them faster than SQL."""
-        if (key := (self._number, "array", value, condition)) not in self._cache:
-            rows = self.select(f"slot, {value}", f"{value} NOTNULL AND {condition}").fetchall()
-            slots = np.array([slot for slot, _ in rows], np.int64)
-            self._cache[key] = slots, exact([value for _, value in rows])
-        return self._cache[key]
+        query = f"SELECT slot, {value} {self._cells} AND {value} NOTNULL {condition}"
+        return self._now.derived(_arrays, query)
 
     @functools.cached_property
     def _counts(self) -> dict[str, int]:
@@ -256,8 +255,17 @@ class Field:
 
     def _example(self, condition: str = "1") -> str:
         """A filled cell that meets the condition, quoted, or "" if none does."""
-        found = self.first("text", f"({condition})")
+        found = self.first("text", condition)
         return listed([restored(found[0])], "") if found else ""
+
+
+def _first_row(now: View, query: str) -> Any:
+    return now.sql.execute(query).fetchone()
+
+
+def _arrays(now: View, query: str) -> tuple[np.ndarray, np.ndarray]:
+    rows = now.sql.execute(query).fetchall()
+    return np.array([slot for slot, _ in rows], np.int64), exact([value for _, value in rows])
 
 
 def _first_of(*readings: str) -> str:

@@ -2,18 +2,17 @@
 
 import operator
 import re
-import sqlite3
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from docrnn.search.documents import checked_key, plain
 from docrnn.search.fields import cells, columns
-from docrnn.search.fields.cell_table import key, spelled
+from docrnn.search.fields.cell_table import spelled
 from docrnn.search.fields.columns import Field
-from docrnn.search.fields.metadata import checked_key, plain
-from docrnn.search.storage.cache import Cache
+from docrnn.search.storage.view import View
 from docrnn.themes import saved
 from docrnn.utils.sql import restored
 
@@ -27,32 +26,30 @@ _MOST_COMPARED = 1000  # of a field's values, in search of the one that was mean
 _TYPED = {"": None, "null": None, "true": True, "false": False}
 
 
-def passing(sql: sqlite3.Connection, cache: Cache, where: Where | None) -> np.ndarray:
+def passing(now: View, where: Where | None) -> np.ndarray:
     """Return (slots,) of bool, true for the documents that meet every condition."""
-    used = cache.layout(sql).is_document
-    if where is None:
-        return used
-    if not isinstance(where, Mapping):
+    if not isinstance(where, Mapping | None):
         raise TypeError('Expected a dict as `where`, such as {"queue": "billing"}.')
-    for name, condition in where.items():
+    allowed = now.layout.is_document.copy()
+    for name, condition in (where or {}).items():
         tests = _tests(checked_key(name), condition)
         bounds = [(sign, bound) for sign in _RANGES for bound in tests.get(sign, [])]
-        if field := columns.find(sql, name, cache.fields):
+        if field := columns.find(now, name):
             if "=" in tests:
-                used = used & _marked(_equal(field, tests["="]), len(used))
-            used = used & ~_marked(_equal(field, tests.get("!=", [])), len(used))
+                allowed &= _marked(_equal(field, tests["="]), len(allowed))
+            allowed &= ~_marked(_equal(field, tests.get("!=", [])), len(allowed))
             if bounds:
-                used = used & _marked(_within(field, bounds), len(used))
-        elif level := saved.level_of(sql, name):
-            used = used & _in_themes(sql, tests, level, len(used))
+                allowed &= _marked(_within(field, bounds), len(allowed))
+        elif level := saved.level_of(now.sql, name):
+            allowed &= _in_themes(now, tests, level, len(allowed))
         else:
-            if sql.execute("SELECT 1 FROM documents").fetchone():
-                warnings.warn(columns.unknown(columns.names(sql), name), stacklevel=3)
-            used = used & (list(tests) == ["!="])
-    return used
+            if now.layout.is_document.any():
+                warnings.warn(columns.unknown(columns.fields(now), name), stacklevel=3)
+            allowed &= list(tests) == ["!="]
+    return allowed
 
 
-def typed(sql: sqlite3.Connection, tests: list[tuple[str, str, str]]) -> Where:
+def typed(now: View, tests: list[tuple[str, str, str]]) -> Where:
     """Make a `where` of tests that a person typed, each as (field, operator, text).
 
     "true" also stands for True, and "" for None. An unknown field is an error, and a value that
@@ -61,8 +58,8 @@ def typed(sql: sqlite3.Connection, tests: list[tuple[str, str, str]]) -> Where:
     where: dict[str, dict[str, list[Any]]] = {}
     for name, sign, text in tests:
         meanings: list[Any] = [text]
-        if columns.find(sql, name) or not saved.level_of(sql, name):
-            field = columns.required(sql, name)
+        if columns.find(now, name) or not saved.level_of(now.sql, name):
+            field = columns.required(now, name)
             name = field.name
             if sign in ("=", "!="):
                 meanings += [_TYPED[text.lower()]] if text.lower() in _TYPED else []
@@ -71,21 +68,19 @@ def typed(sql: sqlite3.Connection, tests: list[tuple[str, str, str]]) -> Where:
     return where
 
 
-def _in_themes(
-    sql: sqlite3.Connection, tests: dict[str, list[Any]], level: str, size: int
-) -> np.ndarray:
+def _in_themes(now: View, tests: dict[str, list[Any]], level: str, size: int) -> np.ndarray:
     if not tests.keys() <= {"=", "!="}:
         raise ValueError("Themes have no order. Give one theme, several, or one to leave out.")
     for theme in [*tests.get("=", []), *tests.get("!=", [])]:
-        if saved.find(sql, theme, level) is None:
-            warnings.warn(saved.unknown(sql, theme, level), stacklevel=4)
-    wanted = saved.matching(sql, tests["="], level, size) if "=" in tests else True
-    return wanted & ~saved.matching(sql, tests.get("!=", []), level, size)
+        if saved.find(now.sql, theme, level) is None:
+            warnings.warn(saved.unknown(now.sql, theme, level), stacklevel=4)
+    wanted = saved.matching(now.sql, tests["="], level, size) if "=" in tests else True
+    return wanted & ~saved.matching(now.sql, tests.get("!=", []), level, size)
 
 
 def _warn_if_absent(field: Field, meanings: list[Any]) -> None:
     if not any(map(len, _equal(field, meanings))):
-        commonest = f"text > '' GROUP BY text ORDER BY count(*) DESC LIMIT {_MOST_COMPARED}"
+        commonest = f"GROUP BY text ORDER BY count(*) DESC LIMIT {_MOST_COMPARED}"
         known = [restored(text) for (text,) in field.select("text", commonest)]
         warnings.warn(
             f"No document has {meanings[0]!r} as its {field.name!r}. "
@@ -116,7 +111,7 @@ def _tests(name: str, condition: Any) -> dict[str, list[Any]]:
     return tests
 
 
-def _marked(slots: Iterator[Any], size: int) -> np.ndarray:
+def _marked(slots: Iterable[np.ndarray], size: int) -> np.ndarray:
     marks = np.zeros(size, bool)
     for some in slots:
         marks[some] = True
@@ -128,8 +123,7 @@ def _equal(field: Field, values: list[Any]) -> Iterator[np.ndarray]:
     truths = [str(value) for value in values if isinstance(value, bool)]  # as files write them
     numbers = []
     for value in [*values, *truths, *map(str.upper, truths)]:
-        same = _slots(*field.select("group_concat(slot)", "text = ?", key(value)).fetchone())
-        yield same
+        yield (same := field.holding(value))
         if not isinstance(value, str):
             if value is not None and field.readable("number"):
                 numbers.append(field.reading(value, "number"))
@@ -145,16 +139,11 @@ def _equal(field: Field, values: list[Any]) -> Iterator[np.ndarray]:
         yield _equal_numbers(field, columns.exact(wanted))
 
 
-def _slots(joined: str | None) -> np.ndarray:
-    """Read a `group_concat`, which is several times faster than fetching rows."""
-    return np.fromstring(joined or "", np.int64, sep=",")
-
-
 def _equal_numbers(field: Field, numbers: np.ndarray) -> np.ndarray:
     marked = (field.array(f'"{way}"')[1] for way in cells.WAYS["number"])
     mark_matters = any(np.isin(values, numbers).any() for values in marked)
     value = field.values("number", warn=False) if mark_matters else "number"
-    slots, values = field.array(value, "text NOT GLOB '0[0-9]*'")
+    slots, values = field.array(value, "AND text NOT GLOB '0[0-9]*'")
     return slots[np.isin(values, numbers)]
 
 
@@ -197,9 +186,9 @@ def _within_text(field: Field, bounds: list[tuple[str, Any]]) -> Iterator[np.nda
             f"compared as text. If that is meant, say so with {field.declaring('text')}.",
             stacklevel=5,
         )
-    for text, slots in field.select("text, group_concat(slot)", "text > '' GROUP BY text"):
+    for text, slots in field.select("text, group_concat(slot)", "GROUP BY text"):
         if all(holds(_in_order(restored(text)), limit) for holds, limit in limits):
-            yield _slots(slots)
+            yield np.fromstring(slots, np.int64, sep=",")
 
 
 def _in_order(text: str) -> str:

@@ -2,12 +2,10 @@
 
 import contextlib
 import errno
-import functools
 import itertools
 import os
-import sqlite3
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,16 +16,18 @@ from docrnn.model import DocRNN
 from docrnn.persistence import models
 from docrnn.readers.markup import readable
 from docrnn.readers.options import option
-from docrnn.search import documents, migrations
+from docrnn.search import documents
 from docrnn.search.documents import Document
-from docrnn.search.indexing import writing
-from docrnn.search.indexing.preparing import Prepared, prepare, texts_to_embed
+from docrnn.search.indexing import migrations, writing
+from docrnn.search.indexing.preparing import Prepared, prepare
 from docrnn.search.keywords import lexicon
-from docrnn.search.storage import database, embedding, settings
-from docrnn.search.storage.database import Change, Database
+from docrnn.search.storage import database, embedding
+from docrnn.search.storage.database import Database
 from docrnn.search.storage.embedding import Tokenizer
 from docrnn.search.storage.faults import IndexFileError, explaining
 from docrnn.search.storage.store import Store
+from docrnn.search.storage.view import Cache, View
+from docrnn.text import languages
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import check_writable, remove_partial_files
 from docrnn.utils.progress import notices, progress_bar
@@ -39,18 +39,54 @@ _MEMORY_SHARE = 1 / 8
 _REMEMBERED = ({*SETTINGS} - {"workers"}) | {"order", "pretrained"}
 
 
-class Recipe(NamedTuple):
-    """How to get a vector space: from `model`, or else by training with these arguments."""
-
-    model: DocRNN | None = None
-    training: Mapping[str, Any] = {}
-    tokenizer: Tokenizer | None = None
-    keep_boilerplate: bool = False
-
-
 class _Tagged(NamedTuple):
     words: Sequence[str]
     tags: list[int]
+
+
+class Recipe:
+    """The settings of `Index.build`, checked before any text is read."""
+
+    def __init__(
+        self,
+        model: DocRNN | None = None,
+        tokenizer: Tokenizer | None = None,
+        keep_boilerplate: bool = False,
+        language: str | None = None,
+        **training: Any,
+    ) -> None:
+        self.model, self.tokenizer, self.training = model, tokenizer, training
+        self.keep_boilerplate, self.language = keep_boilerplate, languages.checked(language)
+        if model is None:
+            from docrnn.training.tf import runtime
+
+            DocRNN(**training)
+            runtime.check_can_start()
+        elif training:
+            raise TypeError(f"A given model is not trained, so leave out {min(training)}.")
+        elif isinstance(model, DocRNN):
+            model._ready()
+        else:
+            raise TypeError(
+                f"Expected a trained DocRNN, received {type(model).__name__}. Read a file with "
+                "DocRNN.load(path), or leave the model out of Index.build to have one trained."
+            )
+
+    def scratch(self, path: Path) -> Replay:
+        return Replay(self.training.get("temp_dir") or path.parent)
+
+    def save(self, now: View, model: DocRNN, cleaner: Cleaner) -> None:
+        """Store what was learned, and what `rebuild` needs in order to do the same again."""
+        embedding.write(now, model, cleaner, self.tokenizer)
+        given = {k: v for k, v in self.training.items() if k in _REMEMBERED and v is not None}
+        if isinstance(source := given.get("pretrained"), str | os.PathLike):
+            given["pretrained"] = os.path.abspath(source) if os.path.exists(source) else str(source)
+        elif source is not None:
+            given["pretrained"] = None  # an object, which the file cannot hold
+        now.remember("training", None if self.model else models.plain(given))
+        now.remember("keep_boilerplate", self.keep_boilerplate)
+        if self.language:
+            lexicon.set_language(now, self.language)
 
 
 def check_free(path: Path, replace: bool = False) -> None:
@@ -62,7 +98,7 @@ def check_free(path: Path, replace: bool = False) -> None:
     check_writable(path)
     if _is_taken(path):
         try:
-            with contextlib.closing(Database(path, None)) as old:
+            with contextlib.closing(Database(path)) as old:
                 old.check_writable()
         except IndexFileError as error:
             message = f"{path} exists, and is no index that can be replaced. Move it away."
@@ -73,90 +109,71 @@ def build(
     path: Path,
     incoming: Iterable[Document],
     recipe: Recipe,
-    *,
     replace: bool = False,
-    first: Change | None = None,
+    first: writing.Change = lambda _: None,
 ) -> None:
     """`first` writes to the new index before its documents do. Nothing shows until the end."""
     check_free(path, replace)
-    with (
-        _learned(incoming, recipe, recipe.training.get("temp_dir") or path.parent) as learned,
-        _staged(path, replace) as sql,
-    ):
-        model, cleaner, prepared, count = learned
-        new = embedding.write(sql, model, cleaner, recipe.tokenizer)
-        _remember(sql, recipe)
-        if first:
-            first(sql)
-        with progress_bar(desc="indexing", unit=" documents", total=count) as bar:
-            for batch in prepared:
-                writing.write(sql, batch, new.embed(texts_to_embed(batch)), new)
-                bar.update(len(batch))
+    with recipe.scratch(path) as prepared:
+        model, cleaner, count = _learn(incoming, prepared, recipe, path)
+        with explaining(path), contextlib.closing(database.unnamed(path.parent)) as sql:
+            sql.execute("BEGIN")
+            migrations.create(now := View(sql, Cache(recipe.tokenizer)))
+            recipe.save(now, model, cleaner)
+            first(now)
+            with progress_bar(desc="indexing", unit=" documents", total=count) as bar:
+                for batch in prepared:
+                    writing.write(now, batch, writing.vectors_of(batch, now.embedder))
+                    bar.update(len(batch))
+            sql.commit()
+            remove_partial_files(path)
+            if replace and _is_taken(path):
+                with contextlib.closing(Database(path)) as old:
+                    old.take(sql)  # renaming a file is unsafe beside its readers
+            else:
+                check_free(path)
+                database.publish(sql, path)
 
 
-def rebuild(
-    store: Store,
-    model: DocRNN | None,
-    training: Mapping[str, Any],
-    keep_boilerplate: bool | None = None,
-) -> None:
+def rebuild(store: Store, model: DocRNN | None, settings: dict[str, Any]) -> None:
     """Learn the boilerplate again, and the model unless it is given, in the same way as before."""
     with store.changing():
-        with store.reading() as (sql, _):
-            tokenizer, split = _tokenizer(store, sql, model), None
-            if keep_boilerplate is None:
-                keep_boilerplate = settings.get(sql, "keep_boilerplate", False)
+        with store.reading() as now:
+            tokenizer, split = store.tokenizer, None
+            if not getattr(model, "tokenizer", None):  # else the new model's words are docrnn's own
+                now.embedder.check_tokenizer()
+                tokenizer = now.embedder.tokenizer
+            if settings.get("keep_boilerplate") is None:
+                settings["keep_boilerplate"] = now.setting("keep_boilerplate", False)
             if model is None:
-                training = _as_before(store, sql, training)
-                split = store.embedder(sql).encoder.split
-        recipe = Recipe(model, training, tokenizer, keep_boilerplate)
-        folder = training.get("temp_dir") or store.database.path.parent
-        with _learned(store.documents(), recipe, folder, split) as (model, cleaner, *_):
-            pass
-        with store.writing() as (sql, _):
-            writing.embed_again(sql, embedding.write(sql, model, cleaner, tokenizer))
-            lexicon.erase_unused(sql)
-            _remember(sql, recipe)
+                settings, split = _as_before(now, settings), now.embedder.encoder.split
+        recipe = Recipe(model, tokenizer, **settings)
+        with recipe.scratch(path := store.database.path) as prepared:
+            model, cleaner, _ = _learn(store.documents(), prepared, recipe, path, split)
+        with store.writing() as now:
+            recipe.save(now, model, cleaner)
+            writing.embed_again(now)
+            lexicon.erase_unused(now.sql)
         store.database.erase_stale_bytes()
 
 
-def _tokenizer(store: Store, sql: sqlite3.Connection, model: Any) -> Tokenizer | None:
-    if getattr(model, "tokenizer", None):  # the new model's words are docrnn's own
-        return store.tokenizer
-    (embedder := store.embedder(sql)).check_tokenizer()
-    return embedder.tokenizer
-
-
-@contextlib.contextmanager
-def _learned(
-    incoming: Iterable[Document], recipe: Recipe, folder: Path, split: Tokenizer | None = None
-) -> Iterator[tuple[DocRNN, Cleaner, Replay[list[Prepared]], int]]:
-    if recipe.model is None:
-        from docrnn.training.tf import runtime
-
-        model = DocRNN(**recipe.training)  # which checks its arguments before anything is read
-        runtime.check_can_start()
-    elif recipe.training:
-        raise TypeError(f"A given model is not trained, so leave out {min(recipe.training)}.")
-    elif isinstance(model := recipe.model, DocRNN):
-        model._ready()
-    else:
-        raise TypeError(
-            f"Expected a trained DocRNN, received {type(model).__name__}. Read a file with "
-            "DocRNN.load(path), or leave the model out of Index.build to have one trained."
-        )
-    with Replay[list[Prepared]](folder) as prepared:
-        with Replay[list[Document]](folder) as whole:
-            whole.extend(documents.batches(incoming))
-            texts = (readable(document.text) for batch in whole for document in batch)
-            cleaner = Cleaner.none() if recipe.keep_boilerplate else Cleaner.learn(texts)
-            prepared.extend([prepare(document, cleaner) for document in batch] for batch in whole)
-        count, passages = _count(prepared)
-        if recipe.model is None:
-            if not count:
-                raise ValueError("There are no documents to learn from, so nothing was written.")
-            model = _trained(prepared, recipe, split, count + passages)
-        yield model, cleaner, prepared, count
+def _learn(
+    incoming: Iterable[Document],
+    prepared: Replay[list[Prepared]],
+    recipe: Recipe,
+    path: Path,
+    split: Tokenizer | None = None,
+) -> tuple[DocRNN, Cleaner, int]:
+    """Fill `prepared`, and return the model, the cleaner and the number of documents."""
+    with recipe.scratch(path) as whole:
+        whole.extend(documents.batches(incoming))
+        texts = (readable(document.text) for batch in whole for document in batch)
+        cleaner = Cleaner.none() if recipe.keep_boilerplate else Cleaner.learn(texts)
+        prepared.extend([prepare(document, cleaner) for document in batch] for batch in whole)
+    count, passages = _count(prepared)
+    if recipe.model is None and not count:
+        raise ValueError("There are no documents to learn from, so nothing was written.")
+    return recipe.model or _trained(prepared, recipe, split, count + passages), cleaner, count
 
 
 def _trained(
@@ -170,7 +187,7 @@ def _trained(
         arguments.setdefault("lm_share", 0)  # an index only infers vectors
 
     def train() -> DocRNN:
-        texts = (part.cleaned for batch in prepared for each in batch for part in each.searched)
+        texts = (part.cleaned for batch in prepared for each in batch for part in each.passages)
         filled = enumerate(filter(str.strip, texts))
         with warnings.catch_warnings():  # keywords find the texts whose words are all too rare
             warnings.filterwarnings("ignore", ".* no word that the model knows")
@@ -186,7 +203,6 @@ def _trained(
     return train()
 
 
-@functools.cache
 def _room() -> float:
     with contextlib.suppress(AttributeError, ValueError):
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
@@ -195,12 +211,13 @@ def _room() -> float:
 
 
 def _count(prepared: Iterable[list[Prepared]]) -> tuple[int, int]:
-    """Return the documents and passages, and tell the user what was done to the texts."""
+    """Return the documents and long ones' passages, and tell what was done to the texts."""
     count = long = passages = aside = kept = 0
-    for each in itertools.chain.from_iterable(prepared):
-        count, long, passages = count + 1, long + bool(each.passages), passages + len(each.passages)
-        kept += sum(len(part.cleaned) for part in each.searched)
-        aside += sum(len(part.set_aside) for part in each.searched)
+    for _, _, parts in itertools.chain.from_iterable(prepared):
+        count, long, passages = count + 1, long + (len(parts) > 1), passages + len(parts)
+        kept += sum(len(part.cleaned) for part in parts)
+        aside += sum(len(part.set_aside) for part in parts)
+    passages -= count - long
     if (share := aside / (kept + aside or 1)) >= 0.0005:
         message = f"set aside {share:.1%} of the text as boilerplate and quotations"
         notices.info("%s; `docrnn info` shows it, and --keep-boilerplate keeps it", message)
@@ -209,21 +226,10 @@ def _count(prepared: Iterable[list[Prepared]]) -> tuple[int, int]:
     return count, passages
 
 
-def _remember(sql: sqlite3.Connection, recipe: Recipe) -> None:
-    """Keep what `rebuild` needs in order to do the same again."""
-    given = {k: v for k, v in recipe.training.items() if k in _REMEMBERED and v is not None}
-    if isinstance(source := given.get("pretrained"), str | os.PathLike):
-        given["pretrained"] = os.path.abspath(source) if os.path.exists(source) else str(source)
-    elif source is not None:
-        given["pretrained"] = None  # an object, which the file cannot hold
-    settings.put(sql, "training", None if recipe.model else models.plain(given))
-    settings.put(sql, "keep_boilerplate", recipe.keep_boilerplate)
-
-
-def _as_before(store: Store, sql: sqlite3.Connection, given: Mapping[str, Any]) -> dict[str, Any]:
+def _as_before(now: View, given: dict[str, Any]) -> dict[str, Any]:
     """Add the arguments that the index was trained with; or those that its given model shows."""
-    if (before := settings.get(sql, "training")) is None:
-        state = store.embedder(sql).encoder.state
+    if (before := now.setting("training")) is None:
+        state = now.embedder.encoder.state
         before = {name: getattr(state.config, name) for name in ("min_count", "ngrams", "seed")}
         before |= {"pretrained": None} if state.teacher else {}
     if before.get("pretrained", "") is None and "pretrained" not in given:
@@ -232,25 +238,8 @@ def _as_before(store: Store, sql: sqlite3.Connection, given: Mapping[str, Any]) 
             f"hold. The new one does without, unless given again with {option('pretrained')}.",
             stacklevel=4,
         )
-    return before | dict(given)
+    return before | given
 
 
 def _is_taken(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
-
-
-@contextlib.contextmanager
-def _staged(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
-    """Yield an empty index, which on success takes the place of whatever is at `path`."""
-    with explaining(path), contextlib.closing(database.unnamed(path.parent)) as sql:
-        sql.execute("BEGIN")
-        migrations.create(sql)
-        yield sql
-        sql.commit()
-        remove_partial_files(path)
-        if replace and _is_taken(path):
-            with contextlib.closing(Database(path, None)) as old:
-                old.take(sql)  # renaming a file is unsafe beside its readers
-        else:
-            check_free(path)
-            database.publish(sql, path)

@@ -1,12 +1,10 @@
 """Ids as files and command lines give them, where ticket 1042 and ticket "1042" are one."""
 
 import re
-import sqlite3
 from typing import TYPE_CHECKING
 
-from docrnn.search import documents
 from docrnn.search.documents import Id
-from docrnn.search.storage import settings
+from docrnn.search.storage.tables import Tables
 
 if TYPE_CHECKING:
     from docrnn.search.index import Index
@@ -24,17 +22,17 @@ def spellings(id: Id) -> list[Id]:
     return list(dict.fromkeys([id, match[1], int(match[1]), f"{match[1]}.0"]))
 
 
-def held(sql: sqlite3.Connection, id: Id) -> list[Id]:
+def held(now: Tables, id: Id) -> list[Id]:
     """The spellings of an id that the index holds."""
-    return [each for each in spellings(id) if documents.slot_of(sql, each) is not None]
+    return [each for each in spellings(id) if now.slot_of(each) is not None]
 
 
 def stored(index: "Index", typed: str) -> list[Id]:
     """The ids that a text on the command line means."""
-    with index._store.reading() as (sql, _):
-        found = [id for id in held(sql, typed) if str(id) == typed] or held(sql, typed)[:1]
+    with index._store.reading() as now:
+        found = [id for id in held(now, typed) if str(id) == typed] or held(now, typed)[:1]
         # Where rows were numbered, row 7 is not ticket "7".
-        return found[:1] if settings.get(sql, "reading", {}).get("has_numbers") else found
+        return found[:1] if now.setting("reading", {}).get("has_numbers") else found
 
 
 def required(index: "Index", typed: str) -> Id:

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import logging
 import os
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,9 +17,7 @@ from docrnn.search.documents import Document, Id
 from docrnn.search.fields import columns
 from docrnn.search.indexing import building
 from docrnn.search.indexing.ids import spellings
-from docrnn.search.storage import settings
-from docrnn.search.storage.database import Change
-from docrnn.search.storage.embedding import Tokenizer
+from docrnn.search.storage.view import View
 from docrnn.text.remembering import options_of, read_alike, with_options
 from docrnn.tokenizer import tokenize
 from docrnn.utils.progress import notices
@@ -55,12 +52,14 @@ class Reading:
     folder: str | None = None
 
     @classmethod
-    def of(cls, sql: sqlite3.Connection) -> Self | None:
-        stored = settings.get(sql, "reading")
+    def of(cls, now: View) -> Self | None:
+        stored = now.setting("reading")
         return None if stored is None else cls(**stored)
 
-    def save(self, sql: sqlite3.Connection) -> None:
-        settings.put(sql, "reading", dataclasses.asdict(self))
+    def save(self, now: View, types: Mapping[str, str | None]) -> None:
+        """Keep it for the next files, with the types that were named for these."""
+        now.remember("reading", dataclasses.asdict(self))
+        columns.declare(now, types)
 
     @property
     def field_options(self) -> dict[str, list[str]]:
@@ -151,37 +150,23 @@ class Rows:
 
 
 def build(
-    path: Path,
-    corpus: FileCorpus,
-    recipe: building.Recipe,
-    types: Types,
-    replace: bool,
-    first: Change,
-) -> Tokenizer | None:
-    """Make an index. With a given model, the corpus is read as the model's own was.
-
-    Returns the tokeniser that the index must be opened with.
-    """
+    path: Path, corpus: FileCorpus, recipe: building.Recipe, types: Types, replace: bool
+) -> None:
+    """Make an index, and settle the recipe's tokeniser. A given model says how to read."""
     building.check_free(path, replace)
     earlier = dict(getattr(recipe.model or recipe.training.get("pretrained"), "_read_with", {}))
     tags = earlier.pop("tag", [])  # those that trained a model may well be categories
     corpus = read_alike(corpus, earlier if recipe.model else {})
     corpus = with_options(corpus, options_of(corpus) | {"titled": not corpus.options.text})
     split = str.split if earlier.get("pretokenized") else corpus.options.tokenizer
-    recipe = recipe._replace(tokenizer=None if split is tokenize else split)
-    with Replay[list[Document]](recipe.training.get("temp_dir") or path.parent) as stored:
+    recipe.tokenizer = recipe.tokenizer or (None if split is tokenize else split)
+    with recipe.scratch(path) as stored:
         rows = Rows(stored, corpus, tags)
         reading, chosen = rows.reading, columns.checked_types(types, rows.reading.metadata)
         hint = ". Updates will need --tag" * reading.has_numbers
         notices.info("ids from %s%s", reading.source_of_ids, hint)
 
-        def prepare(sql: sqlite3.Connection) -> None:
-            first(sql)
-            reading.save(sql)
-            columns.declare(sql, chosen)
-
-        building.build(path, rows, recipe, replace=replace, first=prepare)
-    return recipe.tokenizer
+        building.build(path, rows, recipe, replace, lambda now: reading.save(now, chosen))
 
 
 def _id_columns(names: list[str], likely: Iterable[Field]) -> list[str]:

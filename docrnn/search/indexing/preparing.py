@@ -3,7 +3,6 @@
 import bisect
 import itertools
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from docrnn.cleaning import Cleaner
@@ -23,55 +22,43 @@ class Passage(NamedTuple):
 
     span: Span  # in the stored text
     cleaned: str
-    set_aside: str = ""
-    is_opening: bool = True
-
-    def zones(self) -> list[list[str]]:
-        """The words of its title, of the rest of the cleaned text, and of what was set aside."""
-        title, _, body = self.cleaned.strip().partition("\n")
-        if len(title) > _LONGEST_TITLE or not self.is_opening:
-            title, body = "", self.cleaned
-        return [words_of(text).split() for text in (title, body, self.set_aside)]
+    set_aside: str
+    is_opening: bool
 
 
 class Prepared(NamedTuple):
-    """A short document is its `whole`, and has no `passages`."""
+    """A short document is its own only passage."""
 
     document: Document
-    whole: Passage
+    cleaned: str
     passages: list[Passage]
 
     @property
-    def cleaned(self) -> str:
-        return self.whole.cleaned
-
-    @property
-    def searched(self) -> list[Passage]:
-        return self.passages or [self.whole]
+    def embedded(self) -> list[str]:
+        """The texts that get a vector: its own, and if it is long, its passages'."""
+        return [self.cleaned, *(each.cleaned for each in self.passages if len(self.passages) > 1)]
 
 
 def prepare(document: Document, cleaner: Cleaner) -> Prepared:
     text = readable(document.text)
     spans, kept = passages(text), cleaner.kept(text)
-    whole = Passage((0, len(document.text)), *_apart(text, kept, 0, len(text)))
+    cleaned, set_aside = _apart(text, kept, 0, len(text))
     if len(spans) == 1:
-        return Prepared(document, whole, [])
+        return Prepared(document, cleaned, [Passage(spans[0], cleaned, set_aside, True)])
     stored = spans if text == document.text else _in_markup(document.text, text, spans)
     parts = [
         Passage(place, *_apart(text, kept, *span), is_opening=span[0] <= kept[0][0] < span[1])
         for place, span in zip(stored, spans, strict=True)
     ]
-    return Prepared(document, whole._replace(set_aside=""), parts)
+    return Prepared(document, cleaned, parts)
 
 
-def whole(text: str, cleaner: Cleaner) -> Passage:
-    """A text that is only to be compared with others."""
-    return Passage((0, len(text)), cleaner.strip(readable(text)))
-
-
-def texts_to_embed(batch: list[Prepared]) -> Iterator[str]:
-    """Each document's, followed by those of its passages."""
-    return (part.cleaned for each in batch for part in (each.whole, *each.passages))
+def zones(cleaned: str, set_aside: str = "", is_opening: bool = True) -> list[list[str]]:
+    """The words of a text's title, of the rest of it, and of what was set aside."""
+    title, _, body = cleaned.strip().partition("\n")
+    if len(title) > _LONGEST_TITLE or not is_opening:
+        title, body = "", cleaned
+    return [words_of(text).split() for text in (title, body, set_aside)]
 
 
 def _apart(text: str, kept: list[Span], start: int, end: int) -> tuple[str, str]:

@@ -8,12 +8,14 @@ import itertools
 import json
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from docrnn.search.storage.tables import Tables
 from docrnn.text import languages
+from docrnn.utils.matrices import sample
 from docrnn.utils.sql import integers
 
 # A word that is its own stem has no row in `stems`.
@@ -25,6 +27,7 @@ SCHEMA = """
 """
 
 _LIST = "(SELECT value FROM json_each(?))"
+_LANGUAGE_SAMPLE = 100  # documents
 
 
 class Term(NamedTuple):
@@ -57,10 +60,6 @@ def subtract(sql: sqlite3.Connection, texts: Iterable[np.ndarray]) -> None:
     """`texts` are going, and are given as the numbers of their words."""
     counts = Counter(itertools.chain.from_iterable(set(text.tolist()) for text in texts))
     _count(sql, [(-counts[number], word) for number, word in spellings(sql, counts).items()])
-
-
-def clear_counts(sql: sqlite3.Connection) -> None:
-    sql.execute("UPDATE words SET texts = 0")
 
 
 def add_unused(sql: sqlite3.Connection, words: Iterable[str]) -> None:
@@ -133,21 +132,22 @@ def stop_words(sql: sqlite3.Connection) -> frozenset[str]:
     return frozenset(sql.execute("SELECT stop_words FROM lexicon").fetchone()[0].split())
 
 
-def set_language(sql: sqlite3.Connection, name: str, is_named: bool) -> None:
-    """A language that the user has not named is judged again as the collection grows."""
-    has_changed = name != language(sql)
-    row = name, is_named, " ".join(sorted(languages.stop_words(name)))
-    sql.execute("UPDATE lexicon SET language = ?, is_named = ?, stop_words = ?", row)
-    if has_changed:
-        restem(sql)
+def set_language(now: Tables, named: str | None) -> None:
+    """With None, the texts decide."""
+    texts = now.readable(sample(now.all_slots(), _LANGUAGE_SAMPLE))
+    before, name = language(now.sql), named or languages.detected(list(texts))
+    row = name, bool(named), " ".join(sorted(languages.stop_words(name)))
+    now.sql.execute("UPDATE lexicon SET language = ?, is_named = ?, stop_words = ?", row)
+    if name != before:
+        restem(now.sql)
 
 
-def follow_language(sql: sqlite3.Connection, added: int, sample: Callable[[], list[str]]) -> None:
+def follow_language(now: Tables, added: int) -> None:
     """Judge the language whenever the collection has doubled: its first texts may mislead."""
-    is_named, seen = sql.execute("SELECT is_named, texts_seen FROM lexicon").fetchone()
-    sql.execute("UPDATE lexicon SET texts_seen = ?", (seen + added,))
+    is_named, seen = now.sql.execute("SELECT is_named, texts_seen FROM lexicon").fetchone()
+    now.sql.execute("UPDATE lexicon SET texts_seen = ?", (seen + added,))
     if not is_named and (seen + added).bit_length() > seen.bit_length():
-        set_language(sql, languages.detected(sample()), is_named=False)
+        set_language(now, None)
 
 
 def has_other_stemmer(sql: sqlite3.Connection) -> bool:

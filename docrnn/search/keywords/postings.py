@@ -1,6 +1,5 @@
 """Where each word occurs: the blocks' words, sorted in memory so that any is found at once."""
 
-import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from docrnn.search.storage import blocks
 from docrnn.search.storage.blocks import SEGMENT_ROWS, ZONE_BITS, ZONES
-from docrnn.search.storage.cache import Cache
+from docrnn.search.storage.view import View
 from docrnn.utils.threads import in_parallel
 
 # An occurrence is one number. From the top: its word, slot in the segment, position and zone.
@@ -37,8 +36,9 @@ class Occurrences(NamedTuple):
 class Postings:
     """Each segment of the slots is sorted apart, so that a change costs the sorting of one."""
 
-    def __init__(self, sql: sqlite3.Connection, cache: Cache) -> None:
-        lengths, wanted = cache.lengths.read(sql), list(enumerate(blocks.segment_revisions(sql)))
+    def __init__(self, now: View) -> None:
+        sql, cache, lengths = now.sql, now.cache, now.lengths
+        wanted = list(enumerate(blocks.segment_revisions(sql)))
         held = {key: cache.sorted_words[key] for key in wanted if key in cache.sorted_words}
         cache.sorted_words, stale = held, [key for key in wanted if key not in held]
         read = ((lengths[at * SEGMENT_ROWS :], *blocks.segment_words(sql, at)) for at, _ in stale)
@@ -70,6 +70,6 @@ def _sorted(lengths: np.ndarray, counts: np.ndarray, words: np.ndarray) -> np.nd
     keys += words & ZONES
     keys += (words >> ZONE_BITS).astype(np.int64) << _WORD_SHIFT
     # A long document is found through its passages.
-    keys = keys[np.repeat(lengths[: len(counts)] >= 0, counts)]
+    keys = keys[np.repeat(lengths[:SEGMENT_ROWS] >= 0, counts[: len(lengths)])]
     keys.sort()
     return keys

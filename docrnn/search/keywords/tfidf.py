@@ -14,7 +14,7 @@ from scipy import sparse
 from docrnn.search.keywords import lexicon
 from docrnn.search.storage import blocks
 from docrnn.search.storage.blocks import SEGMENT_ROWS, SET_ASIDE, TITLE, ZONE_BITS, ZONES
-from docrnn.search.storage.cache import Cache
+from docrnn.search.storage.view import View
 from docrnn.utils.threads import in_parallel
 
 _HALF = 50  # a stem that first stands this many words in has half its squared weight
@@ -36,8 +36,8 @@ class Table:
     `roots` gives the column of each word's stem.
     """
 
-    def __init__(self, sql: sqlite3.Connection, cache: Cache) -> None:
-        self.roots, is_document = lexicon.roots(sql), cache.layout(sql).is_document
+    def __init__(self, now: View) -> None:
+        self.roots, is_document = lexicon.roots(now.sql), now.layout.is_document
         width = max(1, len(self.roots))
 
         def weigh(segment: tuple[int, np.ndarray, np.ndarray]) -> sparse.csr_array:
@@ -52,7 +52,7 @@ class Table:
             return sparse.csr_array((weights, stems[at], starts), (len(own), width))
 
         firsts = range(0, len(is_document), SEGMENT_ROWS)
-        read = ((first, *blocks.segment_words(sql, first // SEGMENT_ROWS)) for first in firsts)
+        read = ((first, *blocks.segment_words(now.sql, first // SEGMENT_ROWS)) for first in firsts)
         self.rows = sparse.vstack(list(in_parallel(weigh, read, -1)), "csr")
         frequencies = np.bincount(self.rows.indices, minlength=width + 1)  # the last: unknown
         idf = 1 + np.log((1 + np.count_nonzero(is_document)) / (1 + frequencies))

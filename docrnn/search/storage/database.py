@@ -9,17 +9,10 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-from docrnn.search.storage import locks
-from docrnn.search.storage.faults import (
-    Damage,
-    IndexFileError,
-    explaining,
-    forbidden,
-    foreign,
-    is_from_damage,
-)
+from docrnn.search.storage import faults, locks
+from docrnn.search.storage.faults import IndexFileError, explaining
 from docrnn.utils.files import is_compressed, local_path, replacing
 
 FORMAT_VERSION = 3
@@ -29,23 +22,17 @@ WAIT_SECONDS = 60  # for another process's write to end
 
 _PATIENCE_MS = 2000  # for searches to finish, so that the log can be emptied
 
-Change = Callable[[sqlite3.Connection], None]
+_ALWAYS = "PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"
 
-
-class Upgrade(Protocol):
-    def is_needed(self, sql: sqlite3.Connection) -> bool: ...
-    def run(self, sql: sqlite3.Connection) -> None: ...
+# Says what an index needs next in order to be up to date, if anything.
+Upgrade = Callable[[sqlite3.Connection], Callable[[], None] | None]
 
 
 def check_sqlite() -> None:
     """Fail before any long work if Python's SQLite cannot hold an index."""
-    try:
-        with contextlib.closing(sqlite3.connect(":memory:")) as sql:
-            sql.execute("SELECT json('1')")
-        if sqlite3.sqlite_version_info >= OLDEST_SQLITE:
+    with contextlib.suppress(sqlite3.Error), contextlib.closing(sqlite3.connect(":memory:")) as sql:
+        if sqlite3.sqlite_version_info >= OLDEST_SQLITE and sql.execute("SELECT json('1')"):
             return
-    except sqlite3.OperationalError:
-        pass
     raise RuntimeError(
         f"An index needs SQLite {'.'.join(map(str, OLDEST_SQLITE[:2]))} or later, with "
         f"JSON, and this Python has {sqlite3.sqlite_version}. Use a newer Python, such as one "
@@ -67,8 +54,7 @@ def is_sqlite(location: Any) -> bool:
         return False
     # Not by open(): closing any handle on a file drops every lock that this process holds on it.
     try:
-        with contextlib.closing(_connect(path.resolve(), "immutable=1")) as sql:
-            sql.execute("PRAGMA application_id")
+        _connect(path.resolve(), "immutable=1", "PRAGMA application_id").close()
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorname != "SQLITE_NOTADB"
     return True
@@ -76,41 +62,44 @@ def is_sqlite(location: Any) -> bool:
 
 def unnamed(folder: Path) -> sqlite3.Connection:
     """An empty database on disk with no name, so that not even a kill can leave it behind."""
+    script = f"""
+        PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF;
+        PRAGMA synchronous = OFF; {_ALWAYS}
+    """
     with tempfile.NamedTemporaryFile(prefix=".docrnn-", dir=folder) as file:
-        sql = _connect(Path(file.name), "mode=rw")
-        sql.executescript(
-            "PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF;"
-            "PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"
-        )
-    return sql
+        return _connect(Path(file.name), "mode=rw", script)
 
 
 def publish(source: sqlite3.Connection, path: Path) -> None:
     """Copy a finished index to `path`, where there is none."""
     with replacing(path) as staged:
         staged.touch()
-        with contextlib.closing(_connect(staged, "mode=rw")) as sql:
-            sql.execute("PRAGMA journal_mode = OFF")
+        with contextlib.closing(_connect(staged, "mode=rw", "PRAGMA journal_mode = OFF")) as sql:
             source.backup(sql)
             sql.execute("PRAGMA journal_mode = WAL")
         locks.remove_logs(path)
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
+def _connect(path: Path, mode: str, script: str) -> sqlite3.Connection:
     uri = f"{path.as_uri()}?{mode}"
-    return sqlite3.connect(uri, WAIT_SECONDS, 0, None, check_same_thread=False, uri=True)
+    sql = sqlite3.connect(uri, WAIT_SECONDS, 0, None, check_same_thread=False, uri=True)
+    try:
+        sql.executescript(script)
+    except BaseException:
+        sql.close()
+        raise
+    return sql
 
 
 class Database:
     """Whatever index lies at `path` now, with a connection for each thread that is at work.
 
-    `upgrade` brings an older format up to date: in the file, or if that cannot be written, in a
-    private copy. With None, an older format is left as it is.
+    `upgrade` works on the file, or if that cannot be written, on a private copy.
     """
 
-    def __init__(self, path: Path, upgrade: Upgrade | None) -> None:
-        self.path, self._upgrade = path, upgrade
-        self._process = os.getpid()
+    def __init__(self, path: Path, upgrade: Upgrade = lambda _: None) -> None:
+        check_sqlite()
+        self.path, self._upgrade, self._process = path, upgrade, os.getpid()
         self._pool = threading.Condition()
         self._idle: list[sqlite3.Connection] = []
         self._opening: object = None  # changes whenever the file is opened again
@@ -123,7 +112,7 @@ class Database:
     @contextlib.contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """Readers see one moment of the file. A write happens whole or not at all."""
-        with self._writer() if write else self._connection() as sql, atomically(sql, write):
+        with self._writer() if write else self._connection() as sql, _atomically(sql, write):
             yield sql
 
     def check_writable(self) -> None:
@@ -199,14 +188,14 @@ class Database:
                 if locks.stamp(self.path) != self._stamp or (write and self._mode != "mode=rw"):
                     self._open()
                 if write and self._mode != "mode=rw":
-                    raise forbidden(self.path)
+                    raise faults.forbidden(self.path)
                 opening, mode, stamp = self._opening, self._mode, self._stamp
                 sql = self._idle.pop() if self._idle else self._connect()
             try:
                 yield sql
             except Exception as error:
-                if is_from_damage(error, sql):
-                    raise Damage from error
+                if faults.is_from_damage(error, sql):
+                    raise faults.Damage from error
                 raise
             finally:
                 with self._pool:
@@ -232,48 +221,34 @@ class Database:
                 raise
             self._mode = "immutable=1"  # a full disk has no room for the files that readers share
             sql = self._connect()
-        try:
+        with contextlib.ExitStack() as unless_kept:
+            unless_kept.callback(sql.close)
             self._check_version(sql)
-            if self._upgrade and self._upgrade.is_needed(sql):
-                sql = self._migrated(sql, self._upgrade.run)
-        except BaseException:
-            sql.close()
-            raise
+            if self._upgrade(sql) and self._mode == "mode=rw":
+                # A full disk or a busy file is no reason not to answer.
+                with contextlib.suppress(OSError), explaining(self.path), self._turn(sql):
+                    self._migrate(sql)
+            if self._upgrade(sql):
+                # SQLite's own kind of temporary file. Any other would want a log beside it.
+                copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+                unless_kept.callback(copy.close)
+                sql.backup(copy)
+                sql.close()
+                copy.execute("PRAGMA journal_mode = OFF")
+                self._migrate(copy)
+                sql, self._mode = copy, ""
+            unless_kept.pop_all()
         self._idle, self._opening = [sql], object()
         self._stamp = stamp._replace(log=locks.stamp(self.path).log)  # opening may have made it
 
-    def _migrated(self, sql: sqlite3.Connection, migrate: Change) -> sqlite3.Connection:
-        if self._mode == "mode=rw":
-            # A full disk or a busy file is no reason not to answer.
-            with contextlib.suppress(OSError), explaining(self.path):
-                with self._turn(sql), atomically(sql, True):
-                    migrate(sql)
-                return sql
-        # SQLite's own kind of temporary file. A copy in any other would want a log beside it.
-        copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-        try:
-            sql.backup(copy)
-            copy.execute("PRAGMA journal_mode = OFF")
-            with atomically(copy, True):
-                migrate(copy)
-        except BaseException:
-            copy.close()
-            raise
-        sql.close()
-        self._mode = ""
-        return copy
+    def _migrate(self, sql: sqlite3.Connection) -> None:
+        with _atomically(sql, write=True):  # so that a kill leaves the old format whole
+            while step := self._upgrade(sql):
+                step()
 
     def _connect(self) -> sqlite3.Connection:
-        sql = _connect(self.path, self._mode)
-        try:
-            sql.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;"
-                "PRAGMA wal_autocheckpoint = 0; SELECT count(*) FROM sqlite_master;"
-            )
-        except BaseException:
-            sql.close()
-            raise
-        return sql
+        script = "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 0; " + _ALWAYS
+        return _connect(self.path, self._mode, script + "SELECT count(*) FROM sqlite_master")
 
     def _disconnect(self) -> None:
         for sql in self._idle:
@@ -283,7 +258,7 @@ class Database:
 
     def _check_version(self, sql: sqlite3.Connection) -> None:
         if sql.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise foreign(self.path)
+            raise faults.foreign(self.path)
         (version,) = sql.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise IndexFileError(
@@ -293,7 +268,7 @@ class Database:
 
 
 @contextlib.contextmanager
-def atomically(sql: sqlite3.Connection, write: bool) -> Iterator[None]:
+def _atomically(sql: sqlite3.Connection, write: bool) -> Iterator[None]:
     try:
         sql.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield

@@ -2,7 +2,6 @@
 
 import io
 import secrets
-import sqlite3
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,8 +12,8 @@ from docrnn.cleaning import Cleaner
 from docrnn.errors import ModelFileError
 from docrnn.inference.encoder import Encoder
 from docrnn.persistence import models
-from docrnn.search.storage import settings
 from docrnn.search.storage.faults import Damage
+from docrnn.search.storage.tables import Tables
 from docrnn.tokenizer import tokenize
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ class Embedder(NamedTuple):
     tokenizer: Tokenizer | None
     lacks: str | None
 
-    def embed(self, cleaned: Iterable[str], warn: bool = True) -> np.ndarray:
+    def embed(self, cleaned: Iterable[str], warn: bool = False) -> np.ndarray:
         """Return (texts, vector_size). Removals may have left the model with no word at all."""
         self.check_tokenizer()
         texts, state = list(cleaned), self.encoder.state
@@ -70,56 +69,52 @@ class Embedder(NamedTuple):
             )
 
 
-def write(
-    sql: sqlite3.Connection, model: "DocRNN", cleaner: Cleaner, tokenizer: Tokenizer | None
-) -> Embedder:
+def write(now: Tables, model: "DocRNN", cleaner: Cleaner, tokenizer: Tokenizer | None) -> None:
     """Store a new embedder. The caller then embeds every document with it."""
     tokenizer = tokenizer or (str.split if model._read_with.get("pretokenized") else None)
-    write_model(sql, model.compact())
-    write_cleaner(sql, cleaner)
-    settings.put(sql, "tokenizer", tokenizer and _name_of(tokenizer))
-    return read(sql, tokenizer)
+    write_model(now, model.compact())
+    write_cleaner(now, cleaner)
+    now.remember("tokenizer", tokenizer and _name_of(tokenizer))
 
 
-def write_model(sql: sqlite3.Connection, model: "DocRNN") -> None:
+def write_model(now: Tables, model: "DocRNN") -> None:
     state = model._holdings.state or model._ready()  # removals may have left it no word
     row = secrets.token_hex(8), model.vector_size, state.fingerprint
-    sql.execute("UPDATE state SET space = ?, vector_size = ?, fingerprint = ?", row)
-    sql.execute("DELETE FROM model")
+    now.sql.execute("UPDATE state SET space = ?, vector_size = ?, fingerprint = ?", row)
+    now.sql.execute("DELETE FROM model")
     model.save(saved := io.BytesIO())
     saved.seek(0)
     parts = iter(lambda: saved.read(_MODEL_PART_BYTES), b"")
-    sql.executemany("INSERT INTO model VALUES (?, ?)", enumerate(parts))
+    now.sql.executemany("INSERT INTO model VALUES (?, ?)", enumerate(parts))
 
 
-def write_cleaner(sql: sqlite3.Connection, cleaner: Cleaner) -> None:
-    sql.execute("UPDATE state SET space = ?", (secrets.token_hex(8),))
-    settings.put(sql, "boilerplate", cleaner.to_json())
+def write_cleaner(now: Tables, cleaner: Cleaner) -> None:
+    now.sql.execute("UPDATE state SET space = ?", (secrets.token_hex(8),))
+    now.remember("boilerplate", cleaner.to_json())
 
 
-def read(sql: sqlite3.Connection, given: Tokenizer | None) -> Embedder:
-    (name,) = sql.execute("SELECT space FROM state").fetchone()
-    stored = settings.get(sql, "tokenizer")
+def read(now: Tables, given: Tokenizer | None) -> Embedder:
+    name, stored = now.value("SELECT space FROM state"), now.setting("tokenizer")
     known = _TOKENIZERS.get(stored)
     if given and known and given is not known:
         message = f"The index's vectors were made with {stored}. Other tokens may not match them."
         warnings.warn(message, stacklevel=2)
     tokenizer = given or known
-    saved = read_model(sql, lambda file: models.load(file, None, False))
+    saved = _loaded(now, lambda file: models.load(file, None, False))
     encoder = Encoder(saved.contents.state, tokenizer, saved.config.workers)
-    return Embedder(name, encoder, read_cleaner(sql), tokenizer, None if tokenizer else stored)
+    return Embedder(name, encoder, now.cleaner, tokenizer, None if tokenizer else stored)
 
 
-def read_cleaner(sql: sqlite3.Connection) -> Cleaner:
-    if not isinstance(saved := settings.get(sql, "boilerplate"), str):
-        raise Damage
-    return Cleaner.from_json(saved)
+def read_model(now: Tables) -> "DocRNN":
+    from docrnn.model import DocRNN  # which a search need not wait for
+
+    return _loaded(now, DocRNN.load)
 
 
-def read_model(sql: sqlite3.Connection, load: Callable[[io.BytesIO], Any]) -> Any:
-    file = io.BytesIO()
+def _loaded(now: Tables, load: Callable[[io.BytesIO], Any]) -> Any:
+    file, parts = io.BytesIO(), now.sql.execute("SELECT bytes FROM model ORDER BY part")
     try:
-        file.writelines(part for (part,) in sql.execute("SELECT bytes FROM model ORDER BY part"))
+        file.writelines(part for (part,) in parts)
         file.seek(0)
         return load(file)
     except (ModelFileError, TypeError) as error:

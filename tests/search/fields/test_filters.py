@@ -8,7 +8,7 @@ import pytest
 
 from docrnn import Index
 from docrnn.search.fields import columns
-from docrnn.search.view import view
+from docrnn.search.index import view
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -211,6 +211,6 @@ def test_a_field_that_only_removed_documents_had_leaves_no_trace(holding):
 
 def test_the_dates_of_a_field(holding):
     with view(holding("März 2025", "", ["2025-04", "2024-12"])) as now:
-        slots, moments = columns.moments(now.sql, "x")
+        slots, moments = columns.moments(now, "x")
         assert slots.tolist() == [0, 2]
         assert moments.astype("M8[D]").astype(str).tolist() == ["2025-03-01", "2024-12-01"]

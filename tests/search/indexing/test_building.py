@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from docrnn import DocRNN, Index, TaggedDocument
+from docrnn.search.index import view
 from docrnn.search.indexing import building
-from docrnn.search.view import view
 
 FOOTER = "\n\nThis message is confidential and meant for the addressee alone."
 QUOTE = "\n\nOn Monday, Support <help@example.org> wrote:\n> t2w1 t2w2 t2w3 t2w4 t2w5"

@@ -6,7 +6,7 @@ import pytest
 from docrnn import Index
 from docrnn.analysis import themes
 from docrnn.cli import main
-from docrnn.search.view import view
+from docrnn.search.index import view
 
 SECRETS = ["zanzibarov", "quixotic", "example-clinic", "passport", "pyjamas"]
 LETTER = "Zanzibarov has quixotic rashes, mail zanzibarov@example-clinic.org about t0w{n} pyjamas"

@@ -12,9 +12,9 @@ import pytest
 
 from docrnn import Index
 from docrnn.search import documents
+from docrnn.search.index import view
 from docrnn.search.indexing import building
 from docrnn.search.storage import database, locks
-from docrnn.search.view import view
 
 HOLDER = """
     import os, sys, time

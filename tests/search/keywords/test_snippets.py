@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docrnn.search.snippets import LENGTH, marks, snippet
+from docrnn.search.keywords.snippets import LENGTH, marks, snippet
 
 FILLER = "Nothing of note stands here. " * 20
 

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 from docrnn import Index
-from docrnn.search import migrations
+from docrnn.search.index import view
+from docrnn.search.indexing import migrations
 from docrnn.search.storage.database import FORMAT_VERSION
-from docrnn.search.view import view
 
-SAVED = Path(__file__).parent.parent / "saved_indexes" / "format-1.db.gz"
+SAVED = Path(__file__).parents[2] / "saved_indexes" / "format-1.db.gz"
 
 
 @pytest.fixture
@@ -54,16 +54,16 @@ def test_it_is_migrated_in_place(old, assert_whole):
 def test_one_that_cannot_be_written_opens_and_stays_as_it_was(
     old, assert_whole, monkeypatch, obstacle
 ):
-    def migrate(self, sql, real=migrations.Upgrade.run):
-        real(self, sql)
-        if sql.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+    def migrate(now, format, real=migrations._from_older):
+        real(now, format)
+        if now.value("PRAGMA journal_mode") == "wal":
             raise OSError(errno.ENOSPC, "The disk is full")
 
     before = old.read_bytes()
     if obstacle == "permission":
         monkeypatch.setattr(os, "access", lambda *_: False)  # permissions do not bind root
     else:
-        monkeypatch.setattr(migrations.Upgrade, "run", migrate)
+        monkeypatch.setattr(migrations, "_from_older", migrate)
     with Index.open(old) as index:
         assert_whole(index)
         assert len(index.search_many(["refund"] * 40)) == 40
@@ -75,14 +75,14 @@ def test_one_that_cannot_be_written_opens_and_stays_as_it_was(
 KILLED = """
     import os, sys
     from docrnn import Index
-    from docrnn.search import migrations
+    from docrnn.search.indexing import migrations
 
-    def migrate(self, sql, real=migrations.Upgrade.run):
-        sql.execute("PRAGMA cache_size = 1")  # so that the changes reach the disk
-        real(self, sql)
+    def migrate(now, format, real=migrations._from_older):
+        now.sql.execute("PRAGMA cache_size = 1")  # so that the changes reach the disk
+        real(now, format)
         os._exit(9)
 
-    migrations.Upgrade.run = migrate
+    migrations._from_older = migrate
     Index.open(sys.argv[1])
 """
 
