@@ -1,12 +1,13 @@
-"""Weigh the heads by their scores for rows that they were not shown, and decide from the sum."""
+"""Weigh the heads by their scores for rows that they were not shown."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array, vstack
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.special import log_softmax, logit
 
+from docrnn.classification.router import HeldOut, confidences
 from docrnn.utils.matrices import blocks
 
 _MOST_SCORES = 400_000  # that the weights are fitted on
@@ -14,58 +15,6 @@ _MOST_NEIGHBOURLY = 10.0  # near-copies that slip into other folds would let tha
 # How far the log of all weights, the log of each, and the classes' offsets may stray.
 _COMMON_SPREAD, _OWN_SPREAD, _FIRM_SPREAD, _OFFSET_SPREAD = 1.5, 0.5, 0.07, 0.3
 _CUTS = logit(np.arange(50, 9, -2) / 100)
-
-
-class Decision(NamedTuple):
-    probabilities: np.ndarray  # (texts, classes)
-    chosen: np.ndarray  # (texts, classes), flags
-    confidences: np.ndarray  # (texts,), that the whole answer is right
-
-    @classmethod
-    def of(cls, logits: np.ndarray, cut: float | None) -> "Decision":
-        """Choose the likeliest class or, with several labels, all whose logits reach the `cut`."""
-        if cut is None:
-            shares = softmax(logits, 1)
-            return cls(
-                shares, np.arange(shares.shape[1]) == logits.argmax(1)[:, None], shares.max(1)
-            )
-        shares, chosen = expit(logits), logits >= cut
-        return cls(shares, chosen, np.where(chosen, shares, 1 - shares).prod(1))
-
-
-class HeldOut(NamedTuple):
-    """What was said of each tested row by heads that never saw it. Answers are rows of `sets`."""
-
-    positions: np.ndarray
-    labels: np.ndarray
-    rivals: np.ndarray  # the likeliest other answer
-    margins: np.ndarray  # the log odds of the label against the rival
-    confidences: np.ndarray  # in the guess
-
-    @classmethod
-    def of(
-        cls,
-        positions: np.ndarray,
-        labels: np.ndarray,
-        logits: np.ndarray,
-        sets: csr_array,
-        cut: float | None,
-    ) -> tuple["HeldOut", csr_array]:
-        """Also return `sets`. Where a text may have several labels, the rivals are added to it."""
-        truth, decision = sets[labels].toarray(), Decision.of(logits, cut)
-        if cut is None:
-            others = np.where(truth, -np.inf, logits)
-            rivals, margins = others.argmax(1), logits[truth] - others.max(1)
-        else:
-            leads = np.where(truth, logits - cut, cut - logits)
-            doubted = leads <= leads.min(1, keepdims=True).clip(0)  # the wrong, or the least sure
-            rivals, margins = sets.shape[0] + np.arange(len(labels)), (leads * doubted).sum(1)
-            sets = vstack([sets, csr_array(truth ^ doubted)], "csr")
-        return cls(positions, labels, rivals, margins, decision.confidences), sets
-
-    @property
-    def guesses(self) -> np.ndarray:
-        return np.where(self.margins > 0, self.labels, self.rivals)
 
 
 def weigh(
@@ -101,6 +50,22 @@ def best_cut(logits: np.ndarray, truth: np.ndarray) -> float:
     """The one cut for all labels that gives the best micro F1. A tie goes to even odds."""
     f1 = [np.sum(logits[truth] >= c) / (np.sum(logits >= c) + truth.sum() + 1) for c in _CUTS]
     return float(_CUTS[np.argmax(f1)])
+
+
+def held_out(
+    positions: np.ndarray, labels: np.ndarray, logits: np.ndarray, sets: csr_array, cut: Any
+) -> tuple[HeldOut, csr_array]:
+    """Also return `sets`. Where a text may have several labels, the rivals are added to it."""
+    truth = sets[labels].toarray()
+    if cut is None:
+        others = np.where(truth, -np.inf, logits)
+        rivals, margins = others.argmax(1), logits[truth] - others.max(1)
+    else:
+        leads = np.where(truth, logits - cut, cut - logits)
+        doubted = leads <= leads.min(1, keepdims=True).clip(0)  # the wrong, or the least sure
+        rivals, margins = sets.shape[0] + np.arange(len(labels)), (leads * doubted).sum(1)
+        sets = vstack([sets, csr_array(truth ^ doubted)], "csr")
+    return HeldOut(positions, labels, rivals, margins, confidences(logits, cut)), sets
 
 
 def fitted_weights(

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
@@ -13,8 +13,8 @@ from sklearn.utils import Tags
 
 from docrnn.classification import labels, review, saving
 from docrnn.classification.familiarity import USUAL_CUT
-from docrnn.classification.router import Router
-from docrnn.classification.texts import checked as checked_texts
+from docrnn.classification.router import Router, chosen, confidences, probabilities
+from docrnn.classification.texts import checked_texts
 from docrnn.config import Config, checked
 from docrnn.model import DocRNN
 from docrnn.persistence import models, verifying
@@ -65,7 +65,6 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes:
         classes_: The labels, sorted, as the columns of `predict_proba` have them.
-        unlabelled_: The positions of the texts that `fit` took as unlabelled. It is not saved.
 
     >>> from docrnn import DocRNNClassifier
     >>> texts = ["cats purr and cats nap", "ships sail and ships sink", "cats nap on ships"]
@@ -111,27 +110,39 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         """
         from docrnn.classification import fitting  # predicting needs nothing of training
 
-        options, texts = self._options(), list(checked_texts(X))
+        if not isinstance(self.model, DocRNN | None):
+            raise TypeError(
+                f"model must be a trained DocRNN, received {type(self.model).__name__}. For a "
+                "saved one, pass DocRNN.load(path); a teacher goes in pretrained=."
+            )
+        if self.model is not None and self.pretrained is not None:
+            raise ValueError("model= is used as it is, so no teacher can help. Give only one.")
+        network = checked("recurrent", self.recurrent, bool, optional=True)
+        whole = checked("keep_boilerplate", self.keep_boilerplate, bool)
         separator = checked("label_separator", self.label_separator, str, optional=True)
+        config = Config(vector_size=self.vector_size, seed=self.seed, workers=self.workers)
+        settings = {name: getattr(config, name) for name in ("vector_size", "seed", "workers")}
+        settings |= {"pretrained": self.pretrained, "device": checked_device(self.device)}
+        texts = list(checked_texts(X))
         found, answers = labels.numbered(y, separator, len(texts))
-        self._router = fitting.fit(texts, found, answers, **options)
+        self._router = fitting.fit(texts, found, answers, self.model, network, whole, **settings)
         self.classes_, self._read_with = found.classes, {}
-        self.unlabelled_ = np.flatnonzero(answers == labels.UNLABELLED)
+        self._unlabelled = np.flatnonzero(answers == labels.UNLABELLED)
         return self
 
     def predict(self, X: Iterable[Any]) -> Any:
         """Return each text's likeliest label, or its labels in the form that `fit` received."""
-        return self._fitted().labels.as_given(self._decided(X, "chosen"))
+        return self._fitted().labels.as_given(self._decided(X, chosen))
 
     def predict_proba(self, X: Iterable[Any]) -> np.ndarray:
         """Return (texts, classes). With one label a text, each row adds up to 1."""
-        return self._decided(X, "probabilities")
+        return self._decided(X, probabilities)
 
     def familiarity(self, X: Iterable[Any]) -> np.ndarray:
         """Return, for each text, the share of held-out labelled texts that look less familiar."""
         if not (router := self._fitted()).scale:
             raise ValueError(_TRAIN_AGAIN)
-        return np.concatenate([[], *(each.familiarities for each in router.answers(X, True))])
+        return np.concatenate([[], *(each.familiarities for each in router.read(X, True))])
 
     def route(
         self,
@@ -154,24 +165,22 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         if min_familiarity is None and not router.scale:
             warnings.warn(_TRAIN_AGAIN, stacklevel=2)
         least = USUAL_CUT if min_familiarity is None else min_familiarity
-        for answers in router.answers(X, least > 0):
-            _, (_, chosen, confidences), known, familiarities = answers
+        for batch in router.read(X, least > 0):
+            _, logits, known, familiarities = batch
             is_strange = ~known | (familiarities < least)
             # A probability assumes a text like the labelled ones, which these are unlikely to be.
-            confidences = confidences * np.where(is_strange, familiarities, 1)
-            doubts = [~known, is_strange, confidences < min_confidence]
+            sure = confidences(logits, router.cut) * np.where(is_strange, familiarities, 1)
+            doubts = [~known, is_strange, sure < min_confidence]
             reasons = np.select(doubts, ["no known word", "unfamiliar", "unsure"], "").tolist()
-            words = review.deciding_words(router, answers) if explain else [[] for _ in known]
-            rows = zip(
-                router.labels.shown(chosen), confidences.tolist(), reasons, words, strict=True
-            )
+            words = review.deciding_words(router, batch) if explain else [[] for _ in sure]
+            answers = router.labels.shown(chosen(logits, router.cut))
+            rows = zip(answers, sure.tolist(), reasons, words, strict=True)
             routes += [Route(None if why else a, p, why or None, w) for a, p, why, w in rows]
         return routes
 
     def score(self, X: Iterable[Any], y: Iterable[Any], sample_weight: Any = None) -> float:
         """Return the share of the labelled texts whose whole answer is right."""
-        given, chosen = self._fitted().labels, self._decided(X, "chosen")
-        right = given.matches(chosen, y, self.label_separator)
+        right = self._fitted().labels.matches(self._decided(X, chosen), y, self.label_separator)
         if not (kept := ~np.isnan(right)).any():
             raise ValueError("No text has a label to be scored against.")
         weights = None if sample_weight is None else np.asarray(sample_weight)[kept]
@@ -184,16 +193,21 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         """
         held, given = self._fitted().held_out, self._router.labels
         rows = np.argsort(held.margins, kind="stable")[: checked("topn", topn, int, optional=True)]
-        both = (
-            given.shown(given.sets[each[rows]].toarray()) for each in (held.labels, held.rivals)
-        )
-        confidences = expit(-held.margins[rows]).tolist()
-        return list(map(Suspect, held.positions[rows].tolist(), *both, confidences))
+        both = (given.shown(given.sets[n[rows]].toarray()) for n in (held.labels, held.rivals))
+        doubts = expit(-held.margins[rows]).tolist()
+        return list(map(Suspect, held.positions[rows].tolist(), *both, doubts))
 
     def worth_labelling(self, X: Iterable[Any], topn: int = 20) -> list[Suspect]:
         """Choose from unlabelled texts some that it is least sure of, and that differ."""
         found = review.worth_labelling(self._fitted(), X, checked("topn", topn, int, 1))
         return [Suspect(position, None, *guess) for position, *guess in found]
+
+    def review(self, X: Iterable[Any], y: Iterable[Any], topn: int = 20) -> list[Suspect]:
+        """Fit, and list the labels that look wrong, then the unlabelled texts most worth one."""
+        rest = self.fit(texts := list(X), y)._unlabelled.tolist()
+        worth = self.worth_labelling([texts[position] for position in rest], topn)
+        wrong = [each for each in self.suspects(topn) if each.confidence > 0.5]
+        return wrong + [each._replace(position=rest[each.position]) for each in worth]
 
     def report(self) -> dict[str, Any]:
         """Return the cross-validated figures that `docrnn learn` prints."""
@@ -244,37 +258,18 @@ class DocRNNClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_label = True
         return tags
 
-    def _options(self) -> dict[str, Any]:
-        """The checked arguments for `fitting.fit`."""
-        if not isinstance(self.model, DocRNN | None):
-            raise TypeError(
-                f"model must be a trained DocRNN, received {type(self.model).__name__}. For a "
-                "saved one, pass DocRNN.load(path); a teacher goes in pretrained=."
-            )
-        if self.model is not None and self.pretrained is not None:
-            raise ValueError("model= is used as it is, so no teacher can help. Give only one.")
-        config = Config(vector_size=self.vector_size, seed=self.seed, workers=self.workers)
-        return {
-            "model": self.model,
-            "network": checked("recurrent", self.recurrent, bool, optional=True),
-            "keep_boilerplate": checked("keep_boilerplate", self.keep_boilerplate, bool),
-            "pretrained": self.pretrained,
-            "device": checked_device(self.device),
-            **{name: getattr(config, name) for name in ("vector_size", "seed", "workers")},
-        }
-
     def _fitted(self) -> Router:
         if "_router" not in vars(self):
             raise NotFittedError("This DocRNNClassifier is not fitted yet. Call fit first.")
         return self._router
 
-    def _decided(self, X: Any, part: str) -> np.ndarray:
-        """One part of the decisions for all the texts, (texts, classes)."""
+    def _decided(self, X: Any, decide: Callable[..., np.ndarray]) -> np.ndarray:
+        """(texts, classes), what `decide` makes of their logits."""
         router, unknown = self._fitted(), 0
         parts = [np.empty((0, len(self.classes_)), bool)]
-        for answers in router.answers(X):
-            parts.append(getattr(answers.decision, part))
-            unknown += int(np.sum(~answers.known))
+        for batch in router.read(X):
+            parts.append(decide(batch.logits, router.cut))
+            unknown += int(np.sum(~batch.known))
         if unknown:
             total = sum(map(len, parts))
             which = "The text has" if total == 1 else f"{unknown:,} of {total:,} texts have"

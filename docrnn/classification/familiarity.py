@@ -32,11 +32,9 @@ class Sketches(NamedTuple):
         most = min(_MOST_IN_CLASS, max(_NEAREST, _MOST_SKETCHES // members.shape[1]))
         by_class = members.T.tocsr()
         rows = [own[:most] for own in np.split(by_class.indices, by_class.indptr[1:-1])]
-        points = np.round(127 * unit(_sketched(ngrams, terms[np.concatenate(rows)]))).astype(
-            np.int8
-        )
+        points = np.round(127 * unit(_sketched(ngrams, terms[np.concatenate(rows)])))
         known = Terms.learn([words], words.shape[0], _MOST_WORDS)
-        return cls(*known, points, np.cumsum([0, *map(len, rows)]))
+        return cls(*known, points.astype(np.int8), np.cumsum([0, *map(len, rows)]))
 
     def nearness(
         self, ngrams: Ngrams, terms: csr_array, words: csr_array, guesses: np.ndarray
@@ -44,11 +42,8 @@ class Sketches(NamedTuple):
         """The cosine with the nearest texts of the guessed class, less for unknown words."""
         found, sketched = np.zeros(len(guesses)), _sketched(ngrams, terms) / 127
         for guess in np.unique(guesses):
-            points, rows = (
-                self.points[self.starts[guess] : self.starts[guess + 1]],
-                guesses == guess,
-            )
-            if len(points):
+            if len(points := self.points[self.starts[guess] : self.starts[guess + 1]]):
+                rows = guesses == guess
                 found[rows] = np.sort(sketched[rows] @ points.T)[:, -_NEAREST:].mean(1)
         return found * np.sqrt(Terms(self.hashes, self.idf).weigh(words).power(2).sum(1))
 

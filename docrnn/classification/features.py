@@ -65,15 +65,16 @@ class Ngrams(NamedTuple):
     longest: int
 
     @classmethod
-    def learn(cls, texts: Sequence[Text], classes: int) -> "Ngrams":
-        """Keep the commonest terms: fewer, the more classes need a weight for each."""
+    def learn(cls, texts: Sequence[Text], classes: int) -> tuple["Ngrams", csr_array]:
+        """Also return the texts' `matrix`. The more classes need a weight, the fewer terms stay."""
         sample = texts[:: max(1, len(texts) // _SAMPLE)]
         most, longest = min(_MOST_TERMS, _MOST_WEIGHTS // classes), 2 + _are_sequences(sample)
-        cut = _ends if longest == 3 else _runs
-        words = Terms.learn((_words(batch, longest) for batch in batches(texts)), len(texts), most)
-        entries = sum(cut(batch).nnz for batch in batches(sample)) * len(texts) / len(sample)
-        runs = map(cut, batches([""] if entries > _RUNS_BUDGET else texts))
-        return cls(words, Terms.learn(runs, len(texts), most, 2), longest)
+        entries = sum(_counts(batch, longest, True)[1].nnz for batch in batches(sample))
+        has_runs = entries * len(texts) / len(sample) <= _RUNS_BUDGET
+        words, runs = zip(*(_counts(b, longest, has_runs) for b in batches(texts)), strict=True)
+        terms = Terms.learn(words, len(texts), most), Terms.learn(runs, len(texts), most, 2)
+        ngrams = cls(*terms, longest)
+        return ngrams, vstack(list(map(ngrams._weighed, words, runs)), "csr")
 
     @property
     def idf(self) -> np.ndarray:
@@ -81,13 +82,12 @@ class Ngrams(NamedTuple):
 
     def matrix(self, texts: Iterable[Text]) -> csr_array:
         """(texts, terms): sublinear tf-idf, of length 1 if every term is known."""
-        return vstack([self._weighted(batch) for batch in batches(texts)], "csr")
+        counts = (_counts(batch, self.longest, len(self.runs.idf) > 0) for batch in batches(texts))
+        return vstack([self._weighed(*each) for each in counts], "csr")
 
-    def _weighted(self, texts: list[Text]) -> csr_array:
-        parts = [self.words.weigh(_words(texts, self.longest))]
-        if len(self.runs.idf):
-            parts.append(self.runs.weigh((_ends if self.longest == 3 else _runs)(texts)))
-        return hstack(parts, "csr") * np.float32(len(parts) ** -0.5)
+    def _weighed(self, words: csr_array, runs: csr_array) -> csr_array:
+        both = hstack([self.words.weigh(words), self.runs.weigh(runs)], "csr")
+        return both * np.float32(0.5**0.5 if len(self.runs.idf) else 1)
 
 
 def words_and_marks(text: Text) -> list[str]:
@@ -126,14 +126,15 @@ def hashed(rows: Iterable[Iterable[str]]) -> csr_array:
     return csr_array(hasher.transform(rows))
 
 
-def _words(texts: list[Text], longest: int) -> csr_array:
-    return hashed(_phrases(words_and_marks(text), longest) for text in texts)
-
-
-def _ends(texts: list[Text]) -> csr_array:
-    """How a sequence opens and closes often says what it is, and would drown in the whole."""
-    ends = ((tokens[:_ENDS], tokens[-_ENDS:]) for tokens in map(words_and_marks, texts))
-    return hashed([f"{n} {p}" for n in (0, 1) for p in _phrases(both[n], 2)] for both in ends)
+def _counts(texts: list[Text], longest: int, has_runs: bool) -> tuple[csr_array, csr_array]:
+    """(texts, hashes) for the words, and for the runs."""
+    lists = list(map(words_and_marks, texts))
+    words = hashed(_phrases(tokens, longest) for tokens in lists)
+    if longest == 2 or not has_runs:
+        return words, _runs(texts if has_runs else [""] * len(texts))
+    # How a sequence opens and closes often says what it is, and would drown in the whole.
+    ends = ((tokens[:_ENDS], tokens[-_ENDS:]) for tokens in lists)
+    return words, hashed([f"{n} {p}" for n in (0, 1) for p in _phrases(e[n], 2)] for e in ends)
 
 
 def _phrases(tokens: list[str], longest: int) -> Iterator[str]:

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from docrnn.classification.features import Text
 from docrnn.utils.matrices import blocks
 
+_FEW_SCORES, _MANY_SCORES = 20_000, 600_000  # ten folds below the first, three above the second
 _ROUNDS, _LEAST_AGREEING = 16, 4  # of MinHash
 _LEAST_COSINE = 0.65
 _LONGEST_THREAD = 30  # more messages than this share only a stock phrase
@@ -40,12 +41,13 @@ def grouped(
     return np.array([roots.setdefault(groups[row], row) for row in range(len(keys))])
 
 
-def parts(groups: np.ndarray, labels: np.ndarray, count: int) -> np.ndarray:
-    """Cut each class into `count` runs of groups, since a file has an incident's rows together."""
+def halves(groups: np.ndarray, labels: np.ndarray, scores: int) -> np.ndarray:
+    """Each row's half of a fold: a run of groups, since a file has an incident's rows together."""
+    count = 20 if scores < _FEW_SCORES else 10 if scores < _MANY_SCORES else 6
     owners = labels[groups]
     order = np.lexsort((groups, owners))
     ranks = np.argsort(order)[groups] - owners[order].searchsorted(owners)
-    # Each class starts at another part, so that small classes fill them all.
+    # Each class starts at another half, so that small classes fill them all.
     return (ranks * count // np.bincount(owners)[owners] + 2 * owners) % count
 
 

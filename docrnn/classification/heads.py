@@ -1,20 +1,23 @@
-"""The heads: several ways to score the classes from a text's n-grams and its vector."""
+"""Fit the heads: several ways to score the classes from a text's n-grams and its vector."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, eye_array, vstack
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
 
-from docrnn.utils.matrices import leading_axes, unit
+from docrnn.classification.familiarity import Sketches
+from docrnn.classification.features import Ngrams
+from docrnn.classification.router import Linear, Nearest
+from docrnn.utils.matrices import blocks, leading_axes, unit
+
+Heads = dict[str, Any]  # each is `Nearest` or `Linear`
 
 # Each head's weight where there are too few labels to tell, with one label a text and with several.
 _ONE = {"centres": 7.0, "neighbours": 4.0, "telling": 2.5, "plain": 1.2, "guessed": 1.8}
 _SEVERAL = {"centres": 2.0, "neighbours": 1.0, "telling": 3.0, "plain": 3.0}
 _SHRINKAGE = 2.0  # of the scatter within classes, in mean variances
-_SHARPNESS = 20.0
 _MOST_NEIGHBOURS = 12_000
 _DOUBT = 2.0  # texts' worth of belief that a term tells nothing
 _TEACHERS_SAY = 2.5  # in a guess, beside the heads' own
@@ -22,99 +25,70 @@ _BALANCINGS = 4  # more would force the labelled texts' class shares on all the 
 _TOLERANCE = 1.0  # of liblinear: a tighter one takes longer and labels no better
 
 
-class Linear(NamedTuple):
-    ngrams: np.ndarray  # (terms, classes)
-    vector: np.ndarray  # (vector_size, classes), or no rows to leave the vector out
-    bias: np.ndarray  # (classes,)
-
-    def scores(self, terms: csr_array, vectors: np.ndarray) -> np.ndarray:
-        held = np.flatnonzero(np.bincount(terms.indices))  # only these leave half precision
-        scores = terms[:, held] @ self.ngrams[held].astype(np.float32)
-        return scores + vectors[:, : len(self.vector)] @ self.vector + self.bias
-
-
-class Nearest(NamedTuple):
-    """Scores each class by a soft maximum of the cosines with its points."""
-
-    whitener: np.ndarray  # (vector_size, vector_size)
-    points: np.ndarray  # (points, vector_size), whitened, in the order of their classes
-    starts: np.ndarray  # (classes,), each one's first point
-
-    def scores(self, terms: Any, vectors: np.ndarray) -> np.ndarray:
-        nearness = _SHARPNESS * unit(vectors @ self.whitener) @ self.points.T
-        sums = np.add.reduceat(np.exp(nearness, out=nearness), self.starts, axis=1)
-        return np.log(sums) / _SHARPNESS
-
-
-class Blend(NamedTuple):
-    """All the heads, with their weights: the linear ones add up to one."""
-
-    linear: Linear
-    centres: Nearest
-    neighbours: Nearest
-    weights: np.ndarray  # (2,), of the last two
-
-    @classmethod
-    def of(cls, heads: list[Any], weights: np.ndarray, offsets: Any = 0) -> "Blend":
-        """`heads` are as `Examples.heads` gives them. `offsets` are added to the classes."""
-        ngrams, vector, bias = (
-            np.asarray(sum(w * part for w, part in zip(weights[2:].tolist(), parts, strict=True)))
-            for parts in zip(*heads[2:], strict=True)
-        )
-        return cls(Linear(ngrams, vector, bias + offsets), heads[0], heads[1], weights[:2])
-
-    def scores(self, terms: csr_array, vectors: np.ndarray) -> np.ndarray:
-        near = [head.scores(terms, vectors) for head in (self.centres, self.neighbours)]
-        return self.linear.scores(terms, vectors) + np.tensordot(self.weights, near, 1)
-
-
 class Examples(NamedTuple):
-    """The labelled texts, and after them any unlabelled ones whose labels are to be guessed."""
+    """The labelled texts, and after them any unlabelled ones whose labels are to be guessed.
 
+    Heads are fitted from the labels of some `rows` alone, which come in random order.
+    """
+
+    ngrams: Ngrams
     terms: csr_array  # (texts, terms)
-    idf: np.ndarray  # (terms,)
-    vectors: np.ndarray  # (texts, vector_size)
-    taught: np.ndarray | None  # (texts, width), a teacher's own vectors
+    words: csr_array  # (labelled texts, hashes), the counts of the model's tokens
     members: csr_array  # (labelled texts, classes), flags
     several: bool  # whether a text may have any number of labels
+    vectors: Any = None  # (texts, vector_size), once there is a model
+    taught: np.ndarray | None = None  # (texts, width), a teacher's own vectors
 
-    @property
-    def unlabelled(self) -> np.ndarray:
-        return np.arange(self.members.shape[0], len(self.vectors))
-
-    @property
-    def usual_weights(self) -> np.ndarray:
-        """One for each of `heads`."""
-        if self.several:
-            return np.array(list(_SEVERAL.values()), "f4")
-        classes = self.members.shape[1]
-        is_used = [True, True, True, classes == 2, len(self.unlabelled) > 0]
-        # Between two classes every score counts twice: for the one, and against the other.
-        return np.array(list(_ONE.values()), "f4")[is_used] * (1 - 1 / classes)
-
-    def heads(self, rows: np.ndarray) -> list[Any]:
-        """Fit the heads from the labels of `rows` alone, which come in random order."""
+    def svms(self, rows: np.ndarray) -> Heads:
+        """The heads that need no vectors."""
         terms, members = self.terms[rows], self.members[rows]
-        heads: list[Any] = list(_nearest(self.vectors[rows], members))
-        if self.several:
-            return [*heads, *(_svm_each(terms, members, idf) for idf in (self.idf, None))]
-        labels, classes = members.indices, members.shape[1]
-        heads.append(_svm(terms, labels, classes, self.idf))
-        if classes == 2:  # among more, the plain n-grams add nothing to the telling ones
-            heads.append(_svm(terms, labels, classes, None))
-        if len(others := self.unlabelled):
-            blend = Blend.of(heads, self.usual_weights[:-1])
-            scores = blend.scores(self.terms[others], self.vectors[others])
-            if self.taught is not None:
-                pairs = zip(_nearest(self.taught[rows], members), blend.weights, strict=True)
-                scores += _TEACHERS_SAY * sum(
-                    w * h.scores(0, self.taught[others]) for h, w in pairs
-                )
-            both, labels = np.r_[rows, others], np.r_[labels, _guesses(scores, members.sum(0))]
-            members = eye_array(classes, dtype=bool, format="csr")[labels]
-            heads[1] = _nearest(self.vectors[both], members)[1]
-            heads.append(_svm(self.terms[both], labels, classes, self.idf))
+        svm = _svm_each if self.several else _svm
+        heads = {"telling": svm(terms, members, self.ngrams.idf)}
+        if self.several or members.shape[1] == 2:  # among more classes, this one adds nothing
+            heads["plain"] = svm(terms, members, None)
         return heads
+
+    def fit(self, rows: np.ndarray, svms: Heads) -> tuple[Heads, Sketches]:
+        """All the heads, given the `svms` of the same rows; and the sketches of those."""
+        members, others = self.members[rows], np.arange(self.members.shape[0], len(self.vectors))
+        sketches = Sketches.of(self.ngrams, self.terms[rows], self.words[rows], members)
+        heads = _nearest(self.vectors[rows], members) | svms
+        if len(others):
+            scores = self.scores(heads, others) @ self.usual_weights(heads)
+            if self.taught is not None:
+                own = _nearest(self.taught[rows], members)
+                say = self._replace(vectors=self.taught).scores(own, others)
+                scores += _TEACHERS_SAY * say @ self.usual_weights(own)
+            guesses = eye_array(members.shape[1], format="csr")[_guesses(scores, members.sum(0))]
+            rows, members = np.r_[rows, others], vstack([members, guesses], "csr", bool)
+            heads["neighbours"] = _nearest(self.vectors[rows], members)["neighbours"]
+            heads["guessed"] = _svm(self.terms[rows], members, self.ngrams.idf)
+        return heads, sketches
+
+    def cross_validate(
+        self, trainings: list[np.ndarray], svms: list[Heads], like: Heads
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's scores and nearness by the training that lacks it, and if that was fair."""
+        usual, count, labels = self.usual_weights(like), self.members.shape[0], self.members.indices
+        scores = np.zeros((*self.members.shape, len(usual)), "f2")
+        nearness, fair = np.zeros(count), np.zeros(count, bool)
+        for rest, (heads, sketches) in zip(trainings, map(self.fit, trainings, svms), strict=True):
+            for rows in blocks(np.setdiff1d(np.arange(count), rest), 1000):
+                scores[rows] = self.scores(heads, rows)
+                guesses, terms = (scores[rows] @ usual).argmax(1), self.terms[rows]
+                nearness[rows] = sketches.nearness(self.ngrams, terms, self.words[rows], guesses)
+                fair[rows] = self.several or np.isin(labels[rows], labels[rest])  # a known class
+        return scores, nearness, fair
+
+    def scores(self, heads: Heads, rows: np.ndarray) -> np.ndarray:
+        """(rows, classes, heads)"""
+        return np.dstack([h.scores(self.terms[rows], self.vectors[rows]) for h in heads.values()])
+
+    def usual_weights(self, heads: Heads) -> np.ndarray:
+        if self.several:
+            return np.array([_SEVERAL[name] for name in heads], "f4")
+        # Between two classes every score counts twice: for the one, and against the other.
+        return np.array([_ONE[name] for name in heads], "f4") * (1 - 1 / self.members.shape[1])
 
 
 def _guesses(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -126,39 +100,28 @@ def _guesses(scores: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return shares.argmax(1)
 
 
-def _svm(terms: csr_array, labels: np.ndarray, classes: int, idf: np.ndarray | None) -> Linear:
+def _svm(terms: csr_array, members: csr_array, idf: np.ndarray | None) -> Linear:
     """A linear SVM for each class against the rest. Given `idf`, telling terms count for more."""
-    from sklearn.svm import LinearSVC  # predicting does without it
-
+    labels, sizes, classes = members.indices, members.sum(0), members.shape[1]
     weights, bias = np.zeros((terms.shape[1], classes), "f2"), np.full(classes, -1, "f4")
-    sizes = np.bincount(labels, minlength=classes)
     if len(seen := np.flatnonzero(sizes)) == 1:
         bias[seen] = 1
     else:
         scales = np.ones(terms.shape[1]) if idf is None else telling(terms, labels, idf)
-        scaled = csr_array(
-            (terms.data * scales[terms.indices], terms.indices, terms.indptr), terms.shape
-        )
+        scaled = terms.data * scales[terms.indices], terms.indices, terms.indptr
         # A row of a small class counts for more, or the class would hardly ever be chosen.
         counts = (sizes[labels] * len(seen) / len(labels)).clip(max=1) ** -0.5
         svm = LinearSVC(dual=True, tol=_TOLERANCE, intercept_scaling=0.5, random_state=0)
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            svm.fit(scaled, labels, counts)
+        svm.fit(csr_array(scaled, terms.shape), labels, counts)
         signs = [-1, 1] if len(seen) == 2 else 1
         weights[:, seen], bias[seen] = (svm.coef_ * scales).T * signs, svm.intercept_ * signs
     return Linear(weights, np.empty((0, classes), "f4"), bias)
 
 
 def _svm_each(terms: csr_array, members: csr_array, idf: np.ndarray | None) -> Linear:
-    """Each label is a problem of its own, with its own telling terms."""
-    weights, bias = (
-        np.empty((terms.shape[1], members.shape[1]), "f2"),
-        np.empty(members.shape[1], "f4"),
-    )
-    for label, flags in enumerate(members.T.toarray()):
-        found = _svm(terms, flags.astype(int), 2, idf)
-        weights[:, label], bias[label] = found.ngrams[:, 1], found.bias[1]
-    return Linear(weights, np.empty((0, len(bias)), "f4"), bias)
+    """Each label is a choice of its own between no and yes, with its own telling terms."""
+    each = [_svm(terms, csr_array(np.c_[~flags, flags]), idf) for flags in members.T.toarray()]
+    return Linear(*(np.stack([p[..., 1] for p in parts], -1) for parts in zip(*each, strict=True)))
 
 
 def telling(terms: csr_array, labels: np.ndarray, idf: np.ndarray) -> np.ndarray:
@@ -178,7 +141,7 @@ def telling(terms: csr_array, labels: np.ndarray, idf: np.ndarray) -> np.ndarray
     return scales / max(length, 0.05)
 
 
-def _nearest(vectors: np.ndarray, members: csr_array) -> tuple[Nearest, Nearest]:
+def _nearest(vectors: np.ndarray, members: csr_array) -> Heads:
     """The classes' centres, and their texts, where what varies within a class counts for less."""
     means = members.T @ vectors / members.sum(0, dtype="f4").clip(1)[:, None]
     some, labels = (part[:_MOST_NEIGHBOURS] for part in members.nonzero())
@@ -190,5 +153,5 @@ def _nearest(vectors: np.ndarray, members: csr_array) -> tuple[Nearest, Nearest]
     each = np.arange(len(means))
     points = unit(np.vstack([means, vectors[some]]) @ whitener).astype("f2").astype("f4")
     order = np.argsort(owners := np.r_[each, labels], kind="stable")
-    starts = owners[order].searchsorted(each)
-    return Nearest(whitener, points[each], each), Nearest(whitener, points[order], starts)
+    neighbours = Nearest(whitener, points[order], owners[order].searchsorted(each))
+    return {"centres": Nearest(whitener, points[each], each), "neighbours": neighbours}

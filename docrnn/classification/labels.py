@@ -25,6 +25,7 @@ _SPELT_BLANKS = {"nan", "NaN", "None", "NULL", "null", "NA", "<NA>", "#N/A"}
 _SHARED_PARTS = 0.8  # of the parts between commas, the share that other cells of a list hold too
 
 Row = list[Any] | None  # one text's labels, or None if nobody labelled it
+_Reading = tuple[list[Row], str, list[Any]]  # with the form that they came in, and column names
 
 
 class Labels(NamedTuple):
@@ -59,10 +60,9 @@ class Labels(NamedTuple):
         rows, _, columns = _read(given, "none" if self.form == "one" else separator, len(chosen))
         keys = np.array(list(map(_key, columns or self.classes.tolist())), object)
         blank = None if "-1" in keys else {"-1"}
-        truths = [None if row is None else set(map(_key, row)) for row in rows]
-        pairs = zip(truths, chosen, strict=True)
+        pairs = zip((None if r is None else set(map(_key, r)) for r in rows), chosen, strict=True)
         return np.array(
-            [np.nan if t in (None, blank) else t == set(keys[c]) for t, c in pairs], float
+            [np.nan if t in (None, blank) else 1.0 * (t == set(keys[c])) for t, c in pairs]
         )
 
 
@@ -89,8 +89,7 @@ def numbered(given: Any, separator: str | None, texts: int) -> tuple[Labels, np.
     return Labels(_as_array(classes), sets, form), found
 
 
-def _read(given: Any, separator: str | None, texts: int) -> tuple[list[Row], str, list[Any]]:
-    """Return each text's labels, the form that they came in, and a matrix's columns."""
+def _read(given: Any, separator: str | None, texts: int) -> _Reading:
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         raise ValueError(f"Expected a label for each text, received {type(given).__name__}.")
     given = given if hasattr(given, "shape") else list(given)
@@ -154,21 +153,15 @@ def _are_flags(cells: list[Any]) -> bool:
     return is_table and set().union(*cells) == {0, 1}
 
 
-def _from_matrix(
-    flags: np.ndarray, form: str, names: list[Any]
-) -> tuple[list[Row], str, list[Any]]:
+def _from_matrix(flags: np.ndarray, form: str, names: list[Any]) -> _Reading:
     blank, names = ((flags == -1) | np.isnan(flags)).all(1), names or list(range(flags.shape[1]))
     if not np.isin(flags[~blank], (0, 1)).all():
         raise ValueError(
             f"A table of labels, here of shape {flags.shape}, must hold 0 and 1, or -1 all along "
             "an unlabelled row. Otherwise give a label, or a list of labels, for each text."
         )
-    rows = [list(itertools.compress(names, row)) for row in flags]
-    return (
-        [None if is_blank else row for row, is_blank in zip(rows, blank, strict=True)],
-        form,
-        names,
-    )
+    pairs = zip(flags, blank, strict=True)
+    return [None if no else list(itertools.compress(names, row)) for row, no in pairs], form, names
 
 
 def _separator(cells: list[Any]) -> str:

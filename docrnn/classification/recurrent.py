@@ -1,11 +1,9 @@
 """The recurrent network: its words, what it is trained on, and its scores."""
 
 import collections
-import dataclasses
 import math
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,22 +21,24 @@ _WORD_DROPOUT = 0.15
 _LEAST_TEXTS, _LEAST_IN_CLASS, _SHORT = 2000, 30, 50
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class Network:
-    words: list[str]
+class Network(NamedTuple):
+    rows: dict[str, int]  # each word's, in the table
     arrays: Arrays
+    mix: np.ndarray = np.array([0.7, 0.4])  # the weights of the heads' logits, and of its own
 
-    def ids(self, tokens: list[str]) -> np.ndarray:
+    @classmethod
+    def of(cls, words: list[str], *rest: Any) -> "Network":
+        return cls({word: row for row, word in enumerate(words, gru.UNKNOWN + 1)}, *rest)
+
+    def ids(self, text: Text) -> np.ndarray:
+        tokens = words_and_marks(text)
         tokens = tokens if len(tokens) <= 2 * _ENDS else [*tokens[:_ENDS], *tokens[-_ENDS:]]
-        return np.array([self._rows.get(t, gru.UNKNOWN) for t in tokens] or [gru.UNKNOWN], np.int32)
+        return np.array([self.rows.get(t, gru.UNKNOWN) for t in tokens] or [gru.UNKNOWN], np.int32)
 
-    def scores(self, texts: Sequence[Text]) -> np.ndarray:
-        """Return (texts, classes): logits."""
-        return gru.logits(self.arrays, [self.ids(words_and_marks(text)) for text in texts])
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words, gru.UNKNOWN + 1)}
+    def mixed(self, logits: np.ndarray, texts: Sequence[Text]) -> np.ndarray:
+        """Join the heads' logits, (texts, classes), with its own."""
+        own = gru.logits(self.arrays, list(map(self.ids, texts)))
+        return self.mix[0] * logits + self.mix[1] * own
 
 
 def pays(texts: Sequence[Text], classes: int) -> bool:
@@ -63,7 +63,7 @@ def train(
     from docrnn.training.tf.classifier import Learner
 
     start, used = _untrained(state, texts, random)
-    table, ids = start.arrays["table"], [start.ids(words_and_marks(text)) for text in texts]
+    table, ids = start.arrays["table"], list(map(start.ids, texts))
     others = np.setdiff1d(np.arange(len(texts)), held)
     each_pass = len(others) / _BATCH
     updates = int(max(_LEAST_PASSES * each_pass, np.clip(_PASSES * each_pass, *_UPDATES)))
@@ -74,15 +74,14 @@ def train(
     rates = np.concatenate([_RATE * _arch(len(first)), _LAST_RATE * _arch(len(last))])
     learner = Learner(table[:used], labels.max() + 1, rates, int(random.integers(2**31)), device)
 
-    def trained(batches: list[tuple[np.ndarray, np.ndarray]]) -> Network:
+    def trained(batches: list[tuple[np.ndarray, np.ndarray]]) -> Arrays:
         arrays = learner.train(batches)
-        whole = np.vstack([arrays["table"], table[used:]]).astype(np.float16)
-        return Network(start.words, arrays | {"table": whole})
+        return arrays | {"table": np.vstack([arrays["table"], table[used:]]).astype(np.float16)}
 
     early = trained(first)
     if not len(held):
-        return early, np.empty((0, labels.max() + 1), np.float32)
-    return trained(last), early.scores([texts[row] for row in held])
+        return start._replace(arrays=early), np.empty((0, labels.max() + 1), np.float32)
+    return start._replace(arrays=trained(last)), gru.logits(early, [ids[row] for row in held])
 
 
 def _untrained(
@@ -99,7 +98,7 @@ def _untrained(
     vectors -= trained.mean(0)
     table = vectors @ leading_axes(trained.T @ trained, _WIDTH)[1]
     table[rows == 0] = random.normal(0, 0.3 * table.std() + 0.01, table[rows == 0].shape)
-    return Network(words, {"table": table}), len(trained)
+    return Network.of(words, {"table": table}), len(trained)
 
 
 def _batches(

@@ -1,5 +1,6 @@
 """What a person should know or look at: held-out figures, deciding words, and texts to label."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from docrnn.classification.familiarity import USUAL_CUT
 from docrnn.classification.features import Text, batches, words_and_marks
-from docrnn.classification.router import Answers, Router
+from docrnn.classification.router import Batch, Router, chosen, confidences
 
 _PRECISIONS = (0.9, 0.95)
 _CONFUSIONS = 10
@@ -20,7 +21,8 @@ Doubt = tuple[int, Any, float]  # a text's position, its likeliest answer, and t
 def report(router: Router) -> dict[str, Any]:
     """The held-out figures. docs/classifying.md lists the keys."""
     held, classes, sets = router.held_out, router.labels.classes.tolist(), router.labels.sets
-    truth, guesses = (sets[answers].astype(int) for answers in (held.labels, held.guesses))
+    said = np.where(held.margins > 0, held.labels, held.rivals)
+    truth, guesses = sets[held.labels].astype(int), sets[said].astype(int)
     both, count = truth * guesses, len(held.labels)
     tested, right, either = truth.sum(0), 2 * both.sum(0), (truth + guesses).sum(0)
     f1, wrong = right / either.clip(1), ((truth - both).T @ (guesses - both)).tocoo()
@@ -57,29 +59,29 @@ def report(router: Router) -> dict[str, Any]:
     }
 
 
-def deciding_words(router: Router, answers: Answers) -> list[list[str]]:
+def deciding_words(router: Router, batch: Batch) -> list[list[str]]:
     """For each text, the words without which its labels would lead by least, strongest first."""
 
     def joined(tokens: list[str]) -> Text:
         return tokens if router.own_tokens else " ".join(tokens)
 
     def leads(texts: list[Text]) -> np.ndarray:
-        logits = np.vstack([router.logits(batch) for batch in batches(texts)])
+        logits = np.vstack([router.scored(some).logits for some in batches(texts)])
         return logits - (logits.mean(1, keepdims=True) if router.cut is None else 0)
 
-    texts = list(map(words_and_marks, answers.texts))
-    chosen = answers.decision.chosen & answers.known[:, None]
+    texts = list(map(words_and_marks, batch.texts))
+    labels = chosen(batch.logits, router.cut) & batch.known[:, None]
     words = [list(dict.fromkeys(router.encoder.tokens(joined(tokens)))) for tokens in texts]
     # Leaving out every word of a long text in turn would take too long: try the likeliest.
     many = sorted({word for own in words if len(own) > _WORDS_TRIED for word in own})
     alone = dict(zip(many, leads([joined([w]) for w in many]), strict=True)) if many else {}
-    for own, flags in zip(words, chosen, strict=True):
+    for own, flags in zip(words, labels, strict=True):
         if len(own) > _WORDS_TRIED:
             own[:] = sorted(own, key=lambda word: -alone[word] @ flags)[:_WORDS_TRIED]
     pairs = zip(texts, words, strict=True)
     trials = [joined([t for t in text if t != w]) for text, own in pairs for w in [None, *own]]
     ends, found = np.cumsum([1 + len(own) for own in words]), []
-    for own, flags, scores in zip(words, chosen, np.split(leads(trials), ends[:-1]), strict=True):
+    for own, flags, scores in zip(words, labels, np.split(leads(trials), ends[:-1]), strict=True):
         losses = (scores[0] - scores[1:]) @ flags
         least = _LEAST_SHARE * losses.max(initial=0)
         found.append([own[n] for n in np.argsort(-losses)[:_WORDS_SHOWN] if losses[n] > least])
@@ -91,16 +93,13 @@ def worth_labelling(router: Router, texts: Iterable[Any], count: int) -> list[Do
     from sklearn.cluster import KMeans
 
     distinct: dict[tuple[str, ...], Doubt] = {}
-    rows = (
-        row
-        for read, decision, *_ in router.answers(texts)
-        for row in zip(
-            read, router.labels.shown(decision.chosen), decision.confidences, strict=True
-        )
-    )
-    for position, (text, guess, confidence) in enumerate(rows):
-        if words := tuple(router.encoder.tokens(text)):
-            distinct.setdefault(words, (position, guess, float(confidence)))
+    positions = itertools.count()
+    for read, logits, *_ in router.read(texts):
+        guesses = router.labels.shown(chosen(logits, router.cut))
+        for text, guess, sure in zip(read, guesses, confidences(logits, router.cut), strict=True):
+            doubt = next(positions), guess, float(sure)
+            distinct.setdefault(tuple(router.encoder.tokens(text)), doubt)
+    distinct.pop((), None)
     doubtful = sorted(distinct, key=lambda words: distinct[words][2])[: _CANDIDATES * count]
     vectors = router.encoder.encode(doubtful, warn=False)
     if len(np.unique(vectors, axis=0)) > count:

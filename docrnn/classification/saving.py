@@ -1,24 +1,22 @@
 """Which arrays and which JSON make a classifier. docs/internals.md describes them."""
 
 import io
+import json
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from docrnn.classification import upgrading
-from docrnn.classification.blending import HeldOut
 from docrnn.classification.familiarity import Scale, Sketches
 from docrnn.classification.features import Ngrams, Terms
-from docrnn.classification.heads import Blend, Linear, Nearest
 from docrnn.classification.labels import Labels
 from docrnn.classification.recurrent import Network
-from docrnn.classification.router import Router
+from docrnn.classification.router import HeldOut, Linear, Nearest, Router
 from docrnn.classification.texts import Cleaning
 from docrnn.cleaning import Cleaner
 from docrnn.errors import ModelFileError
 from docrnn.model import DocRNN
-from docrnn.network import gru
+from docrnn.network.gru import ARRAYS
 from docrnn.persistence.arrays import in_group, pack_strings, unpack_strings
 from docrnn.utils.matrices import Arrays
 
@@ -26,66 +24,69 @@ FORMAT = 2
 
 Content = dict[str, Any]
 
+# The parts of a router that are tuples of arrays, and those that JSON holds as they are.
+_GROUPS: dict[str, Any] = {"words": Terms, "runs": Terms, "linear": Linear, "held_out": HeldOut}
+_GROUPS |= {"centres": Nearest, "neighbours": Nearest, "sketches": Sketches, "scale": Scale}
+_VALUES = ("own_tokens", "cut", "labelled")
+
 
 def pack(router: Router) -> tuple[Content, Arrays]:
     """All but the classes' names. It holds no class of ours, so that a pickle outlives them."""
-    ngrams, blend, sets = router.ngrams, router.blend, router.labels.sets
+    parts, sets = vars(router) | router.ngrams._asdict(), router.labels.sets
     router.model.save(model := io.BytesIO())
-    arrays = {
-        "model/file": np.frombuffer(model.getbuffer(), np.uint8),
-        "classes/sizes": router.sizes,
-    }
-    arrays |= in_group("blend", {"weights": blend.weights, "mix": router.mix})
-    arrays |= in_group("sets", {"indices": sets.indices, "indptr": sets.indptr})
-    tuples: dict[str, Any] = {"words": ngrams.words, "runs": ngrams.runs, "linear": blend.linear}
-    tuples |= {"centres": blend.centres, "neighbours": blend.neighbours}
-    tuples |= {"held_out": router.held_out, "sketches": router.sketches, "scale": router.scale}
-    for group, parts in tuples.items():
-        arrays |= in_group(group, parts._asdict() if parts else {})
-    arrays["neighbours/points"] = blend.neighbours.points.astype(np.float16)
-    if router.network:
-        arrays |= pack_strings("tokens", router.network.words)
-        arrays |= in_group("network", router.network.arrays)
-    content = {"kind": "classifier", "format": FORMAT, "own_tokens": router.own_tokens}
-    content |= {"longest": ngrams.longest, "boilerplate": router.cleaning.cleaner.to_json()}
-    content |= {"spared": router.cleaning.spared}
-    content |= {"form": router.labels.form, "cut": router.cut, "labelled": router.labelled}
-    return content, arrays
+    arrays = {"model/file": np.frombuffer(model.getbuffer(), np.uint8)}
+    arrays |= {"blend/weights": router.weights, "classes/sizes": router.sizes}
+    arrays |= {"sets/indices": sets.indices, "sets/indptr": sets.indptr}
+    for name in filter(parts.get, _GROUPS):
+        arrays |= in_group(name, parts[name]._asdict())
+    arrays["neighbours/points"] = arrays["neighbours/points"].astype(np.float16)
+    if network := router.network:
+        arrays |= pack_strings("tokens", list(network.rows)) | {"blend/mix": network.mix}
+        arrays |= in_group("network", network.arrays)
+    content = {"kind": "classifier", "format": FORMAT, "form": router.labels.form}
+    content |= {"boilerplate": router.cleaning.cleaner.to_json(), "spared": router.cleaning.spared}
+    return content | {name: parts[name] for name in (*_VALUES, "longest")}, arrays
 
 
 def unpack(content: Content, arrays: Arrays, classes: np.ndarray) -> Router:
-    def group(name: str, kind: Any) -> Any:
-        return kind(*(arrays[f"{name}/{field}"] for field in kind._fields))
-
-    if content["format"] > FORMAT:
-        raise ModelFileError(
-            f"The classifier has format version {content['format']}, from a newer docrnn; "
-            f"this one reads up to version {FORMAT}. Upgrade docrnn."
-        )
-    if content["format"] == 1:
-        content, arrays = upgrading.from_format_1(content, arrays)
-    neighbours, network = group("neighbours", Nearest), None
-    neighbours = neighbours._replace(points=neighbours.points.astype(np.float32))
-    heads = group("linear", Linear), group("centres", Nearest), neighbours
-    if "tokens/text" in arrays:
-        weights = {name: arrays[f"network/{name}"] for name in gru.ARRAYS}
-        network = Network(unpack_strings("tokens", arrays), weights)
+    content, arrays = _migrated(content, arrays)
+    arrays = arrays | {"neighbours/points": arrays["neighbours/points"].astype(np.float32)}
+    parts, stored = {name: content[name] for name in _VALUES}, {n.split("/")[0] for n in arrays}
+    for name in stored & _GROUPS.keys():
+        parts[name] = _GROUPS[name](*(arrays[f"{name}/{field}"] for field in _GROUPS[name]._fields))
+    if "network" in stored:
+        weights = {name: arrays[f"network/{name}"] for name in ARRAYS}
+        words, mix = unpack_strings("tokens", arrays), arrays["blend/mix"]
+        parts["network"] = Network.of(words, weights, mix)
     held, starts = arrays["sets/indices"], arrays["sets/indptr"]
     sets = csr_array((np.ones(len(held), bool), held, starts), (len(starts) - 1, len(classes)))
     return Router(
         model=DocRNN.load(io.BytesIO(arrays["model/file"].data)),
         cleaning=Cleaning(Cleaner.from_json(content["boilerplate"]), tuple(content["spared"])),
-        ngrams=Ngrams(group("words", Terms), group("runs", Terms), content["longest"]),
-        blend=Blend(*heads, arrays["blend/weights"]),
-        network=network,
-        mix=arrays["blend/mix"],
+        ngrams=Ngrams(parts.pop("words"), parts.pop("runs"), content["longest"]),
+        weights=arrays["blend/weights"],
         sizes=arrays["classes/sizes"],
         labels=Labels(classes, sets, content["form"]),
-        held_out=group("held_out", HeldOut),
-        sketches=group("sketches", Sketches) if "scale/spreads" in arrays else None,
-        scale=group("scale", Scale) if "scale/spreads" in arrays else None,
-        **{name: content[name] for name in ("own_tokens", "cut", "labelled")},
+        **parts,
     )
+
+
+def _migrated(content: Content, arrays: Arrays) -> tuple[Content, Arrays]:
+    if content["format"] > FORMAT:
+        raise ModelFileError(
+            f"The classifier has format version {content['format']}, from a newer docrnn; "
+            f"this one reads up to version {FORMAT}. Upgrade docrnn."
+        )
+    if content["format"] == 1:  # one label a text, and no familiarity
+        each = np.arange(len(sizes := arrays["classes/sizes"]) + 1)
+        arrays = arrays | {"sets/indices": each[:-1], "sets/indptr": each}
+        # Its weights suit texts that are cleaned as they were then, which left more in.
+        old, spared = json.loads(content["boilerplate"]), ["markup", "stack frames", "log lines"]
+        spared += [] if old["cuts_quotes"] else ["quotation", "header"]
+        if not (old["digests"] and old["cuts_quotes"]):
+            spared += ["greeting", "signature", "footer"]
+        content = dict(content, form="one", cut=None, labelled=int(sizes.sum()), spared=spared)
+    return content, arrays
 
 
 def pack_classes(classes: np.ndarray) -> Content:

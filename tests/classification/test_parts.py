@@ -14,7 +14,7 @@ def test_the_ngrams_are_the_strong_tfidf():
     words = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), sublinear_tf=True)
     runs = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     expected = hstack([words.fit_transform(texts), runs.fit_transform(texts)]) / 2**0.5
-    found = Ngrams.learn(texts, 2).matrix(texts)
+    found = Ngrams.learn(texts, 2)[1]
     np.testing.assert_allclose((found @ found.T).toarray(), (expected @ expected.T).toarray(), 1e-5)
 
 
@@ -42,7 +42,7 @@ def test_the_weights_that_drew_the_labels_are_recovered():
 def test_a_sequence_is_also_known_by_its_ends():
     random = np.random.default_rng(0)
     texts = random.choice(list("ACDEFG"), (40, 200)).tolist()
-    ngrams = Ngrams.learn(texts, 2)
+    ngrams, _ = Ngrams.learn(texts, 2)
     first, last = texts[0][:30], texts[0][-30:]
     found = ngrams.matrix([texts[0], first + texts[1] + last, last + texts[0] + first])
     whole, same_ends, swapped = found[:, len(ngrams.words.idf) :].toarray()
