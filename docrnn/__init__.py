@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from docrnn.inference.surprise import Surprise as Surprise
     from docrnn.model import DocRNN as DocRNN
     from docrnn.plotting import plot as plot
+    from docrnn.plotting import save_plot as save_plot
     from docrnn.readers import FileCorpus as FileCorpus
     from docrnn.readers import read_corpus as read_corpus
     from docrnn.search import Index as Index
@@ -46,6 +47,7 @@ _HOMES = {
     "plot": "docrnn.plotting",
     "read_corpus": "docrnn.readers",
     "read_labelled": "docrnn.analysis.labelled",
+    "save_plot": "docrnn.plotting",
     "tokenize": "docrnn.tokenizer",
     "write_vectors": "docrnn.writers.vector_files",
 }

@@ -8,6 +8,8 @@ import numpy as np
 
 from docrnn.analysis import legend, maps, picture
 from docrnn.analysis.page import Map
+from docrnn.search import Document
+from docrnn.utils.files import Location
 from docrnn.utils.matrices import sample
 
 if TYPE_CHECKING:
@@ -36,26 +38,47 @@ def plot(
         ax: The axes to draw on; by default those of a new pyplot figure.
     """
     picture.require("matplotlib")
-    points, _, row_labels, title = lay_out(model, labels, method, max_points, seed)
-    series = None if row_labels is None else legend.series(row_labels, missing=legend.OTHER)
-    return picture.draw(Map(points, [], title, series, row_labels), ax, counted=False)
+    map = _map(model, labels, None, method, max_points, seed, legend.OTHER)
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        _, ax = plt.subplots(figsize=(9, 6), layout="constrained")
+    picture.draw(map, ax, counted=False)
+    return ax
 
 
-def lay_out(
-    model: "DocRNN", labels: Any, method: str, max_points: int, seed: int
-) -> tuple[np.ndarray, np.ndarray, list[Any] | None, str]:
-    """Return the points of a sample of `dv`'s rows, those rows, their labels and a title."""
+def save_plot(
+    model: "DocRNN",
+    path: Location,
+    labels: Any = None,
+    texts: Any = None,
+    *,
+    method: str = "pca",
+    max_points: int = 5000,
+    seed: int = 1,
+) -> None:
+    """As `plot`, to a picture or an .html page. That shows the `texts`, given as labels are."""
+    maps.write(path, _map(model, labels, texts, method, max_points, seed, legend.UNLABELLED))
+
+
+def _map(
+    model: "DocRNN", labels: Any, texts: Any, method: str, max_points: int, seed: int, missing: str
+) -> Map:
     maps.check_options(method, max_points)
-    total = len(model.dv)
-    if not total:
+    if not (total := len(tags := model.dv.index_to_key)):
         raise ValueError("The model has no document vectors to draw. Train it first.")
     rows = sample(np.arange(total), max_points, seed)
-    row_labels = None if labels is None else labels_of(rows, labels, model.dv.index_to_key)
+    labels, texts = _of_rows(rows, labels, tags), _of_rows(rows, texts, tags)
+    fields = [{} if label is None else {"label": label} for label in labels]
+    documents = list(map(Document, [tags[n] for n in rows], [t or "" for t in texts], fields))
     points = maps.project(model.dv.vectors[rows], method, seed)
-    return points, rows, row_labels, maps.title_of(method, len(rows), total)
+    title = maps.title_of(method, len(rows), total)
+    return Map(points, documents, title, legend.series(labels, missing), total - len(rows))
 
 
-def labels_of(rows: np.ndarray, labels: Any, tags: Any) -> list[Any]:
+def _of_rows(rows: np.ndarray, labels: Any, tags: Any) -> list[Any]:
+    if labels is None:
+        return [None] * len(rows)
     if hasattr(labels, "iloc") and hasattr(labels, "name"):
         labels = _from_series(labels, tags)
     if isinstance(labels, Mapping):

@@ -1,5 +1,6 @@
 """Draw findings and themes over time: a small panel for each, with its share of every period."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -8,17 +9,10 @@ import numpy as np
 from docrnn.analysis import legend, picture
 from docrnn.analysis.page import inert
 from docrnn.analysis.periods import Dated
-from docrnn.readers.sources import extension
-from docrnn.utils.files import Location, replacing
+from docrnn.utils.files import Location
 
 _MOST_PERIODS, _MOST_PANELS, _COLUMNS, _LONGEST_TITLE = 60, 60, 4, 34
 _COLOURS = {"new": "#d21e1e", "rising": "#f08700", "falling": "#965af0", "theme": "#1e69d2"}
-
-
-class Panel(NamedTuple):
-    kind: str
-    title: str
-    slots: np.ndarray
 
 
 class _Line(NamedTuple):
@@ -28,7 +22,8 @@ class _Line(NamedTuple):
     shares: np.ndarray  # in percent; NaN for a period without documents
 
 
-def draw(path: Location, dated: Dated, panels: list[Panel]) -> None:
+def draw(path: Location, dated: Dated, panels: list[tuple[str, str, np.ndarray]]) -> None:
+    """Each panel is a kind of finding or "theme", a title, and the slots of its documents."""
     starts = dated.starts(_MOST_PERIODS)
     period = np.searchsorted(starts.astype(dated.moments.dtype), dated.moments, "right")
     starts = starts if dated.is_month else starts.astype("M8[D]")
@@ -42,13 +37,8 @@ def draw(path: Location, dated: Dated, panels: list[Panel]) -> None:
         shares = 100 * counts / np.where(totals, totals, np.nan)
         lines.append(_Line(legend.shortened(title, _LONGEST_TITLE), _COLOURS[kind], counts, shares))
     title = f"Percent of each period's documents. The latest: {dated}"
-    figure = picture.figure_for(path)
-    with replacing(path) as staged:
-        if figure is None:
-            staged.write_text(_page(title, starts, totals, lines), "utf-8")
-        else:
-            _plot(figure, title, starts, lines)
-            figure.savefig(staged, format=extension(str(path))[1:])
+    page = functools.partial(_page, title, starts, totals, lines)
+    picture.save(path, page, functools.partial(_plot, title, starts, lines))
 
 
 def _shape(lines: list[_Line]) -> tuple[int, int]:
@@ -81,7 +71,7 @@ def _page(title: str, starts: np.ndarray, totals: np.ndarray, lines: list[_Line]
     return page.replace("<head>", "<head><title>Themes over time</title>", 1)
 
 
-def _plot(figure: Any, title: str, starts: np.ndarray, lines: list[_Line]) -> None:
+def _plot(title: str, starts: np.ndarray, lines: list[_Line], figure: Any) -> None:
     rows, columns = _shape(lines)
     figure.set_size_inches(max(8, 3 * columns), 0.6 + 1.7 * rows)
     figure.suptitle(title)

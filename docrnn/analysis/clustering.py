@@ -15,6 +15,7 @@ from docrnn.search.storage.view import View
 from docrnn.themes import naming, partitions, saved
 from docrnn.themes.saved import Group
 from docrnn.utils.matrices import blocks, unit
+from docrnn.utils.progress import notices
 
 _TYPICAL = 3
 
@@ -47,15 +48,6 @@ class Theme(_ThemeFields):
     subthemes: Sequence["Theme"] = ()
 
 
-class Survey(NamedTuple):
-    """`saving` tells what was saved, if anything."""
-
-    themes: list[Theme]
-    subthemes: list[Theme]
-    unassigned: list[Id]
-    saving: str
-
-
 def themes(
     index: Index,
     count: int | None = None,
@@ -82,14 +74,14 @@ def themes(
 
     A document with no word that the model knows is in no theme, nor is one that fits no saved one.
     """
-    found = survey(index, count, seed, where, save, refit)
-    return found.subthemes if fine else found.themes
+    found, _ = survey(index, count, seed, where, save, refit)
+    return [each for theme in found for each in theme.subthemes] if fine else found
 
 
 def survey(
     index: Index, count: int | None, seed: int, where: Where | None, save: bool, refit: bool
-) -> Survey:
-    """`themes`, with what the command tells beside them."""
+) -> tuple[list[Theme], list[Id]]:
+    """The broad `themes`, and the documents that are in none."""
     with view(index, where, write=save or refit) as now:
         before, read = saved.names(now.sql), theming.reader(now)
         is_new = not _uses_saved(now, count)
@@ -108,13 +100,14 @@ def survey(
         ids[now.slots] = now.ids(now.slots)
         described = [_described(now, group, describer, ids) for group in found]
         rest = np.setdiff1d(now.slots, np.concatenate([now.slots[:0], *(g.slots for g in found)]))
-        saving = _changes(before, saved.names(now.sql)) if is_saving else ""
+        after = saved.names(now.sql)
+    if is_saving:
+        notices.info(_changes(before, after))
     broad = [theme for theme in described if theme.parent is None]
     for theme in broad:
         own = (each for each in described if each.parent == theme.number)
         theme.subthemes = sorted(own, key=lambda each: -each.size)
-    fine = [each for theme in broad for each in theme.subthemes]
-    return Survey(broad, fine, ids[rest].tolist(), saving)
+    return broad, ids[rest].tolist()
 
 
 def rename_theme(index: Index, theme: int | str, name: str) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
 from docrnn.analysis.wording import Reading, are_copies, read
 from docrnn.cleaning import Cleaner
@@ -52,22 +53,17 @@ def groups(texts: Iterable[str], threshold: float, cleaner: Cleaner) -> list[lis
         if (reading := read(text, cleaner)).wording:
             same.setdefault(reading, []).append(position)
     wordings = [reading.wording for reading in same]
-    # A group is kept under its first reading, with the details of all.
-    first, details = list(range(len(same))), [dict(reading.details) for reading in same]
-    members = [[n] for n in first]
+    # A group's details, those of all its readings, are kept under its root.
+    roots, details = DisjointSet(range(len(same))), [dict(reading.details) for reading in same]
     for a, b in _candidates(wordings):
-        kept, joining = sorted((first[a], first[b]))
-        shared = details[kept].keys() & details[joining].keys()
-        if kept == joining or any(details[kept][key] != details[joining][key] for key in shared):
+        one, other = details[roots[a]], details[roots[b]]
+        if one is other or any(one[key] != other[key] for key in one.keys() & other.keys()):
             continue
         if are_copies(wordings[a], wordings[b], threshold):
-            for n in members[joining]:
-                first[n] = kept
-            members[kept] += members[joining]
-            details[kept] |= details[joining]
-            members[joining] = []
+            roots.merge(a, b)
+            details[roots[a]] |= other if details[roots[a]] is one else one
     positions = list(same.values())
-    found = [sorted(position for n in each for position in positions[n]) for each in members]
+    found = [sorted(at for n in each for at in positions[n]) for each in roots.subsets()]
     return sorted((each for each in found if len(each) > 1), key=lambda g: (-len(g), g[0]))
 
 

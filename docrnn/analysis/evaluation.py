@@ -3,12 +3,14 @@
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from docrnn.classification.labels import UNLABELLED, numbered
 from docrnn.model import DocRNN
+from docrnn.readers.markup import readable
 from docrnn.search.documents import check_count, plain
 from docrnn.text.checking import Splitter
 from docrnn.tokenizer import tokenize
@@ -17,13 +19,14 @@ from docrnn.utils.matrices import sample
 _TEST_SHARE = 0.25
 _LEAST_DOCUMENTS = 20
 _NEIGHBOURS = 10
+_LEAST_GAP = 0.005  # closer scores are a tie
 _DOC2VEC_TOKENS = 20_000_000  # it trains on about this many, in 10 to 40 epochs
 
 
 class _Row(NamedTuple):
     words: list[str]
     text: Any  # for tf-idf: as written, unless the user has a tokeniser of their own
-    label: str
+    label: int
 
 
 class Score(NamedTuple):
@@ -41,15 +44,31 @@ class Score(NamedTuple):
     seconds: float
 
 
+class Scores(list[Score]):
+    """DocRNN's score and its peers'. `counts` says how many rows had a label, and were tested."""
+
+    counts = ""
+
+    def verdicts(self) -> Iterator[str]:
+        """Say how the first method did against the best of the others, on each measure."""
+        for measure, task in (("f1", "Classifying (F1)"), ("p10", "Finding similar texts (P@10)")):
+            rival = max(self[1:], key=lambda score: getattr(score, measure))
+            gap = getattr(self[0], measure) - getattr(rival, measure)
+            outcome = f"{'beats' if gap > 0 else 'loses to'} {rival.method} by {abs(gap):.3f}"
+            outcome = f"ties with {rival.method}" if abs(gap) < _LEAST_GAP else outcome
+            yield f"{task}: {self[0].method} {outcome}."
+
+
 def evaluate(
     texts: Iterable[str],
-    labels: Iterable[Hashable],
+    labels: Iterable[Any],
     *,
     max_documents: int = 10_000,
+    label_separator: str | None = None,
     tokenizer: Splitter = tokenize,
     seed: int = 1,
     **settings: Any,
-) -> list[Score]:
+) -> Scores:
     """Train DocRNN, tf-idf and Doc2Vec on three quarters of the texts, and score each on the rest.
 
         for score in evaluate(frame["body"], frame["queue"]):
@@ -60,35 +79,31 @@ def evaluate(
 
     Args:
         max_documents: More than this are sampled.
+        label_separator: As for DocRNNClassifier, which reads labels in the same way.
         settings: Arguments for DocRNN.
     """
-    return compare(texts, labels, max_documents, tokenizer, seed, **settings)[0]
-
-
-def compare(
-    texts: Any, labels: Any, most: int, tokenizer: Splitter, seed: int = 1, **settings: Any
-) -> tuple[list[Score], int, int, int]:
-    """As `evaluate`, and how many rows have a label, were trained on, and were tested."""
-    check_count("max_documents", most)
+    check_count("max_documents", max_documents)
     if isinstance(texts, str) or isinstance(labels, str):
         raise TypeError("Expected a list of texts and a list of labels, received one str.")
-    texts, labels = list(map(plain, texts)), list(map(plain, labels))
-    if len(texts) != len(labels):
-        raise ValueError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
-    labels = ["" if label is None else str(label).strip() for label in labels]
-    kept: dict[tuple[str, ...], _Row] = {}
+    texts = [readable(plain(text) or "") for text in texts]
+    found, answers = numbered(labels, label_separator, len(texts))
+    if found.form != "one":
+        raise ValueError("evaluate takes one label a row. For several, see `docrnn learn`.")
+    kept, is_labelled = dict[tuple[str, ...], _Row](), answers != UNLABELLED
     for n in np.random.default_rng(seed).permutation(len(texts)):
-        if labels[n] and len(kept) < most and (words := list(tokenizer(texts[n] or ""))):
+        if is_labelled[n] and len(kept) < max_documents and (words := list(tokenizer(texts[n]))):
             written = texts[n] if tokenizer is tokenize else words
-            kept.setdefault(tuple(words), _Row(words, written, labels[n]))
-    (train, test), scores = _split(list(kept.values()), seed), []
+            kept.setdefault(tuple(words), _Row(words, written, answers[n]))
+    (train, test), scores = _split(list(kept.values()), seed), Scores()
+    scores.counts = f"{is_labelled.sum():,} of {len(texts):,} rows have a label: "
+    scores.counts += f"{len(train):,} were trained on, and {len(test):,} tested."
     for name, embed in {"DocRNN": _docrnn, "tf-idf": _tfidf, "Doc2Vec": _doc2vec}.items():
         start = time.perf_counter()
         vectors = embed(train, test, {"seed": seed, **settings})
         seconds = time.perf_counter() - start
-        answers = (np.array([row.label for row in part]) for part in (train, test))
-        scores.append(Score(name, *_judge(*vectors, *answers), seconds))
-    return scores, sum(map(bool, labels)), len(train), len(test)
+        truth = (np.array([row.label for row in part]) for part in (train, test))
+        scores.append(Score(name, *_judge(*vectors, *truth), seconds))
+    return scores
 
 
 def _split(rows: list[_Row], seed: int) -> tuple[list[_Row], list[_Row]]:
@@ -125,9 +140,8 @@ def _docrnn(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tu
 def _tfidf(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tuple[Any, Any]:
     from docrnn.classification.features import Ngrams
 
-    known, new = ([row.text for row in part] for part in (train, test))
-    ngrams = Ngrams.learn(known, len({row.label for row in train}))
-    return ngrams.matrix(known), ngrams.matrix(new)
+    ngrams, known = Ngrams.learn([row.text for row in train], len({row.label for row in train}))
+    return known, ngrams.matrix(row.text for row in test)
 
 
 def _doc2vec(train: list[_Row], test: list[_Row], settings: dict[str, Any]) -> tuple[Any, Any]:

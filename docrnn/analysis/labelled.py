@@ -19,11 +19,14 @@ class Labelled(NamedTuple):
     labels: list[Any]  # None or blank where there is none, and a list where there are several
 
 
-def read_labelled(source: FileCorpus | Index, label: str | None = None) -> Labelled:
+def read_labelled(
+    source: FileCorpus | Index, label: str | None = None, *, blank_is_none: bool = False
+) -> Labelled:
     """Read ids, texts and labels as `docrnn learn` does. Columns of one name give a list.
 
     Args:
         label: The labels' field. By default it is "label", or else a file's subfolder.
+        blank_is_none: An empty cell means that no label applies, rather than that none was given.
     """
     records: Any = source if isinstance(source, Index) else (r for r, _ in with_cells(source))
     ids, texts, labels, places, seen = [], [], [], [], dict[str, None]()
@@ -43,6 +46,8 @@ def read_labelled(source: FileCorpus | Index, label: str | None = None) -> Label
             f"from: {', '.join(list(seen)[:_NAMES_SHOWN]) or '(there is only text)'}. Or give a "
             "folder that has a subfolder for each label."
         )
+    if blank_is_none:
+        labels = [[] if cell is None or not str(cell).strip() else cell for cell in labels]
     return Labelled(ids, texts, labels)
 
 

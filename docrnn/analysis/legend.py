@@ -19,27 +19,31 @@ _LONGEST_LABEL = 40
 
 
 class Series(NamedTuple):
-    """An entry of the legend. `rows` is (points,) of bool."""
+    """Points that look alike. Those with a name are an entry of the legend."""
 
     name: str
-    rows: np.ndarray
-    colour: str
+    rows: np.ndarray  # (points,), flags
+    colour: str | list[float]  # or each point's number, on a scale
     shape: str = "circle"
 
     @property
     def counted(self) -> str:
-        return f"{self.name} ({self.rows.sum():,})"
+        return self.name and f"{self.name} ({self.rows.sum():,})"
+
+    @property
+    def is_grey(self) -> bool:
+        return self.colour in (LIGHT_GREY, DARK_GREY)
 
 
-def series(labels: list[Any], missing: str = UNLABELLED, shapes: int = 1) -> list[Series] | None:
-    """One for each of the commonest labels, then one for the other labels, and one for none.
-
-    None means that the labels are many numbers, which need a scale.
-    """
-    counts = Counter(label for label in labels if label is not None)
+def series(labels: list[Any], missing: str = UNLABELLED, shapes: int = 1) -> list[Series]:
+    """One for each of the commonest labels, then one for the other labels, and one for none."""
+    if not (counts := Counter(label for label in labels if label is not None)):
+        return [Series("", np.ones(len(labels), bool), COLOURS[0])]
     numeric = all(isinstance(label, Real) for label in counts)
     if numeric and len(counts) > len(COLOURS):
-        return None
+        rows = np.isfinite(values := np.array(labels, float))
+        scale = Series("", rows, values[rows].tolist())
+        return [scale] if rows.all() else [scale, Series(missing, ~rows, LIGHT_GREY)]
     common = [label for label, _ in counts.most_common(shapes * len(COLOURS))]
     place_of = {x: at for at, x in enumerate(sorted(common, key=None if numeric else str))}
     places = np.array([place_of.get(label, -1) for label in labels])
@@ -50,8 +54,7 @@ def series(labels: list[Any], missing: str = UNLABELLED, shapes: int = 1) -> lis
         found.append(Series(name, places == at, COLOURS[colour], [*SHAPES][shape]))
     has_none = np.array([label is None and missing != OTHER for label in labels])
     found.append(Series(OTHER, (places < 0) & ~has_none, LIGHT_GREY))
-    grey = DARK_GREY if found[-1].rows.any() else LIGHT_GREY
-    found.append(Series(missing, has_none, grey if common else COLOURS[0]))
+    found.append(Series(missing, has_none, DARK_GREY if found[-1].rows.any() else LIGHT_GREY))
     return [each for each in found if each.rows.any()]
 
 

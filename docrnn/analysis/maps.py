@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 
 from docrnn.analysis import clustering, legend, picture
-from docrnn.analysis.page import CLOSE_UP, Map, Sign, write_page
-from docrnn.readers.sources import extension
+from docrnn.analysis.page import CLOSE_UP, Map, Sign, page
 from docrnn.search import Index
 from docrnn.search.fields import columns
 from docrnn.search.fields.filters import Where
 from docrnn.search.index import view
 from docrnn.themes import partitions
 from docrnn.themes.saved import FIELDS, SUBTHEME, THEME, UNASSIGNED, Group
-from docrnn.utils.files import Location, replacing
+from docrnn.utils.files import Location
 from docrnn.utils.matrices import leading_axes, sample, unit
 
 METHODS = {"pca": "PCA", "tsne": "t-SNE"}
@@ -68,22 +67,16 @@ def save_map(
     for number, name, parent, rows in groups:
         own = SUBTHEME if parent else THEME
         names[own][rows], numbered[own][rows] = name, f"{number:02} {name}"
-    labels = _as_labels([each.metadata.get(label) for each in documents]) if label else None
-    if labels:
-        series = legend.series(labels)
+    if label:
+        series = legend.series(_as_labels([each.metadata.get(label) for each in documents]))
     else:
         series = legend.series(numbered[level].tolist(), UNASSIGNED, len(legend.SHAPES))
     title, signs = title_of(method, len(slots), total), _signs(points, groups)
-    write(path, Map(points, documents, title, series, labels, names, signs, total - len(slots)))
+    write(path, Map(points, documents, title, series, total - len(slots), names, signs))
 
 
 def write(path: Location, map: Map) -> None:
-    """A page or a picture, as the name asks."""
-    if (figure := picture.figure_for(path)) is None:
-        return write_page(path, map)
-    picture.draw(map, figure.add_subplot())
-    with replacing(path) as staged:
-        figure.savefig(staged, format=extension(str(path))[1:])
+    picture.save(path, lambda: page(map), lambda figure: picture.draw(map, figure.add_subplot()))
 
 
 def _as_labels(values: list[Any]) -> list[Any]:

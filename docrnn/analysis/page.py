@@ -2,16 +2,15 @@
 
 import html
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from docrnn.analysis.legend import COLOURS, LIGHT_GREY, UNLABELLED, Series
+from docrnn.analysis.legend import Series
 from docrnn.readers.markup import readable
 from docrnn.search import Document
-from docrnn.utils.files import Location, replacing
 
 CLOSE_UP = 2  # the zoom from which the subthemes' names show
 
@@ -37,31 +36,26 @@ class Sign(NamedTuple):
 
 
 class Map(NamedTuple):
-    """Without `series`, the labels are numbers on a scale. `themes` has each level's names."""
-
     points: np.ndarray
     documents: list[Document]
     title: str
-    series: list[Series] | None
-    labels: list[Any] | None = None
-    themes: Mapping[str, Any] = {}
+    series: list[Series]
+    left_out: int  # documents
+    themes: Mapping[str, Any] = {}  # for each level, each document's name there
     signs: Sequence[Sign] = ()
-    left_out: int = 0
 
 
-def write_page(path: Location, map: Map) -> None:
+def page(map: Map) -> str:
     from plotly.offline import get_plotlyjs
 
     config = {"scrollZoom": True, "displaylogo": False, "modeBarButtons": [_BUTTONS]}
-    data = _records(map) | {"traces": _traces(map), "layout": _LAYOUT, "config": config}
+    data = _records(map) | {"traces": [*_traces(map)], "layout": _LAYOUT, "config": config}
     data |= {"signs": map.signs, "closeUp": CLOSE_UP}
     # With no "<" in it, no text can end the script element that holds it.
     records = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     template = Path(__file__).with_name("map.html").read_text("utf-8")
     start, middle, end = template.replace("$title", map.title).split("$part")
-    page = start + records + middle + get_plotlyjs() + end
-    with replacing(path) as staged:
-        staged.write_text(page, "utf-8", "backslashreplace")
+    return start + records + middle + get_plotlyjs() + end
 
 
 def inert(text: str) -> str:
@@ -69,24 +63,16 @@ def inert(text: str) -> str:
     return html.escape(text, quote=False)
 
 
-def _traces(map: Map) -> list[dict[str, Any]]:
-    def trace(rows: np.ndarray, name: str, rank: int, **marker: Any) -> dict[str, Any]:
-        x, y = map.points[rows].astype(float).round(4).T.tolist()
-        drawn = {"x": x, "y": y, "customdata": np.flatnonzero(rows).tolist(), "marker": marker}
-        return drawn | {"name": inert(name), "showlegend": bool(name), "legendrank": rank}
-
-    if map.series is None:
-        values = np.array(map.labels, float)
-        grey = Series(UNLABELLED, ~np.isfinite(values), LIGHT_GREY)
-        scale = {"color": values[~grey.rows].tolist(), "colorscale": "Viridis", "showscale": True}
-        under = [trace(grey.rows, grey.counted, 0, color=grey.colour)] if grey.rows.any() else []
-        return [*under, trace(~grey.rows, "", 1, **scale)]
-    is_named = bool(map.themes) or any(label is not None for label in map.labels or ())
-    # The greys come last in the legend, and lie underneath.
-    ranked = sorted(enumerate(map.series), key=lambda pair: pair[1].colour in COLOURS)
-    return [
-        trace(s.rows, s.counted * is_named, n, color=s.colour, symbol=s.shape) for n, s in ranked
-    ]
+def _traces(map: Map) -> Iterator[dict[str, Any]]:
+    """The greys come last in the legend, and lie underneath."""
+    for rank, each in sorted(enumerate(map.series), key=lambda pair: not pair[1].is_grey):
+        x, y = map.points[each.rows].astype(float).round(4).T.tolist()
+        marker: dict[str, Any] = {"color": each.colour, "symbol": each.shape}
+        if isinstance(each.colour, list):
+            marker |= {"colorscale": "Viridis", "showscale": True}
+        drawn = {"x": x, "y": y, "customdata": np.flatnonzero(each.rows).tolist(), "marker": marker}
+        name = inert(each.counted)
+        yield drawn | {"name": name, "showlegend": bool(name), "legendrank": rank}
 
 
 def _records(map: Map) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def dated(now: View, date: str | None, by: str, since: Any) -> Dated:
         raise ValueError(f"None of these documents has both a text and a date in {date!r}.")
     if undated := len(now.slots) - len(slots):
         message = f"{undated:,} of {len(now.slots):,} documents have no date, and are left out."
-        warnings.warn(message, stacklevel=4)
+        warnings.warn(message, stacklevel=3)
     last, is_partial = moments.max().astype("M8[D]"), False
     has_days = (moments != moments.astype("M8[M]")).any()
     if since is None and (by == "month" or not has_days):

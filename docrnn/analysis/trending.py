@@ -1,11 +1,11 @@
 """Trends: what is new, rising or falling in the latest period."""
 
 import datetime
-import itertools
+import functools
 import re
 import warnings
 from collections.abc import Callable, Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +21,7 @@ from docrnn.search.storage.view import View
 from docrnn.themes import naming, partitions, prose, saved
 from docrnn.tokenizer import tokenize
 from docrnn.utils.files import Location
+from docrnn.utils.progress import notices
 
 Kind = Literal["rising", "falling", "new"]
 
@@ -90,13 +91,6 @@ def trends(
 
     Shares are compared, not counts, so a busy, quiet or unfinished period is no finding.
     """
-    return compare(index, date, by, since, where, figure)[0]
-
-
-def compare(
-    index: Index, date: str | None, by: str, since: Any, where: Where | None, figure: Any
-) -> tuple[list[Trend], periods.Dated]:
-    """`trends`, with the period that it chose."""
     if figure is not None:
         picture.figure_for(figure)  # fails now, if it is going to
     with view(index, where) as now:
@@ -104,12 +98,15 @@ def compare(
         found = _found(now, dated)
         themes = [] if figure is None else clustering.named_groups(now, None, 1)
     if figure is not None:
-        panels = [chart.Panel(t.kind, f"{t.kind}: {t.name}", slots) for t, slots in found]
-        panels += [chart.Panel("theme", f"{n} {name}", s) for n, name, up, s in themes if not up]
+        panels = [(str(t.kind), f"{t.kind}: {t.name}", slots) for t, slots in found]
+        panels += [("theme", f"{n} {name}", slots) for n, name, up, slots in themes if not up]
         if themes and len(rest := np.setdiff1d(dated.slots, np.hstack([t.slots for t in themes]))):
-            panels.append(chart.Panel("theme", saved.UNASSIGNED, rest))
+            panels.append(("theme", saved.UNASSIGNED, rest))
         chart.draw(figure, dated, panels)
-    return [trend for trend, _ in found], dated
+    calm = "" if found else " Nothing changed more than chance would explain."
+    within, earlier = dated.latest.sum(), np.sum(~dated.latest)
+    notices.info(f"{dated}: {within:,} documents, after {earlier:,} earlier ones.{calm}")
+    return [trend for trend, _ in found]
 
 
 def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
@@ -123,7 +120,7 @@ def _found(now: View, dated: periods.Dated) -> list[tuple[Trend, np.ndarray]]:
             f"The latest period, {dated}, has {within:,} documents, and {len(rows) - within:,} "
             "come before it: too few to show most changes. Check the dates, or choose another "
             "period with by= (--by) or since= (--since).",
-            stacklevel=4,
+            stacklevel=3,
         )
     read, stem = theming.reader(now), theming.stemmer(now)
     texts, vectors = _without_footers(now, slots, latest, read)
@@ -165,24 +162,22 @@ def _terms(
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
     """Which stems each text holds, and which pairs of stems that follow each other."""
     numbers: dict[str, int] = {}
-    by_word: dict[str, int] = {}
-    found, sizes = [], []
-    for text in texts:
-        tokens = tokenize(prose.without_markup(text))
-        for word in dict.fromkeys(itertools.filterfalse(by_word.__contains__, tokens)):
-            # An error code or an emoji names no theme, but may well be a trend.
-            term = word if word.isdigit() or stem(word) == prose.BREAK else stem(word)
-            is_term = term not in prose.STEMLESS and not _CALENDAR.fullmatch(word)
-            by_word[word] = numbers.setdefault(term, len(numbers)) if is_term else -1
-        own = np.array([by_word[word] for word in tokens], np.int64)
-        found.append(own[own >= 0])
-        sizes.append(len(found[-1]))
-    stems, rows = np.concatenate(found), np.repeat(np.arange(len(sizes)), sizes)
+
+    @functools.cache
+    def number(word: str) -> int:
+        # An error code or an emoji names no theme, but may well be a trend.
+        term = word if word.isdigit() or stem(word) == prose.BREAK else stem(word)
+        is_term = term not in prose.STEMLESS and not _CALENDAR.fullmatch(word)
+        return numbers.setdefault(term, len(numbers)) if is_term else -1
+
+    found = [np.fromiter(map(number, tokenize(prose.without_markup(t))), np.int64) for t in texts]
+    stems, rows = np.concatenate(found), np.repeat(np.arange(len(found)), list(map(len, found)))
+    stems, rows = stems[stems >= 0], rows[stems >= 0]
     inside = rows[1:] == rows[:-1]
     _, pairs = np.unique((stems[:-1] * len(numbers) + stems[1:])[inside], return_inverse=True)
 
     def held(rows: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
-        shape = len(sizes), columns.max(initial=0) + 1
+        shape = len(found), columns.max(initial=0) + 1
         return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape).sign()
 
     return held(rows, stems), held(rows[1:][inside], pairs)

@@ -22,14 +22,14 @@ def inputs(args: Namespace) -> list[str]:
     return args.corpus if _is_index(args) else [f.location for f in open_corpus(args).files]
 
 
-def labelled_rows(args: Namespace) -> Labelled:
+def labelled_rows(args: Namespace, blank_is_none: bool = False) -> Labelled:
     if not _is_index(args):
-        return read_labelled(open_corpus(args), args.label)
+        return read_labelled(open_corpus(args), args.label, blank_is_none=blank_is_none)
     if given_options(args).keys() - {"pretokenized", "titled"}:
         args.parser.error("an index has been read already: leave out the options for files")
     with Index.open(args.corpus[0]) as index, view(index) as now:
         args.pretokenized |= now.embedder.encoder.split is str.split
-        return read_labelled(index, args.label)
+        return read_labelled(index, args.label, blank_is_none=blank_is_none)
 
 
 def _is_index(args: Namespace) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import docrnn
 from docrnn.cli.arguments import load_model, topn_argument, training_arguments, training_settings
-from docrnn.cli.labelled import Labelled, inputs, labelled_arguments, labelled_rows
+from docrnn.cli.labelled import inputs, labelled_arguments, labelled_rows
 from docrnn.cli.outputs import check_output, output_argument
 from docrnn.cli.reading import given_options
 from docrnn.cli.reports import check_report, line, report, report_arguments
@@ -30,21 +30,16 @@ def _fitting_arguments(parser: ArgumentParser) -> None:
     training_arguments(parser, vector_size="300", only=_SETTINGS)
 
 
-def _fitted(args: Namespace, recurrent: bool | None) -> tuple["docrnn.DocRNNClassifier", Labelled]:
+def _classifier(args: Namespace, recurrent: bool | None) -> "docrnn.DocRNNClassifier":
     if args.model and (args.pretrained or args.vector_size):
         args.parser.error("--model is used as it is: leave out --pretrained and --vector-size")
-    classifier = docrnn.DocRNNClassifier(
+    return docrnn.DocRNNClassifier(
         model=load_model(args.model) if args.model else None,
         recurrent=recurrent,
         keep_boilerplate=args.keep_boilerplate,
         label_separator=args.label_separator,
         **training_settings(args),
     )
-    rows = labelled_rows(args)
-    if args.blank_is_none:
-        rows.labels[:] = [[] if c is None or not str(c).strip() else c for c in rows.labels]
-    texts = map(str.split, rows.texts) if args.pretokenized else rows.texts
-    return classifier.fit(texts, rows.labels), rows
 
 
 def learn_options(parser: ArgumentParser) -> None:
@@ -57,17 +52,19 @@ def learn_options(parser: ArgumentParser) -> None:
 
 def learn(args: Namespace) -> None:
     check_output(args, args.model, args.pretrained, *inputs(args), remakes="a classifier")
-    classifier, rows = _fitted(args, args.recurrent)
+    classifier = _classifier(args, args.recurrent)
+    _, texts, labels = labelled_rows(args, args.blank_is_none)
+    classifier.fit(map(str.split, texts) if args.pretokenized else texts, labels)
     classifier._read_with = given_options(args)
     classifier.save(args.output)
     figures = classifier.report()
-    if figures["several_labels"] and (blank := len(rows.texts) - figures["labelled"]):
+    if figures["several_labels"] and (blank := len(texts) - figures["labelled"]):
         say(f"{blank:,} rows are unlabelled. If no label applies to them, pass --blank-is-none")
     if args.json:
         return print(json.dumps(figures, indent=2))
     print(*map(printable, _report_lines(figures)), sep="\n")
     counts = f"{len(classifier.classes_):,} classes, from {figures['labelled']:,} labelled rows"
-    print(f"\nSaved {args.output}: {counts} of {len(rows.texts):,}.")
+    print(f"\nSaved {args.output}: {counts} of {len(texts):,}.")
 
 
 def _report_lines(figures: dict[str, Any]) -> Iterator[str]:
@@ -76,9 +73,8 @@ def _report_lines(figures: dict[str, Any]) -> Iterator[str]:
         return
     yield f"Weighted F1 on {figures['tested']:,} held-out rows: {figures['f1']:.3f}"
     if figures["several_labels"]:
-        yield "Several labels a row. Micro F1: {micro_f1:.3f}, macro: {macro_f1:.3f}".format(
-            **figures
-        )
+        micro, macro = figures["micro_f1"], figures["macro_f1"]
+        yield f"Several labels a row. Micro F1: {micro:.3f}, macro: {macro:.3f}"
     yield from ("", f"{'F1':>8} {'rows':>7}  class")
     for each in figures["classes"]:
         f1 = "untested" if each["f1"] is None else f"{each['f1']:.3f}"
@@ -103,14 +99,13 @@ def review_options(parser: ArgumentParser) -> None:
 
 def review(args: Namespace) -> None:
     check_report(args, *inputs(args))  # a sheet that is there may hold somebody's corrections
-    classifier, (ids, texts, _) = _fitted(args, recurrent=False)
-    rest = classifier.unlabelled_.tolist()
-    read = (texts[n].split() if args.pretokenized else texts[n] for n in rest)
-    suspects = classifier.suspects(args.topn)
-    found: list[tuple] = [("suspect", *each) for each in suspects if each.confidence > 0.5]
-    found += [("unlabelled", rest[n], *e) for n, *e in classifier.worth_labelling(read, args.topn)]
-    cells = ((kind, ids[n], old, new, round(p, 4), texts[n]) for kind, n, old, new, p in found)
-    rows = [dict(zip(_REVIEWED, each, strict=True)) for each in cells]
+    classifier, rows = _classifier(args, recurrent=False), []
+    ids, texts, labels = labelled_rows(args, args.blank_is_none)
+    read = map(str.split, texts) if args.pretokenized else texts
+    for n, label, suggested, confidence in classifier.review(read, labels, args.topn):
+        kind = "unlabelled" if label is None else "suspect"
+        cells = kind, ids[n], label, suggested, round(confidence, 4), texts[n]
+        rows.append(dict(zip(_REVIEWED, cells, strict=True)))
 
     def lines() -> Iterator[str]:
         for kind, heading in _HEADINGS.items():

@@ -1,18 +1,16 @@
 """`docrnn plot`: draw a map of an index's or a model's documents."""
 
-import itertools
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from docrnn import plotting
-from docrnn.analysis import legend, maps, picture
-from docrnn.analysis.page import Map
+from docrnn.analysis import maps, picture, save_map
 from docrnn.cli.arguments import file_arguments, load_model, positive
 from docrnn.cli.outputs import check_output, output_argument
 from docrnn.cli.reading import read
 from docrnn.cli.where import where_argument, where_of
+from docrnn.plotting import save_plot
 from docrnn.readers.sources import find_files
-from docrnn.search import Document, Index
+from docrnn.search import Index
 from docrnn.search.storage.database import is_sqlite
 
 
@@ -36,37 +34,25 @@ def plot_options(parser: ArgumentParser) -> None:
 def plot(args: Namespace) -> None:
     picture.figure_for(args.output)
     check_output(args, args.model, args.labels)
-    if not is_sqlite(args.model):
-        return maps.write(args.output, _of_model(args))
-    if args.labels or args.tag or args.text:
-        raise ValueError("An index has its own labels and texts. Name a field with --label alone.")
-    with Index.open(args.model) as index:
-        options = {"seed": args.seed, "count": args.count, "where": where_of(args, index)}
-        method, most = args.method or "tsne", args.max_points or maps.MOST_POINTS
-        maps.save_map(index, args.output, args.label, method=method, max_points=most, **options)
-
-
-def _of_model(args: Namespace) -> Map:
+    options = {name: getattr(args, name) for name in ("method", "max_points", "seed")}
+    options = {name: value for name, value in options.items() if value is not None}
+    if is_sqlite(args.model):
+        if args.labels or args.tag or args.text:
+            raise ValueError("An index has its own labels and texts. Give --label alone.")
+        with Index.open(args.model) as index:
+            options |= {"count": args.count, "where": where_of(args, index)}
+            return save_map(index, args.output, args.label, **options)
     if args.count or args.where or args.type:
         raise ValueError("--count, --where and --type need an index. Make one with `docrnn index`.")
     if args.labels is None and (args.label or args.tag or args.text):
         raise ValueError("--label, --tag and --text name fields of a file. Give it with --labels.")
-    model = load_model(args.model)
-    tags, labels = model.dv.index_to_key, None
+    model, labels = load_model(args.model), None
     if args.labels:
         has_fields = find_files(args.labels, args.format)[0].format not in ("lines", "files")
         named = args.label or args.tag or has_fields
-        labels = _column(args, [args.label or "label"] if named else [], tags)
-    options = args.method or "pca", args.max_points or 5000, args.seed
-    points, rows, labels, title = plotting.lay_out(model, labels, *options)
-    texts = plotting.labels_of(rows, _column(args, [args.text], tags), tags) if args.text else []
-    pairs = itertools.zip_longest(rows, texts)
-    known = [{} if label is None else {"label": label} for label in labels or [None] * len(rows)]
-    documents = [
-        Document(tags[row], text or "", own) for (row, text), own in zip(pairs, known, strict=True)
-    ]
-    series = legend.series(labels or [None] * len(rows))
-    return Map(points, documents, title, series, labels, left_out=len(tags) - len(rows))
+        labels = _column(args, [args.label or "label"] if named else [], model.dv.index_to_key)
+    texts = _column(args, [args.text], model.dv.index_to_key) if args.text else None
+    save_plot(model, args.output, labels, texts, **options)
 
 
 def _column(args: Namespace, field: list[str], tags: list[Any]) -> Any:

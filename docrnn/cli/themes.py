@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
 from docrnn import analysis
-from docrnn.analysis import Theme, clustering, periods, trending
+from docrnn.analysis import Theme, clustering, periods
 from docrnn.cli.arguments import index_argument, positive
 from docrnn.cli.outputs import check_output
 from docrnn.cli.reports import Row, check_report, line, report, report_arguments
-from docrnn.cli.stderr import say
 from docrnn.cli.where import where_argument, where_of
 from docrnn.readers.markup import readable
 from docrnn.readers.sources import extension
 from docrnn.search import Document, Hit, Index
+from docrnn.search.documents import Id
 from docrnn.themes.saved import UNASSIGNED
 from docrnn.writers.tables import FORMATS
 
@@ -43,12 +43,10 @@ def themes(args: Namespace) -> None:
             analysis.rename_theme(index, *args.rename)
         if args.merge:
             analysis.merge_themes(index, args.merge)
-        found = clustering.survey(index, args.count, args.seed, where, args.save, args.refit)
-        if found.saving:
-            say(found.saving)
+        found, left = clustering.survey(index, args.count, args.seed, where, args.save, args.refit)
         if args.documents:
-            return _list_documents(args, index, found)
-    shown = found.subthemes if args.fine else found.themes
+            return _list_documents(args, index, found, left)
+    shown = [each for theme in found for each in theme.subthemes] if args.fine else found
 
     def lines() -> Iterator[str]:
         for theme in shown:
@@ -58,11 +56,11 @@ def themes(args: Namespace) -> None:
             if parts[_SUBTHEMES:]:
                 yield f"\tand {len(parts) - _SUBTHEMES} more (--fine lists them)"
             yield from map(_example, theme.typical[: 1 if parts else _EXAMPLES])
-        if rest := len(found.unassigned):
+        if rest := len(left):
             share = 100 * rest / (rest + sum(theme.size for theme in shown))
             yield f"Unassigned: {rest:,} documents ({share:.1f}%)"
 
-    names = {theme.number: theme.name for theme in found.themes}
+    names = {theme.number: theme.name for theme in found}
     columns: tuple[str, ...] = ("subtheme", "theme", "theme_name") if args.fine else ("theme",)
     columns += ("size", "words", "typical", "name", "share", *["subthemes"] * (not args.fine))
     report(args, columns, [_summary(theme, names) for theme in shown], lines)
@@ -88,14 +86,12 @@ def _summary(theme: Theme, names: dict[int, str]) -> Row:
     return {"theme": theme.number} | row | {"subthemes": parts}
 
 
-def _list_documents(args: Namespace, index: Index, found: clustering.Survey) -> None:
+def _list_documents(args: Namespace, index: Index, found: list[Theme], left: list[Id]) -> None:
     added = ("theme", "theme_name", "subtheme", "subtheme_name")
-    groups = [
-        ((t.number, t.name, s.number, s.name), s.ids) for t in found.themes for s in t.subthemes
-    ]
+    groups = [((t.number, t.name, s.number, s.name), s.ids) for t in found for s in t.subthemes]
     rows = [
         dict(zip(added, own, strict=True)) | index[id]._asdict()
-        for own, ids in [*groups, ((None, UNASSIGNED) * 2, found.unassigned)]
+        for own, ids in [*groups, ((None, UNASSIGNED) * 2, left)]
         for id in ids
     ]
     level = "subtheme" if args.fine else "theme"
@@ -120,14 +116,9 @@ def trends(args: Namespace) -> None:
         figure, args.output = args.output, None
     check_report(args, args.index)
     with Index.open(args.index) as index:
-        where = where_of(args, index)
-        found, dated = trending.compare(index, args.date, args.by, args.since, where, figure)
+        options = {"by": args.by, "since": args.since, "where": where_of(args, index)}
+        found = analysis.trends(index, args.date, figure=figure, **options)
         examples = [[index[id] for id in trend.ids[:_EXAMPLES]] for trend in found]
-    within = dated.latest.sum()
-    say(
-        f"{dated}: {within:,} documents, after {len(dated.slots) - within:,} earlier ones."
-        + " Nothing changed more than chance would explain." * (not found)
-    )
 
     def lines() -> Iterator[str]:
         for trend, documents in zip(found, examples, strict=True):
@@ -135,9 +126,8 @@ def trends(args: Namespace) -> None:
             yield line(f"{trend.kind}: {trend.name}", counts, ", ".join(trend.words))
             yield from map(_example, documents)
 
-    rounded = (
-        t._replace(expected=round(t.expected, 1), strength=round(t.strength, 1)) for t in found
-    )
-    rows = [trend._asdict() | {"partial": dated.is_partial} for trend in rounded]
+    rows = [trend._asdict() | {"partial": trend.partial} for trend in found]
+    for row in rows:
+        row |= {name: round(row[name], 1) for name in ("expected", "strength")}
     columns = ("kind", "name", "seen", "expected", "strength", "words", "ids", "partial")
     report(args, columns, rows, lines)

@@ -8,8 +8,7 @@ import shutil
 import pytest
 
 from docrnn import Index
-from docrnn.analysis import Score
-from docrnn.cli import evaluate, main
+from docrnn.cli import main
 
 FORMULA = '=HYPERLINK("x") walrus\n\x1b[2J'
 
@@ -138,12 +137,6 @@ def test_evaluate_prints_a_table_and_a_verdict(run):
     lines = run("evaluate tickets.csv --text text --label Queue --vector-size 16").splitlines()
     assert [line.split()[0] for line in lines[1:4]] == ["DocRNN", "tf-idf", "Doc2Vec"]
     assert float(lines[1].split()[1]) > 0.9 and lines[-1].startswith("Finding similar texts")
-
-
-def test_the_verdict_says_when_we_lose():
-    scores = [Score("DocRNN", 0.8, 0.7, 1), Score("tf-idf", 0.9, 0.5, 1), Score("D", 0.1, 0.6, 1)]
-    first, second = evaluate.verdicts(scores)
-    assert "loses to tf-idf by 0.100" in first and "beats D by 0.100" in second
 
 
 def test_plot_takes_an_index_or_a_model(run, trained_model, tmp_path):
