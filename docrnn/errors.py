@@ -11,6 +11,10 @@ class NothingToLearnError(RuntimeError, ValueError, AttributeError):
     """An empty corpus or vocabulary: a RuntimeError as in Doc2Vec, and one that `hasattr` takes."""
 
 
+class NotTextsError(TypeError, ValueError):
+    """Something else came in place of texts: a ValueError too, as scikit-learn's users expect."""
+
+
 def missing_extra(feature: str, extra: str) -> ImportError:
     """The error for a feature whose optional packages are not installed."""
     return ImportError(

@@ -1,12 +1,8 @@
 """`DocRNN`: each call checks its arguments, delegates, and swaps in the result."""
 
-import contextlib
 import copy
 import inspect
-import logging
-import time
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,43 +14,23 @@ from docrnn.errors import warn_of_empty, warn_of_unfamiliar
 from docrnn.inference import explanation, language
 from docrnn.inference.encoder import Encoder, infer_one
 from docrnn.inference.surprise import surprises
-from docrnn.network.weights import network_bytes
-from docrnn.persistence import migrations, models
-from docrnn.persistence.schema import Saved
+from docrnn.persistence import attributes, models
 from docrnn.settings import DEFAULT_SIZE, Setting
-from docrnn.state import State, check_has_words, trimming
+from docrnn.state import State, trimming
 from docrnn.text import checking as reading
 from docrnn.text.counting import TrimRule
-from docrnn.text.encoded import EncodedCorpus
-from docrnn.text.spool import Spool
 from docrnn.tokenizer import tokenize
 from docrnn.utils import drop_in
 from docrnn.utils.callbacks import Callbacks
 from docrnn.utils.files import Folder, Location
-from docrnn.vectors import additions, export
-from docrnn.vectors.owner import Contents, Draft, Holdings
+from docrnn.vectors import export
+from docrnn.vectors.contents import Contents
+from docrnn.vectors.holdings import Holdings
 from docrnn.vectors.vector_file import checked_path
 
 if TYPE_CHECKING:
-    from docrnn.training.loop import Epoch, Run
-    from docrnn.training.preparation import Start
-    from docrnn.training.schedule import Schedule
-    from docrnn.training.trainer import Places, Trainer
+    from docrnn.training.trainer import Job
     from docrnn.vectors.keyed_vectors import Vectors
-
-logger = logging.getLogger(__name__)
-
-_COUNTERS = ("corpus_count", "corpus_total_words", "train_count", "total_train_time")
-_SAVED = (
-    "comment",
-    "_read_with",
-    *_COUNTERS,
-    *(n for n in drop_in.IGNORED if n != "hashfxn"),
-)
-# Not saved. A copy keeps them, and so does a pickle until the vocabulary is built.
-_ARGUMENTS = ("callbacks", "trim_rule", "pretrained", "temp_dir", "_device")
-# A second model must not write these files, and the rest cannot travel.
-_UNCOPIED = ("checkpoint", "vectors_path", "_config", "_holdings", "_chosen", "_own_trainer")
 
 
 class DocRNN:
@@ -104,9 +80,12 @@ class DocRNN:
 
     __module__ = "docrnn"  # for pickles
 
-    _chosen: dict[str, Any]  # the epochs and passes of the latest plan
+    corpus_count: int
     corpus_total_words: int
-    raw_vocab: dict[str, int]
+    train_count: int
+    total_train_time: float
+    random: np.random.RandomState
+    _read_with: dict[str, Any]  # how the command line read the corpus
 
     vector_size = Setting()
     min_count = Setting()
@@ -170,9 +149,8 @@ class DocRNN:
         given: dict[str, Any] = dict(locals())
         fixed, known = doc2vec_settings.pop("_fixed", {}), inspect.signature(DocRNN).parameters
         given |= drop_in.old_names("DocRNN", doc2vec_settings, list(known)[:-1], drop_in.IGNORED)
-        other = pretrained._config if isinstance(pretrained, DocRNN) else None
-        config = options.config_from(given, fixed, other)
-        self._take(Saved(config, Contents.of(None, config.vector_size), {"chosen": {}}))
+        other = pretrained._holdings.config if isinstance(pretrained, DocRNN) else None
+        self._take(Contents.without_rows(options.config_from(given, fixed, other)))
         ignored = {name: given[name] for name in drop_in.IGNORED if name in given}
         drop_in.log_ignored({**ignored, "dv": None if given["dv"] is None else "given"})
         vars(self).update(ignored)
@@ -181,7 +159,8 @@ class DocRNN:
         self.vectors_path, self.temp_dir, self.strategy = vectors_path, temp_dir, strategy
         self.checkpoint, self.checkpoint_seconds = checkpoint, checkpoint_seconds
         if documents is not None or corpus_file is not None:
-            self._learn(documents, corpus_file)
+            with self._job() as job:
+                self._learn(job, documents, corpus_file)
 
     @classmethod
     def as_published(
@@ -224,7 +203,7 @@ class DocRNN:
     @property
     def settings(self) -> dict[str, Any]:
         """The settings that shape the model, by name, as another model can take them."""
-        return {name: getattr(self, name) for name in SETTINGS} | {"order": self._config.order}
+        return {n: getattr(self, n) for n in SETTINGS} | {"order": self._holdings.config.order}
 
     @property
     def choices(self) -> dict[str, str]:
@@ -288,12 +267,9 @@ class DocRNN:
         known = ("corpus_iterable", "corpus_file", "update", "keep_raw_vocab", "trim_rule")
         older = drop_in.old_names("build_vocab", older, known, ["sample"])
         source = older.get("corpus_iterable", corpus_iterable)
-        places, start = self._places(), self._start(update, trim_rule)
-        with self._reading(source, corpus_file, joins=update) as spool:
-            state, corpus, counts = start.with_corpus(spool, places.checkpoint)
-            with contextlib.closing(corpus):
-                self._holdings.swap_in_untrained(state, spool.tags(), update, *places[:2])
-                self._note_built(state, corpus)
+        with self._job(trim_rule) as job:
+            counts = job.build(source, corpus_file, self._splitter(joins=update), update)
+            self.corpus_count, self.corpus_total_words = len(job.corpus), job.corpus.spool.tokens
         self.raw_vocab = counts if keep_raw_vocab else {}
 
     def build_vocab_from_freq(
@@ -314,11 +290,8 @@ class DocRNN:
         ['cats', 'nap']
         """
         corpus_count = checked("corpus_count", corpus_count, int, optional=True)
-        path = checked_path(self.vectors_path)
-        with self._trainer().alone():
-            state = self._start(update, trim_rule).with_counts(word_freq)
-            self._holdings.swap_in_untrained(state, (), update, self.temp_dir, path)
-        self._chosen["epochs"] = self._config.epochs or 1
+        with self._job(trim_rule) as job:
+            job.build_from_counts(word_freq, update)
         self.corpus_count = corpus_count or 0
         self.raw_vocab = dict(word_freq) if keep_raw_vocab else {}
 
@@ -332,11 +305,8 @@ class DocRNN:
         """
         if not isinstance(other_model, DocRNN):
             raise TypeError(f"Expected a DocRNN, received {type(other_model).__name__}.")
-        state, path = other_model._ready().unlearned(self._config), checked_path(self.vectors_path)
-        with self._trainer().alone():
-            tags = [list(other_model.dv.index_to_key)]
-            self._holdings.swap_in_untrained(state, tags, False, self.temp_dir, path)
-        self._chosen = {"epochs": self._config.epochs or other_model.epochs}
+        with self._job() as job:
+            job.build_like(other_model._holdings)
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
 
@@ -376,14 +346,10 @@ class DocRNN:
         epochs = checked("epochs", older.get("epochs", epochs), int, 1, 100_000, optional=True)
         drop_in.log_ignored({"start_alpha": start_alpha, "end_alpha": end_alpha})
         source = older.get("corpus_iterable", corpus_iterable)
-        hooks, places = Callbacks(callbacks or self.callbacks, self), self._places(to_train=True)
-        with (
-            self._reading(source, corpus_file, joins=True, needs_words=True) as spool,
-            contextlib.closing(EncodedCorpus(spool, self._ready().vocabulary)) as corpus,
-        ):
-            state, where = self._ready().but(config=self._config), (self.strategy, self._device)
-            run = self._trainer().run(state, corpus, epochs, places, *where, is_seen=True)
-            self._follow(run, spool, places, hooks, is_seen=True)
+        hooks = Callbacks(callbacks or self.callbacks, self)
+        with self._job() as job:
+            job.read_to_train(source, corpus_file, self._splitter(joins=True))
+            self._train(job, hooks, epochs)
 
     def add_documents(self, documents: Iterable[Any]) -> None:
         """Put the vectors of `documents` into `dv`. Nothing is trained.
@@ -396,8 +362,7 @@ class DocRNN:
         0
         """
         encoder, path = self._encoder(), checked_path(self.vectors_path)
-        with additions.inferred(encoder, documents, self.temp_dir) as (tags, rows):
-            self._holdings.add(tags, rows, path)
+        self._holdings.add(documents, encoder, self.temp_dir, path)
 
     # Using
 
@@ -489,12 +454,8 @@ class DocRNN:
         >>> bool(usual > odd)
         True
         """
-        state, texts = self._language_model("score"), reading.texts(texts)
-        found = language.scores(state, texts, vectors, with_ends=not per_token)
-        if per_token:
-            return [np.exp(-values) if perplexity else values for values in found]
-        totals = np.array([v.sum() / (max(1, len(v)) if perplexity else 1) for v in found], float)
-        return np.exp(-totals) if perplexity else totals
+        state = language.ready_to("score", self._holdings.state, self._holdings.config)
+        return language.score(state, reading.texts(texts), vectors, perplexity, per_token)
 
     def surprise(self, documents: Iterable[Any], *, explain: bool = False) -> Any:
         """Return a number for each of `documents`: the higher, the less like the training corpus.
@@ -505,8 +466,10 @@ class DocRNN:
         >>> model.surprise(["cats purr and ships"], explain=True)[0].token
         'ships'
         """
-        state, tokens = self._language_model("surprise"), self._encoder().tokens
-        found = surprises(state, map(tokens, reading.texts_or_strings(documents), count()))
+        state = language.ready_to("surprise", self._holdings.state, self._holdings.config)
+        found = surprises(
+            state, map(self._encoder().tokens, reading.texts_or_strings(documents), count())
+        )
         return list(found) if explain else np.array([each.score for each in found], float)
 
     def generate(
@@ -523,13 +486,10 @@ class DocRNN:
         >>> model.generate(1, length=2, temperature=0)
         ['ships', 'sail']
         """
-        state = self._language_model("generate")
-        length = checked("length", length, int)
-        temperature = checked("temperature", temperature, float)
-        random = np.random.default_rng(checked("seed", seed, int, optional=True))
+        state = language.ready_to("generate", self._holdings.state, self._holdings.config)
         is_tag = reading.as_tag(vector_or_tag) is not None
         vector = self.dv[vector_or_tag] if is_tag else vector_or_tag
-        return language.generate(state, vector, length, temperature, random)
+        return language.generate(state, vector, length, temperature, seed)
 
     def explain(self, text_a: Any, text_b: Any, topn: int | None = 10) -> list[tuple[str, float]]:
         """Return the `topn` largest (word, share) pairs for the token lists `text_a` and `text_b`.
@@ -540,10 +500,6 @@ class DocRNN:
         'cats'
         """
         state, topn = self._ready(), checked("topn", topn, int, optional=True)
-        if not self.pooling:
-            raise ValueError(
-                "explain splits a pooled vector among its words: it needs pooling=True."
-            )
         shares = explanation.explain(state, reading.words_of(text_a), reading.words_of(text_b, 1))
         warn_of_empty(int(not shares), 1)
         return shares[:topn]
@@ -557,7 +513,7 @@ class DocRNN:
         return np.array([self[each] for each in key], np.float32).reshape(-1, self.vector_size)
 
     def __str__(self) -> str:
-        return f"{type(self).__name__}<{options.summary(self._config, vars(self))}>"
+        return f"{type(self).__name__}<{options.summary(self._holdings.config, vars(self))}>"
 
     def __repr__(self) -> str:
         return "\n  ".join([str(self), *options.description(self._holdings.settled)])
@@ -581,17 +537,7 @@ class DocRNN:
         >>> model.estimate_memory(vocab_size=1000)["vectors"]
         64000
         """
-        state = self._holdings.settled
-        words = vocab_size or (len(state.vocabulary.words) if state else 0)
-        ngrams = len(state.vocabulary.keys) if state else 0
-        parts = {
-            **(report or {}),
-            "vocab": 200 * words,
-            "vectors": 4 * words * self.vector_size,
-            "network": network_bytes(self._config, words, ngrams),
-            "doctag_lookup": 120 * len(self.dv),
-            "doctag_syn0": 4 * len(self.dv) * self.vector_size,
-        }
+        parts = {**(report or {}), **self._holdings.bytes_by_part(vocab_size)}
         return {**parts, "total": sum(parts.values())}
 
     def init_sims(self, replace: bool = False) -> None:
@@ -636,8 +582,9 @@ class DocRNN:
         state = trimming.for_vectors(self._holdings.state or self._ready(), half_precision)
         if without := reading.words_of(without if isinstance(without, str) else list(without)):
             state = trimming.without_words(state, without)
-        contents = Contents.of(state, self.vector_size)
-        return DocRNN.__new__(DocRNN)._take(Saved(self._config, contents, self._attributes()))
+        contents = Contents.without_rows(self._holdings.config, state)
+        saved = {**attributes.saved(self), "chosen": self._holdings.chosen}
+        return DocRNN.__new__(DocRNN)._take(contents._replace(attributes=saved))
 
     def save(self, fname_or_handle: Location, *args: Any, **options: Any) -> None:
         """Write one HDF5 file to `fname_or_handle`: a path, a URL or an open file.
@@ -648,8 +595,8 @@ class DocRNN:
         >>> model.save("model.h5")
         """
         drop_in.old_names("save", options, (), drop_in.SAVE_OPTIONS)
-        with self._saved() as saved:
-            models.save(fname_or_handle, saved, self.temp_dir)
+        with self._holdings.snapshot(**attributes.saved(self)) as contents:
+            models.save(fname_or_handle, contents, self.temp_dir)
 
     @classmethod
     def load(cls, fname: Location, mmap: str | None = None, verify: bool = False) -> Self:
@@ -668,191 +615,63 @@ class DocRNN:
         load = options.OnlyOnTheClass(load.__func__)
 
     def __getstate__(self) -> dict[str, Any]:
-        # The file's form, so that a pickle too outlives changes to the classes.
-        others = self._others("strategy", "hashfxn")  # perhaps a lambda; it is never called
-        arguments = {name: others.pop(name) for name in _ARGUMENTS}
-        with self._saved() as saved:
-            others |= {} if saved.contents.state else models.picklable(self, arguments)
-            return {**models.to_pickle(saved), "others": others}
+        with self._holdings.snapshot(**attributes.saved(self)) as contents:
+            return models.to_pickle(contents, attributes.pickled(self, bool(contents.state)))
 
     def __setstate__(self, pickled: Mapping[str, Any]) -> None:
-        self._take(models.from_pickle(pickled))
-        vars(self).update(migrations.other_attributes(pickled))
+        self._take(*models.from_pickle(pickled))
 
     def __copy__(self) -> Self:
-        with self._saved() as saved:
-            twin = type(self).__new__(type(self))
-            twin._take(saved._replace(contents=saved.contents.copy()))
-        vars(twin).update(self._others())
-        return twin
+        with self._holdings.snapshot() as contents:
+            return type(self).__new__(type(self))._take(contents.copy(), attributes.copied(self))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = copy.copy(self)  # the state never changes, so it can be shared
-        vars(twin).update(copy.deepcopy(self._others("strategy", *_ARGUMENTS), memo))
+        vars(twin).update(copy.deepcopy(attributes.copied(self, with_arguments=False), memo))
         return twin
 
-    # Training. Its modules are imported on first use, since loading and inferring need none.
+    def _take(self, contents: Contents, others: Mapping[str, Any] | None = None) -> Self:
+        vars(self).update(attributes.restored(contents) | dict(others or {}))
+        self._holdings = Holdings(contents)
+        return self
 
-    def _trainer(self) -> "Trainer":
-        from docrnn.training.trainer import Trainer
+    # Training
 
-        return vars(self).setdefault("_own_trainer", Trainer())  # type: ignore[no-any-return]
+    def _job(self, trim_rule: TrimRule | None = None) -> "Job":
+        # Imported here, since loading and inferring need nothing of training.
+        from docrnn.training.trainer import Arguments, Job, Trainer
 
-    def _places(self, to_train: bool = False) -> "Places":
-        from docrnn.training.tf import runtime
-        from docrnn.training.trainer import Places
+        source = (
+            self.pretrained._holdings if isinstance(self.pretrained, DocRNN) else self.pretrained
+        )
+        files = self.temp_dir, self.vectors_path, self.checkpoint, self.checkpoint_seconds
+        given = Arguments(source, trim_rule or self.trim_rule, *files, self.strategy, self._device)
+        return Job(self._holdings, vars(self).setdefault("_trainer", Trainer()), given)
 
-        if to_train:
-            runtime.check_can_start()
-        return Places.of(self.temp_dir, self.vectors_path, self.checkpoint, self.checkpoint_seconds)
-
-    def _start(self, update: bool, rule: TrimRule | None) -> "Start":
-        from docrnn.training.preparation import Start, borrowed
-
-        old = self._holdings.state if update else None
-        if old is None and isinstance(self.pretrained, DocRNN):
-            old = borrowed(self.pretrained._ready(), self._config)
-        return Start.of(self._config, old, self.pretrained, rule or self.trim_rule)
-
-    @contextlib.contextmanager
-    def _reading(
-        self, source: Any, file: Folder, joins: bool, needs_words: bool = False
-    ) -> Iterator[Spool]:
-        """Untagged texts are numbered from 0, unless the corpus `joins` the model's documents."""
+    def _splitter(self, joins: bool) -> reading.Splitter:
+        """Strings are split as the words were that they join: its own, or a pretrained model's."""
         owner = self if joins and self._holdings.settled else self.pretrained
         state = owner._holdings.state if isinstance(owner, DocRNN) else None
-        split = owner._encoder().tokens if state and state.vocabulary.words else tokenize
-        check = self._ready if needs_words else lambda: None
-        with (
-            self._trainer().reading(source, file, self.temp_dir, check, split) as spool,
-            self._holdings.numbering(spool, joins) as first,
-        ):
-            spool.first_number = first
-            yield spool
+        return owner._encoder().tokens if state and state.vocabulary.words else tokenize
 
-    def _learn(self, source: Any, file: Folder) -> None:
+    def _learn(self, job: "Job", source: Any, file: Folder = None) -> None:
         """`build_vocab` and then `train`, from one reading of the corpus."""
-        hooks, places = Callbacks(self.callbacks, self), self._places(to_train=True)
-        trainer, start = self._trainer(), self._start(False, None)
         # Only a callback can hold on to a model whose constructor has not returned.
-        is_seen = bool(hooks.each)
-        try:
-            with self._reading(source, file, joins=False) as spool:
-                state, corpus, _ = start.with_corpus(spool, places.checkpoint)
-                with contextlib.closing(corpus):
-                    self._note_built(state, corpus)
-                    if is_seen:
-                        self._holdings.swap_in_untrained(state, spool.tags(), False, *places[:2])
-                    where = self.strategy, self._device
-                    run = trainer.run(state, corpus, None, places, *where, is_seen)
-                    del state  # with its random table
-                    self._follow(run, spool, places, hooks, is_seen)
-        finally:
-            if not isinstance(source, Iterator) or not self.train_count:
-                trainer.sources.forget()
+        job.build_to_train(source, file, self._splitter(joins=False), is_seen=bool(self.callbacks))
+        self.corpus_count, self.corpus_total_words = len(job.corpus), job.corpus.spool.tokens
+        self._train(job, Callbacks(self.callbacks, self), None)
 
-    def _follow(
-        self, run: "Run", spool: Spool, places: "Places", hooks: Callbacks, is_seen: bool
-    ) -> None:
-        """Show each epoch to the callbacks, and swap in the last.
-
-        A model that `is_seen` outside this call keeps its last epoch if it is interrupted.
-        """
-        holdings, chosen, before = self._holdings, self._chosen, self._holdings.settled
-        draft: Draft | None = None
-
-        def call(hook: str, epoch: "Epoch | None" = None) -> None:
-            nonlocal draft
-            draft = holdings.draft(*epoch, spool, places.vectors) if epoch else draft
-            with holdings.showing(draft):
-                hooks.call(hook)
-
-        with run:
-            self._note_planned(run.schedule)
-            try:
-                call("on_train_begin")
-                last = run.epochs(lambda: call("on_epoch_begin"), lambda e: call("on_epoch_end", e))
-                draft = holdings.draft(*last, spool, places.vectors)
-                draft.swap_in()
-            except BaseException as error:
-                if draft and is_seen and (hooks.raised or not isinstance(error, Exception)):
-                    logger.warning("Keeping the last finished epoch. Ctrl-C now gives it up.")
-                    draft.swap_in()
-                raise
-            finally:
-                self._chosen = chosen if holdings.settled is before else self._chosen
-        self._trainer().remove(run.checkpoint)
+    def _train(self, job: "Job", hooks: Callbacks, epochs: int | None) -> None:
+        self.total_train_time += job.train(hooks, epochs)
         self.train_count += 1
-        self.total_train_time += time.perf_counter() - run.began
         hooks.call("on_train_end")
-
-    def _note_built(self, state: State, corpus: EncodedCorpus) -> None:
-        from docrnn.training.schedule import Schedule
-
-        self._config = state.config
-        self.corpus_count, self.corpus_total_words = len(corpus), corpus.spool.tokens
-        self._note_planned(Schedule(state, corpus))
-
-    def _note_planned(self, schedule: "Schedule") -> None:
-        self._chosen = {"epochs": schedule.epochs, "passes": schedule.full_passes}
 
     # For the package's other parts
 
     def _ready(self) -> State:
-        """The current state, which has words."""
-        return check_has_words(self._holdings.state, self._config)
+        return self._holdings.ready()
 
     def _encoder(self, tokenizer: Any = None) -> Encoder:
         if tokenizer is None and self._read_with.get("pretokenized"):
             tokenizer = str.split
         return Encoder(self._ready(), tokenizer, self.workers)
-
-    # Inside
-
-    def _take(self, saved: Saved) -> Self:
-        self._config, self._holdings = saved.config, Holdings(saved.contents)
-        self._chosen = dict(saved.attributes["chosen"])
-        self._device = None
-        self._read_with: dict[str, Any] = {}  # how the command line read the corpus
-        self.comment = self.trim_rule = self.pretrained = self.strategy = None
-        self.checkpoint = self.vectors_path = self.temp_dir = None
-        self.callbacks, self.checkpoint_seconds, self.raw_vocab = (), 300, {}
-        self.corpus_count = self.corpus_total_words = self.train_count = 0
-        self.total_train_time = 0.0
-        self.random = np.random.RandomState(saved.config.seed % 2**32)
-        vars(self).update(drop_in.IGNORED)
-        vars(self).update(item for item in saved.attributes.items() if item[0] in _SAVED)
-        return self
-
-    def _adopt(self, config: Config) -> None:
-        if config.vector_size != self._config.vector_size:
-            self._holdings = Holdings(Contents.of(None, config.vector_size))
-        self._config = config
-
-    @contextlib.contextmanager
-    def _saved(self) -> Iterator[Saved]:
-        with self._holdings.snapshot() as contents:
-            yield Saved(self._config, contents, self._attributes())
-
-    def _attributes(self) -> dict[str, Any]:
-        return models.plain({**{n: getattr(self, n) for n in _SAVED}, "chosen": self._chosen})  # type: ignore[no-any-return]
-
-    def _others(self, *skipped: str) -> dict[str, Any]:
-        return {k: v for k, v in dict(vars(self)).items() if k not in (*_UNCOPIED, *skipped)}
-
-    def _language_model(self, call: str) -> State:
-        if not self.lm_weight:
-            raise ValueError(f"{call} needs the language model: train with lm_weight above 0.")
-        if self._config.recipe == 2 and not self._ready().language:
-            raise ValueError(
-                f"{call} needs the language model, and this model keeps only what vectors need, as "
-                "in an index, after compact() or with lm_share=0. Train one: DocRNN(documents)."
-            )
-        state = self._ready()
-        if call != "generate" and self.pooling and not state.scoring:
-            warnings.warn(
-                f"{call} is little better than a bigram model here: this model has no n-gram "
-                "counts. Train a new one, with lm_share above 0 and vector_size up to 2,048.",
-                stacklevel=3,
-            )
-        return state

@@ -20,8 +20,8 @@ def train_to_file(corpus: FileCorpus, destination: Location, **settings: Any) ->
     """
     model = DocRNN(**settings)
     model._read_with = options_of(corpus)
-    with model._trainer().keeping_checkpoint():
-        model._learn(corpus, None)
+    with model._job() as job:
+        model._learn(job, corpus)
         model.save(destination)
     return model
 
@@ -43,7 +43,7 @@ def is_model(location: str) -> bool:
 def describe(model: DocRNN) -> dict[str, Any]:
     """The model's counts and settings, as `docrnn info --json` prints them."""
     with model._holdings.snapshot() as contents:
-        state, tags = contents.state, len(contents.vectors)
+        state, tags = contents.state, len(contents.dv.vectors)
     return {
         "documents": model.corpus_count,
         "tokens": model.corpus_total_words,
@@ -69,7 +69,7 @@ def nearest(
     "7" is the tag "7" if there is one, or else the tag 7.
     """
     with model._holdings.snapshot() as contents:
-        tags, vectors = contents.tags(), contents.vectors
+        tags, vectors = contents.dv.keys(), contents.dv.vectors
         norms = np.array(lengths(vectors))
         if tag is None:
             (query,) = model._encoder(split).encode([text], warn=False)

@@ -30,20 +30,21 @@ class Setting:
     def __get__(self, model: Any, owner: type | None = None) -> Any:
         if model is None:
             return self
-        value, state = getattr(model._config, self._name), model._holdings.settled
-        if value is None and state and self._name in state.choices:
-            return state.choices[self._name].value
-        return model._chosen.get(self._name, value)
+        holdings, name = model._holdings, self._name
+        value, state = getattr(holdings.config, name), holdings.settled
+        if value is None and state and name in state.choices:
+            return state.choices[name].value
+        return holdings.chosen.get(name, value)
 
     def __set__(self, model: Any, value: Any) -> None:
-        config = model._config.changed(self._name, value)
-        fixed = model._holdings.settled is not None and self._name not in _FREE_TO_CHANGE
-        if fixed and config != model._config:
+        holdings, name = model._holdings, self._name
+        config = holdings.config.changed(name, value)
+        if holdings.settled and name not in _FREE_TO_CHANGE and config != holdings.config:
             raise AttributeError(
-                f"{self._name} cannot change once the vocabulary is built. Make a new model."
+                f"{name} cannot change once the vocabulary is built. Make a new model."
             )
-        model._adopt(config)
-        model._chosen.pop(self._name, None)
+        holdings.configure(config)
+        holdings.chosen.pop(name, None)
 
 
 class OnlyOnTheClass(classmethod):  # type: ignore[type-arg]
@@ -60,7 +61,8 @@ def config_from(given: Mapping[str, Any], fixed: Mapping[str, Any], other: Confi
     With an `other` model's network as the start, its shape is the default, and the only choice.
     """
     settings = {name: given[name] for name in SETTINGS if given[name] is not None}
-    settings |= {"max_final_vocab": given["max_final_vocab"], **fixed}
+    cap = given["max_final_vocab"]
+    settings |= {"max_final_vocab": cap, **fixed}
     if other is None:
         return Config.of(settings)
     if given["vector_size"] is DEFAULT_SIZE:

@@ -1,7 +1,8 @@
 """DocRNN as a scikit-learn transformer."""
 
+import dataclasses
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +13,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from docrnn.config import Config
 from docrnn.model import DocRNN
-from docrnn.text.checking import Splitter
+from docrnn.text.checking import Splitter, texts_or_strings
 from docrnn.tokenizer import tokenize
 
 __all__ = ["DocRNNTransformer"]
 
 
+@dataclasses.dataclass(eq=False, repr=False)
 class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Turn texts into document vectors, as a step of a scikit-learn pipeline.
 
@@ -37,65 +39,45 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
         make_pipeline(DocRNNTransformer(300), LogisticRegression()).fit(texts, labels)
     """
 
-    def __init__(
-        self,
-        vector_size: int = 100,
-        *,
-        tokenizer: Callable[[str], list[str]] | None = None,
-        min_count: int = 2,
-        max_final_vocab: int | None = 100_000,
-        ngrams: int | None = None,
-        epochs: int | None = None,
-        passes: float | None = None,
-        order: float | None = None,
-        hidden_size: int | None = None,
-        bptt_steps: int | None = None,
-        lm_weight: float | None = None,
-        lm_share: float | None = None,
-        pooling: bool | None = None,
-        pretrained: Any = None,
-        device: str | None = None,
-        seed: int = 1,
-        workers: int = -1,
-        temp_dir: str | None = None,
-    ) -> None:
-        self.vector_size = vector_size
-        self.tokenizer = tokenizer
-        self.min_count = min_count
-        self.max_final_vocab = max_final_vocab
-        self.ngrams = ngrams
-        self.epochs = epochs
-        self.passes = passes
-        self.order = order
-        self.hidden_size = hidden_size
-        self.bptt_steps = bptt_steps
-        self.lm_weight = lm_weight
-        self.lm_share = lm_share
-        self.pooling = pooling
-        self.pretrained = pretrained
-        self.device = device
-        self.seed = seed
-        self.workers = workers
-        self.temp_dir = temp_dir
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__({"order": None, "device": None, **state})  # older pickles lack them
+    # Pickles from before a field was added fall back on its default here.
+    vector_size: int = 100
+    _: dataclasses.KW_ONLY
+    tokenizer: Splitter | None = None
+    min_count: int = 2
+    max_final_vocab: int | None = 100_000
+    ngrams: int | None = None
+    epochs: int | None = None
+    passes: float | None = None
+    order: float | None = None
+    hidden_size: int | None = None
+    bptt_steps: int | None = None
+    lm_weight: float | None = None
+    lm_share: float | None = None
+    pooling: bool | None = None
+    pretrained: Any = None
+    device: str | None = None
+    seed: int = 1
+    workers: int = -1
+    temp_dir: str | None = None
 
     def fit(self, X: Iterable[Any], y: Any = None) -> Self:
         """Train a new model on the texts. `y` is ignored."""
+        # Left at their defaults, these two give way to a pretrained model.
+        defaults = {"vector_size": Config.vector_size, "max_final_vocab": Config.max_final_vocab}
         settings = self.get_params(deep=False)
-        del settings["tokenizer"]
-        if isinstance(self.pretrained, DocRNN) and self.vector_size == Config.vector_size:
-            del settings["vector_size"]  # left at its default, so the pretrained model's holds
-            if (size := self.pretrained.vector_size) != self.vector_size:
+        settings = {n: v for n, v in settings.items() if n not in defaults or v != defaults[n]}
+        split: Splitter = settings.pop("tokenizer") or tokenize
+        if isinstance(self.pretrained, DocRNN):
+            split, size = (
+                self.pretrained._encoder(self.tokenizer).tokens,
+                self.pretrained.vector_size,
+            )
+            if "vector_size" not in settings and size != self.vector_size:
                 warnings.warn(
                     f"The vectors get the pretrained model's {size} dimensions, not "
                     f"{self.vector_size}. Pass vector_size={size}, or pretrained=model.wv.",
                     stacklevel=2,
                 )
-        split: Splitter = self.tokenizer or tokenize
-        if isinstance(self.pretrained, DocRNN):
-            split = self.pretrained._encoder(self.tokenizer).tokens
         documents = (
             TaggedDocument(split(text) if isinstance(text, str) else text, [position])
             for position, text in enumerate(_texts(X))
@@ -126,35 +108,12 @@ class DocRNNTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseE
 
 
 def _texts(X: Any) -> Iterator[Any]:
-    if isinstance(X, str | bytes) or not isinstance(X, Iterable):
-        raise ValueError(
-            f"Expected an iterable of texts, received one {type(X).__name__}. "
-            "Put a single text in a list."
-        )
-    if isinstance(X, Mapping):
-        raise ValueError("Expected an iterable of texts, received a dict. Pass its values().")
-    if len(shape := getattr(X, "shape", ())) > 1:
-        if shape[1:] == (1,):
-            X = np.asarray(X)[:, 0]
-        elif not _holds_tokens(X):
+    if len(shape := getattr(X, "shape", ())) > 1 and shape[1:] != (1,):
+        # Rows of tokens may come as one array. Cells with spaces are texts, as titles and bodies.
+        if not isinstance(X, np.ndarray) or X.dtype.kind != "U" or np.strings.count(X, " ").any():
             raise ValueError(
                 f"Expected one column of texts, received a table of shape {shape}. "
                 "Select the column, for example with a ColumnTransformer."
             )
-    return (_text(text, position) for position, text in enumerate(X))
-
-
-def _text(text: Any, position: int) -> Any:
-    text = getattr(text, "words", text)
-    if isinstance(text, str | list | tuple | np.ndarray):
-        return text
-    raise ValueError(
-        f"Text {position}: expected a str or a list of tokens, received "
-        f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
-    )
-
-
-def _holds_tokens(table: Any) -> bool:
-    """Whether a table's rows are token lists. Cells with spaces are texts, as titles and bodies."""
-    is_strings = isinstance(table, np.ndarray) and table.dtype.kind == "U"
-    return is_strings and not np.strings.count(table, " ").any()
+        X = iter(X)
+    return texts_or_strings(X)

@@ -318,6 +318,6 @@ def test_max_vocab_size_drops_only_the_rarest_words():
 def test_attributes_that_are_set_act_as_arguments_and_share_nothing(model, topic_documents):
     other = DocRNN(vector_size=24)
     other.pooling, other.dv = False, model.dv
-    assert other._config == DocRNN(vector_size=24, pooling=False)._config
+    assert saved_parts(other)[0] == saved_parts(DocRNN(vector_size=24, pooling=False))[0]
     other.build_vocab(topic_documents[:3])
     assert len(model.dv) == 120

@@ -190,7 +190,7 @@ def test_training_leaves_the_state_that_it_started_from_as_it_was(topic_document
     starts, init = [], Run.__init__
     monkeypatch.setattr(Run, "__init__", lambda r, s, *a: (starts.append(s), init(r, s, *a))[1])
     model = DocRNN(topic_documents, vector_size=4, passes=0.1, lm_weight=0)
-    fresh = fresh_weights(model._config, starts[0].vocabulary)
+    fresh = fresh_weights(model._ready().config, starts[0].vocabulary)
     np.testing.assert_array_equal(starts[0].weights["G"], fresh["G"])
 
 

@@ -19,6 +19,8 @@ def explain(state: State, a: Sequence[str], b: Sequence[str]) -> list[tuple[str,
     for (word order and the landmarks) is spread over the words by their weights.
     """
     check_tokens(b, 1)
+    if not state.config.pooling:
+        raise ValueError("explain splits a pooled vector among its words: it needs pooling=True.")
     vectors = [infer_one(state, words).vectors[0] for words in (a, b)]
     if not all(vector.any() for vector in vectors):
         return []

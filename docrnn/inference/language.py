@@ -3,27 +3,50 @@
 import collections
 import itertools
 import math
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from docrnn.config import Config, checked
 from docrnn.inference.descent import JointEncoder
 from docrnn.inference.predictor import Predictor
-from docrnn.state import State
+from docrnn.state import State, check_has_words
 from docrnn.text.vocabulary import UNKNOWN
 
 
-def scores(
-    state: State, texts: Iterable[Sequence[str]], vectors: Any, with_ends: bool
-) -> Iterator[np.ndarray]:
-    """Yield the log-probabilities of each text's tokens. With `vectors`, no end is scored.
+def ready_to(call: str, state: State | None, config: Config) -> State:
+    """Return `state` if it has a language model, with a warning if that is too weak for `call`."""
+    if not config.lm_weight:
+        raise ValueError(f"{call} needs the language model: train with lm_weight above 0.")
+    state = check_has_words(state, config)
+    if config.recipe == 2 and not state.language:
+        raise ValueError(
+            f"{call} needs the language model, and this model keeps only what vectors need, as "
+            "in an index, after compact() or with lm_share=0. Train one: DocRNN(documents)."
+        )
+    if call != "generate" and config.pooling and not state.scoring:
+        warnings.warn(
+            f"{call} is little better than a bigram model here: this model has no n-gram "
+            "counts. Train a new one, with lm_share above 0 and vector_size up to 2,048.",
+            stacklevel=3,
+        )
+    return state
 
-    `with_ends`, each includes the chance that the text goes on, and one more is for the end.
-    """
+
+def score(
+    state: State, texts: Iterable[Sequence[str]], vectors: Any, perplexity: bool, per_token: bool
+) -> np.ndarray | list[np.ndarray]:
+    """As `DocRNN.score`. Only a total without `vectors` covers the chance of the text's length."""
     if vectors is not None:
-        return _given(state, texts, vectors)
-    return (both.sum(1) if with_ends else both[:-1, 1] for both in _spelled(state, texts))
+        found = _given(state, texts, vectors)
+    else:
+        found = (both[:-1, 1] if per_token else both.sum(1) for both in _spelled(state, texts))
+    if per_token:
+        return [np.exp(-values) if perplexity else values for values in found]
+    totals = np.array([v.sum() / (max(1, len(v)) if perplexity else 1) for v in found], float)
+    return np.exp(-totals) if perplexity else totals
 
 
 def _spelled(state: State, texts: Iterable[Sequence[str]]) -> Iterator[np.ndarray]:
@@ -64,8 +87,10 @@ def _given(state: State, texts: Iterable[Sequence[str]], vectors: Any) -> Iterat
 
 
 def generate(
-    state: State, vector: Any, length: int, temperature: float, random: np.random.Generator
+    state: State, vector: Any, length: int, temperature: float, seed: int | None
 ) -> list[str]:
+    length, temperature = checked("length", length, int), checked("temperature", temperature, float)
+    random = np.random.default_rng(checked("seed", seed, int, optional=True))
     network, chosen = network_of(state), list[int]()
     d = network.told(_checked(vector, state, (1,)))
     for logits in itertools.islice(network.continuations(d, chosen), length):

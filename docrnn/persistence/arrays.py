@@ -1,15 +1,17 @@
 """Groups of arrays, strings and tables of vectors, to and from a file's named arrays."""
 
 import itertools
+import json
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from docrnn.config import Config
-from docrnn.persistence.container import corrupt
+from docrnn.persistence.container import corrupt, malformed
 from docrnn.text.checking import as_tag
 from docrnn.utils.matrices import Arrays
+from docrnn.vectors.contents import Table
 
 Shapes = Mapping[str, Sequence[int | None]]  # None is any length
 
@@ -44,28 +46,44 @@ def pack_keys(group: str, keys: Sequence[Any]) -> Arrays:
     return in_group(group, {"is_int": is_int}) | pack_strings(group, list(map(str, tags)))
 
 
-def pack_table(group: str, keys: Sequence[Any], vectors: np.ndarray, config: Config) -> Arrays:
-    if np.shape(vectors) != (len(keys), config.vector_size):
-        raise ValueError(
-            f"Cannot save {group}: it has {len(keys)} keys of size {config.vector_size}, "
-            f"but its vectors have the shape {np.shape(vectors)}."
-        )
-    return pack_keys(group, keys) | in_group(group, {"vectors": np.asarray(vectors, np.float32)})
-
-
-def check_table(group: str, arrays: Arrays, config: Config) -> np.ndarray:
-    rows = len(checked_array(f"{group}/is_int", arrays, "u1", [None]))
-    checked_array(f"{group}/offsets", arrays, "i8", [rows + 1])
-    checked_array(f"{group}/text", arrays, "u1", [None])
-    return checked_array(f"{group}/vectors", arrays, "f4", [rows, config.vector_size])
-
-
 def unpack_keys(group: str, arrays: Arrays) -> list[Any]:
-    try:
+    with malformed(f"the keys of {group} cannot be read"):
         pairs = zip(unpack_strings(group, arrays), arrays[f"{group}/is_int"].tolist(), strict=True)
         return [int(text) if is_int else text for text, is_int in pairs]
-    except ValueError as error:
-        raise corrupt(f"the keys of {group} cannot be read") from error
+
+
+def pack_table(group: str, table: Table, size: int) -> Arrays:
+    if np.shape(table.vectors) != (len(keys := table.keys()), size):
+        raise ValueError(
+            f"Cannot save {group}: it has {len(keys)} keys of size {size}, "
+            f"but its vectors have the shape {np.shape(table.vectors)}."
+        )
+    arrays = pack_keys(group, keys) | {f"{group}/vectors": np.asarray(table.vectors, np.float32)}
+    columns = [
+        json.dumps([name, dtype, list(values.items())], ensure_ascii=False, default=_as_json)
+        for name, (dtype, values) in table.columns.items()
+    ]
+    return arrays | (pack_strings(f"{group}_columns", columns) if columns else {})
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    message = f"Values from set_vecattr of the type {type(value).__name__} are saved as text."
+    warnings.warn(message, stacklevel=1)
+    return str(value)
+
+
+def unpack_table(group: str, arrays: Arrays, size: int) -> Table:
+    own = {name: array for name, array in arrays.items() if name.startswith(group)}
+    rows = len(checked_array(f"{group}/is_int", own, "u1", [None]))
+    checked_array(f"{group}/offsets", own, "i8", [rows + 1])
+    vectors = checked_array(f"{group}/vectors", own, "f4", [rows, size])
+    stored = unpack_strings(f"{group}_columns", own) if f"{group}_columns/text" in own else []
+    columns = {name: (dtype, dict(pairs)) for name, dtype, pairs in map(json.loads, stored)}
+    if any(np.dtype(dtype).kind not in "biufO" for dtype, _ in columns.values()):
+        raise corrupt(f"a column of {group} has an unknown type")
+    return Table(lambda: unpack_keys(group, own), vectors, columns)
 
 
 def pack_strings(group: str, strings: Sequence[str]) -> Arrays:

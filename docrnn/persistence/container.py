@@ -5,24 +5,20 @@ the file's user block, ahead of the HDF5 data, with the offset of each array. Re
 needs no HDF5 parser, which a damaged file can crash or stall, and follows no links.
 """
 
+import contextlib
 import json
 import math
 import os
 import struct
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from docrnn.errors import ModelFileError
-from docrnn.utils.files import (
-    MODEL_MAGIC,
-    Folder,
-    Location,
-    replacing,
-)
+from docrnn.utils.files import MODEL_MAGIC, Folder, Location, replacing
 from docrnn.utils.matrices import Arrays, Rows, row_blocks
 
 FORMAT_VERSION = 4
@@ -100,6 +96,17 @@ def _lay_out(path: Path, arrays: Mapping[str, Rows], user_block: int) -> dict[st
 
 def corrupt(reason: str) -> ModelFileError:
     return ModelFileError(f"The model file is corrupt: {reason}. Restore it from a copy.")
+
+
+@contextlib.contextmanager
+def malformed(reason: str = "its contents are malformed") -> Iterator[None]:
+    """Blame the file for the errors that reading unsound contents can raise."""
+    try:
+        yield
+    except ModelFileError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, RuntimeError, OSError) as error:
+        raise corrupt(f"{reason} ({error!r})") from error
 
 
 def truncated(reason: str) -> ModelFileError:

@@ -8,12 +8,11 @@ import numpy as np
 
 from docrnn.config import RECIPE_1, Config
 from docrnn.persistence.arrays import pack_keys, unpack_keys
-from docrnn.persistence.container import File, check_version
+from docrnn.persistence.container import File
 from docrnn.utils.matrices import Arrays, lengths
 
 
 def migrated(file: File) -> File:
-    check_version(file.version)
     if file.version == 1:
         file = File(2, *_from_1(file.content, dict(file.arrays)))
     if "dv/vectors" in file.arrays and "shared/documents" not in file.arrays:

@@ -2,32 +2,30 @@
 
 import contextlib
 import os
-import pickle
-import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from docrnn.errors import ModelFileError
-from docrnn.persistence import container, schema, verifying
-from docrnn.persistence.schema import Saved
+from docrnn.persistence import container, migrations, schema, verifying
 from docrnn.utils.files import Folder, Location
+from docrnn.vectors.contents import Contents
 
 
-def save(destination: Location, saved: Saved, temp_dir: Folder) -> None:
-    container.write(destination, *schema.pack(saved)[1:], temp_dir)
+def save(destination: Location, contents: Contents, temp_dir: Folder) -> None:
+    container.write(destination, *schema.pack(contents)[1:], temp_dir)
 
 
-def load(source: Location, mmap: str | None, verify: bool) -> Saved:
+def load(source: Location, mmap: str | None = None, verify: bool = False) -> Contents:
     if mmap not in (None, "r", "c"):
         raise ValueError(f'mmap must be None, "r" or "c", received {mmap!r}.')
     with naming(source):
-        saved = schema.unpack(verifying.read(source, mmap, schema.LARGE_ARRAYS, verify))
+        contents = schema.unpack(verifying.read(source, mmap, schema.LARGE_ARRAYS, verify))
         if mmap:
-            return saved
-        tags = saved.contents.tags()  # a full load finds every fault now
-    return saved._replace(contents=saved.contents._replace(tags=tags.copy))
+            return contents
+        tags = contents.dv.keys()  # a full load finds every fault now
+    return contents._replace(dv=contents.dv._replace(keys=tags.copy))
 
 
 @contextlib.contextmanager
@@ -42,35 +40,17 @@ def naming(source: Location) -> Iterator[None]:
         raise
 
 
-def to_pickle(saved: Saved) -> dict[str, Any]:
-    version, content, arrays = schema.pack(saved)
+def to_pickle(contents: Contents, others: Mapping[str, Any]) -> dict[str, Any]:
+    """The file's form, so that a pickle too outlives changes to the classes."""
+    version, content, arrays = schema.pack(contents.copy())
     arrays = {name: np.asarray(array) for name, array in arrays.items()}
-    arrays["dv/vectors"] = arrays["dv/vectors"].copy()  # the one array that changes in place
-    return {"format": version, "file": (content, arrays)}
+    return {"format": version, "file": (content, arrays), "others": others}
 
 
-def from_pickle(pickled: Mapping[str, Any]) -> Saved:
+def from_pickle(pickled: Mapping[str, Any]) -> tuple[Contents, dict[str, Any]]:
     container.check_version(pickled["format"])
-    return schema.unpack(container.File(pickled["format"], *pickled["file"]))
-
-
-def picklable(model: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Keep the arguments that can be pickled, and warn of the others."""
-
-    class Trial(pickle.Pickler):
-        def persistent_id(self, value: Any) -> str | None:  # a callback may hold its model
-            return "model" if value is model else None
-
-    kept = {}
-    for name, value in arguments.items():
-        try:
-            with open(os.devnull, "wb") as nowhere:
-                Trial(nowhere, pickle.HIGHEST_PROTOCOL).dump(value)
-            kept[name] = value
-        except Exception:  # an object refuses in whatever way it likes
-            message = f"The model's {name} cannot be pickled. Set it again on the unpickled model."
-            warnings.warn(message, stacklevel=3)
-    return kept
+    contents = schema.unpack(container.File(pickled["format"], *pickled["file"]))
+    return contents, migrations.other_attributes(pickled)
 
 
 def plain(value: Any) -> Any:

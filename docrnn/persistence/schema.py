@@ -1,19 +1,16 @@
 """Which arrays and which JSON make a model. docs/internals.md describes them."""
 
 import dataclasses
-import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from docrnn.config import Config, checked
-from docrnn.errors import ModelFileError
 from docrnn.network.language_model import language_shapes
 from docrnn.network.weights import optimizer_shapes, weight_shapes
 from docrnn.persistence.arrays import (
     Shapes,
-    check_table,
     checked_array,
     from_group,
     in_group,
@@ -22,38 +19,31 @@ from docrnn.persistence.arrays import (
     pack_table,
     unpack_keys,
     unpack_strings,
+    unpack_table,
 )
-from docrnn.persistence.container import FORMAT_VERSION, File, check_kind, corrupt
+from docrnn.persistence.container import FORMAT_VERSION, File, check_kind, corrupt, malformed
 from docrnn.persistence.migrations import migrated
 from docrnn.state import Block, Choice, Readout, Seen, State
 from docrnn.text.vocabulary import Vocabulary
 from docrnn.utils.matrices import Arrays, row_blocks
-from docrnn.vectors.owner import Contents
-from docrnn.vectors.word_table import Edits
+from docrnn.vectors.contents import Contents
 
 LARGE_ARRAYS = ("weights/G", "weights/L", "weights/U", "dv/vectors")
 
 _BLOCKS = ("topic", "order")
 _GROUPS = ("weights", "optimizer", "constants", "language", "reader", "contexts", "scoring")
-_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError)
 
 
-class Saved(NamedTuple):
-    config: Config
-    contents: Contents
-    attributes: dict[str, Any]
-
-
-def pack(saved: Saved) -> File:
+def pack(contents: Contents) -> File:
     """The result holds no class of ours, so that a pickle of it outlives them."""
-    config, (state, tags, vectors, word_edits, shared), attributes = saved
+    config, state, dv, wv, shared, attributes = contents
     content: dict[str, Any] = {
         "kind": "model",
         "config": dataclasses.asdict(config),
         "attributes": attributes,
         "state": None,
     }
-    arrays = pack_table("dv", tags(), vectors, config) | pack_table("wv", *word_edits, config)
+    arrays = pack_table("dv", dv, config.vector_size) | pack_table("wv", wv, config.vector_size)
     arrays |= pack_keys("shared", list(shared))
     arrays["shared/documents"] = np.array(list(shared.values()), np.int64)
     if state is None:
@@ -79,26 +69,19 @@ def pack(saved: Saved) -> File:
     return File(FORMAT_VERSION, content, arrays | in_group("readout", readout))
 
 
-def unpack(file: File) -> Saved:
+def unpack(file: File) -> Contents:
     """Rebuild a model's parts, from any version, checking that they fit one another."""
     check_kind(file.content, "model")
-    try:
+    with malformed():
         _, content, arrays = migrated(file)
         config = Config(**{f.name: content["config"][f.name] for f in dataclasses.fields(Config)})
         state = _unpack_state(content["state"], arrays, config) if content["state"] else None
-        dv, wv = (check_table(name, arrays, config) for name in ("dv", "wv"))
-        edits = Edits(unpack_keys("wv", arrays), wv)
+        dv, wv = (unpack_table(name, arrays, config.vector_size) for name in ("dv", "wv"))
         keys = unpack_keys("shared", arrays)
         counts = checked_array("shared/documents", arrays, "i8", [len(keys)])
         shared = dict(zip(keys, counts.tolist(), strict=True))
         attributes = {**content["attributes"], "chosen": dict(content["attributes"]["chosen"])}
-    except ModelFileError:
-        raise
-    except _MALFORMED as error:
-        raise corrupt(f"its contents are malformed ({error!r})") from error
-    of_dv = {name: array for name, array in arrays.items() if name.startswith("dv/")}
-    tags = functools.partial(unpack_keys, "dv", of_dv)
-    return Saved(config, Contents(state, tags, dv, edits, shared), attributes)
+    return Contents(config, state, dv, wv, shared, attributes)
 
 
 def _unpack_state(content: Mapping[str, Any], arrays: Arrays, config: Config) -> State:

@@ -18,16 +18,11 @@ from docrnn.persistence.container import (
     check_version,
     corrupt,
     length_of,
+    malformed,
     structure_checksum,
     truncated,
 )
-from docrnn.utils.files import (
-    MODEL_MAGIC,
-    Location,
-    is_compressed,
-    local_copy,
-    local_path,
-)
+from docrnn.utils.files import MODEL_MAGIC, Location, is_compressed, local_copy, local_path
 from docrnn.utils.matrices import Arrays
 
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -108,15 +103,11 @@ def _read_header(file: IO[bytes]) -> tuple[int, dict[str, Any]]:
     if zlib.crc32(text, version) != checksum:
         raise corrupt("its header fails its checksum")
     check_version(version)
-    try:
+    with malformed("its header is malformed"):
         header = json.loads(text)
         _check_entries(header["arrays"], header["size"])
         header["content"] = dict(header["content"])
         header["hdf5_offset"], _ = int(header["hdf5_offset"]), header["hdf5_crc32"]
-    except ModelFileError:
-        raise
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-        raise corrupt(f"its header is malformed ({error!r})") from error
     return version, header
 
 
@@ -147,20 +138,15 @@ def _read_rewritten(stream: IO[bytes], entries: dict[str, Any]) -> Arrays:
     import h5py
 
     arrays = {}
-    try:
-        with h5py.File(stream) as file:
-            for name, entry in entries.items():
-                steps = (name.partition("/")[0], name)
-                if not all(isinstance(file.get(s, getlink=True), h5py.HardLink) for s in steps):
-                    raise corrupt(f"it was rewritten with links, or without the array {name!r}")
-                found = file[name]
-                if list(found.shape) != entry["shape"] or found.external or found.is_virtual:
-                    raise corrupt(f"it was rewritten, and the array {name!r} has changed")
-                arrays[name] = _verified(np.asarray(found[()], entry["dtype"]), name, entry)
-    except ModelFileError:
-        raise
-    except (OSError, KeyError, RuntimeError, AttributeError, TypeError, ValueError) as error:
-        raise corrupt(f"it was rewritten, and HDF5 cannot read it ({error})") from error
+    with malformed("it was rewritten, and HDF5 cannot read it"), h5py.File(stream) as file:
+        for name, entry in entries.items():
+            steps = (name.partition("/")[0], name)
+            if not all(isinstance(file.get(s, getlink=True), h5py.HardLink) for s in steps):
+                raise corrupt(f"it was rewritten with links, or without the array {name!r}")
+            found = file[name]
+            if list(found.shape) != entry["shape"] or found.external or found.is_virtual:
+                raise corrupt(f"it was rewritten, and the array {name!r} has changed")
+            arrays[name] = _verified(np.asarray(found[()], entry["dtype"]), name, entry)
     return arrays
 
 

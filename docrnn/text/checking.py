@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from docrnn.errors import NotTextsError
 from docrnn.readers.fields import positions
 from docrnn.tokenizer import tokenize
 
@@ -91,21 +92,29 @@ def texts(documents: Any) -> Iterator[Sequence[str]]:
     return map(words_of, _iterate(documents, "token lists or TaggedDocuments"), itertools.count())
 
 
-def texts_or_strings(documents: Any) -> Iterator[Any]:
-    """Yield each string, token list or TaggedDocument, unchecked."""
+def texts_or_strings(documents: Any) -> Iterator[str | Sequence[str]]:
+    """Yield each string as it is, and the words of each token list or TaggedDocument."""
     if isinstance(documents, Mapping):
-        raise TypeError("Expected texts, received a dict. Pass its values.")
-    return _iterate(_text_column(documents), "texts")
+        raise NotTextsError("Expected texts, received a dict. Pass its values().")
+    return map(_text, _iterate(_text_column(documents), "texts"), itertools.count())
+
+
+def _text(text: Any, position: int) -> str | Sequence[str]:
+    if isinstance(text := getattr(text, "words", text), str):
+        return text
+    if isinstance(text, bytes | Mapping) or not isinstance(text, Iterable):
+        raise NotTextsError(
+            f"Text {position}: expected a str or a list of tokens, received "
+            f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
+        )
+    return words_of(text, position)
 
 
 def strings(given: Any) -> Iterator[str]:
     """Yield one string, or each of an iterable of them."""
     for position, text in enumerate([given] if isinstance(given, str) else texts_or_strings(given)):
         if not isinstance(text, str):
-            raise TypeError(
-                f"Text {position}: expected a str, received {type(text).__name__}. Replace missing "
-                "texts with ''; for lists of tokens, call infer_vectors."
-            )
+            raise TypeError(f"Text {position}: expected a str. For tokens, call infer_vectors.")
         yield text
 
 
@@ -168,16 +177,14 @@ def _tags(tags: Any, position: int) -> list[Tag]:
 
 
 def _iterate(documents: Any, expected: str) -> Iterator[Any]:
+    kind, fix = type(documents).__name__, ""
     if isinstance(documents, str | bytes | os.PathLike):
-        raise TypeError(
-            f"Expected an iterable of {expected}, received {type(documents).__name__}. "
-            "To read a file, use docrnn.read_corpus(path)."
-        )
-    if isinstance(documents, tuple) and hasattr(documents, "tags"):
-        raise TypeError(f"Expected an iterable of {expected}, received one. Put it in a list.")
-    if not (isinstance(documents, Iterable) or hasattr(documents, "__getitem__")):
-        raise TypeError(f"Expected an iterable of {expected}, received {type(documents).__name__}.")
-    return iter(documents)
+        fix = " Put a single text in a list. To read a file, use docrnn.read_corpus(path)."
+    elif isinstance(documents, tuple) and hasattr(documents, "tags"):
+        kind, fix = "one", " Put it in a list."
+    elif isinstance(documents, Iterable) or hasattr(documents, "__getitem__"):
+        return iter(documents)
+    raise NotTextsError(f"Expected an iterable of {expected}, received {kind}.{fix}")
 
 
 def _lines(path: str) -> Iterator[Document]:

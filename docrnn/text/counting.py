@@ -1,8 +1,8 @@
 """Count words and n-grams in bounded memory, and choose the ones to keep."""
 
-import itertools
 import logging
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -17,27 +17,23 @@ TrimRule = Callable[[str, int, int], int | None]
 
 def count_words(spool: Spool, limit: int) -> dict[str, int]:
     """Return exact counts, in order of first appearance, of at most `limit` words."""
-    counts: dict[str, int] = {}
-    pruned = False
-    for word_counts in _chunk_counts(spool):
-        for word, count in word_counts:
-            counts[word] = counts.get(word, 0) + count
+    counts, pruned = Counter[str](), False
+    for found in _chunk_counts(spool):
+        counts.update(found)
         if len(counts) > limit:
             first_dropped = np.sort(np.fromiter(counts.values(), np.int64))[-limit - 1].item()
-            counts = {word: count for word, count in counts.items() if count > first_dropped}
-            pruned = True
+            counts, pruned = Counter({w: n for w, n in counts.items() if n > first_dropped}), True
     if pruned:  # a word that was dropped and came back has lost part of its count
         logger.info("more than %d distinct words: the rarest were not counted", limit)
-        counts = dict.fromkeys(counts, 0)
-        for word, count in itertools.chain.from_iterable(_chunk_counts(spool)):
-            if word in counts:
-                counts[word] += count
+        counts = Counter(dict.fromkeys(counts, 0))
+        for found in _chunk_counts(spool):
+            counts.update({word: n for word, n in found.items() if word in counts})
     return counts
 
 
-def _chunk_counts(spool: Spool) -> Iterator[Iterable[tuple[str, int]]]:
+def _chunk_counts(spool: Spool) -> Iterator[dict[str, int]]:
     for chunk in spool.chunks():
-        yield zip(chunk.words, np.bincount(chunk.ids).tolist(), strict=True)
+        yield dict(zip(chunk.words, np.bincount(chunk.ids).tolist(), strict=True))
 
 
 def choose_words(

@@ -1,13 +1,14 @@
 """Read a corpus for the model, remembering one that can be read only once."""
 
+import contextlib
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from docrnn.errors import NothingToLearnError
 from docrnn.readers import FileCorpus
-from docrnn.text.checking import Splitter, choose_source
+from docrnn.text.checking import Document
 from docrnn.text.spool import Spool
 from docrnn.utils.files import Folder
 
@@ -20,38 +21,37 @@ class Sources:
     def __init__(self) -> None:
         self._kept: tuple[Any, Spool] | None = None
 
-    def read(
-        self, iterable: Any, file: Any, folder: Folder, check: Callable[[], Any], split: Splitter
-    ) -> Spool:
-        """`check` may raise once the source is known to be one, and before any of it is spent."""
-        documents = choose_source(iterable, file, split)
-        check()
-        spool = Spool(documents, folder)
-        again = self._kept is not None and self._kept[0] is iterable
-        if not spool.documents:
+    @contextlib.contextmanager
+    def reading(
+        self, source: Any, documents: Iterator[Document], folder: Folder
+    ) -> Iterator[Spool]:
+        """Spool the `documents` of `source`. The spool is closed afterwards, unless it is kept."""
+        earlier = self._kept[1] if self._kept and self._kept[0] is source else None
+        spool, is_stream = Spool(documents, folder), isinstance(source, Iterator)
+        if spool.documents:
+            # An object with __iter__ may hide a generator; only a second reading tells.
+            may_be_spent = is_stream or not (earlier or _can_be_read_again(source))
+            self._kept = (source, spool) if may_be_spent else None
+        else:
             spool.close()
-            if self._kept is None or not again:
+            if earlier is None:
                 raise NothingToLearnError(
                     "The corpus is empty: it gave no documents. If it is a generator that was "
                     "already read, make a new one."
                 )
-            if not isinstance(iterable, Iterator):
+            if not is_stream:
                 logger.warning("The corpus is empty this time, so its last reading is used again.")
-            return self._kept[1]
-        # An object with __iter__ may hide a generator; only a second reading tells.
-        may_be_spent = isinstance(iterable, Iterator) or not (again or _can_be_read_again(iterable))
-        self._kept = (iterable, spool) if may_be_spent else None
-        return spool
+            spool = earlier
+        try:
+            yield spool
+        finally:
+            if self._kept is None:
+                spool.close()
 
     def forget(self) -> None:
         if self._kept is not None:
             self._kept[1].close()
         self._kept = None
-
-    def release(self, spool: Spool) -> None:
-        """Close a reading, unless it is the one that is kept."""
-        if self._kept is None or self._kept[1] is not spool:
-            spool.close()
 
 
 def _can_be_read_again(corpus: Any) -> bool:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from docrnn.text.checking import Document, Tag, check_tokens
-from docrnn.text.tags import numbered
 from docrnn.utils.files import Folder
 from docrnn.utils.hashing import scramble
 from docrnn.utils.progress import progress_bar
@@ -30,6 +29,11 @@ class Chunk(NamedTuple):
     ids: np.ndarray  # (tokens,), positions in `words`
     lengths: np.ndarray  # (documents,)
     unfinished: bool  # the last document goes on in the next chunk
+
+
+def numbered(documents: Iterable[list[Tag] | None], first: int) -> Iterator[list[Tag]]:
+    """Tag each document that came as a bare text with its position, counted from `first`."""
+    return ([n] if tags is None else tags for n, tags in enumerate(documents, first))
 
 
 class Spool:

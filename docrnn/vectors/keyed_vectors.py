@@ -11,6 +11,7 @@ from gensim.models import KeyedVectors
 
 from docrnn.text.checking import as_tag
 from docrnn.utils.threads import Guard
+from docrnn.vectors.contents import Columns
 from docrnn.vectors.snapshot import Snapshot, safe_norms
 from docrnn.vectors.vector_file import VectorFile
 
@@ -125,23 +126,22 @@ class Vectors(KeyedVectors):
         self,
         keys: list[Any],
         rows: np.ndarray,
+        columns: Columns | None = None,
         index: dict[Any, int] | None = None,
-        file: VectorFile | None = None,
     ) -> None:
         """Hold other keys and rows. The object stays the same, since people keep it."""
-        if keys is not self.index_to_key:
-            index = index or dict(zip(keys, itertools.count()))
-            self.allocate_vecattrs()  # each value from `set_vecattr` stays with its key
-            sources = [self.key_to_index.get(key, -1) for key in keys] if self.expandos else []
-            self.expandos: dict[str, np.ndarray] = {
-                name: np.append(values, np.zeros(1, values.dtype))[sources]
-                for name, values in self.expandos.items()
-            }
-            self.index_to_key, self.key_to_index = keys, index
-            self._int_keys = self._next_number = self._ordered_rows = 0
-            self._count_ints(keys)
+        self.index_to_key, self.key_to_index = keys, index or dict(zip(keys, itertools.count()))
         self.vectors, self.vector_size, self.next_index = rows, rows.shape[1], len(keys)
-        self._file = file
+        self._int_keys = self._next_number = self._ordered_rows = 0
+        self._count_ints(keys)
+        self.expandos: dict[str, np.ndarray] = {}
+        self._put_columns(columns or {})
+
+    def _put_columns(self, columns: Columns) -> None:
+        for name, (dtype, values) in columns.items():
+            column = self.expandos.setdefault(name, np.zeros(len(self), dtype))
+            for key, value in values.items():
+                column[self.key_to_index[key]] = value
 
     def _put(self, keys: Sequence[Any], rows: np.ndarray) -> None:
         """Set the rows of distinct keys, adding those that are new."""

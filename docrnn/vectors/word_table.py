@@ -1,52 +1,53 @@
 """`wv` shows G's rows, with their contexts. The user's edits live apart, and change no vector."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from docrnn.state import State
+from docrnn.vectors.contents import Columns, Table, columns_of
 
 if TYPE_CHECKING:
     from docrnn.vectors.keyed_vectors import Vectors
 
 
-class Edits(NamedTuple):
-    """Rows of `wv` that the user added or changed."""
-
-    keys: list[Any]
-    vectors: np.ndarray
-
-    @classmethod
-    def none(cls, size: int) -> "Edits":
-        return cls([], np.zeros((0, size), np.float32))
-
-    def of_other_words(self, state: State) -> "Edits":
-        """Training overwrites the model's own words, and no others."""
-        kept = [row for row, key in enumerate(self.keys) if key not in state.vocabulary.index]
-        return Edits([self.keys[row] for row in kept], self.vectors[kept])
-
-
-def edits_of(wv: "Vectors", state: State | None) -> Edits:
-    """Return the rows of `wv` that differ from what `state` would show."""
-    ids = np.zeros(len(wv), int)
-    if state is not None:
-        ids[:] = [state.vocabulary.index.get(key, 0) for key in wv.index_to_key]
-    edited = ids == 0
-    if state is not None and ids.any():
-        edited |= (wv._rows != _shown(state)[ids - 1]).any(1)
-    return Edits([wv.index_to_key[row] for row in edited.nonzero()[0]], wv._rows[edited])
-
-
-def show(wv: "Vectors", state: State | None, edits: Edits) -> None:
+def show(wv: "Vectors", state: State | None, edits: Table) -> None:
     """Fill `wv` from `state`, with `edits` on top."""
     if state is None:
-        wv._reset(list(edits.keys), np.array(edits.vectors))
-        return
-    vocabulary = state.vocabulary
-    wv._reset(list(vocabulary.words), _shown(state))
-    wv.expandos["count"] = vocabulary.counts[1 : vocabulary.word_rows].copy()
-    if edits.keys:
-        wv._put(edits.keys, edits.vectors)
+        wv._reset([], edits.vectors[:0])
+    else:
+        wv._reset(list(state.vocabulary.words), _shown(state))
+        wv.expandos["count"] = state.vocabulary.counts[1 : state.vocabulary.word_rows].copy()
+    if keys := edits.keys():
+        wv._put(keys, edits.vectors)
+    wv._put_columns(edits.columns)
+
+
+def edits_of(wv: "Vectors", state: State | None) -> Table:
+    """Return all that `wv` holds and `state` would not show."""
+    keys, columns, edited = wv.index_to_key, columns_of(wv), np.ones(len(wv), bool)
+    if state is not None and (index := state.vocabulary.index):
+        ids = np.array([index.get(key, 0) for key in keys], int)
+        edited = (ids == 0) | (wv._rows != _shown(state)[ids - 1]).any(1)
+        usual = dict(zip(index, state.vocabulary.counts[1:].tolist(), strict=False))
+        columns = _with_counts(columns, lambda key, count: count != usual.get(key, 0))
+    return Table([keys[row] for row in edited.nonzero()[0]].copy, wv._rows[edited], columns)
+
+
+def after_training(edits: Table, state: State) -> Table:
+    """Training overwrites the rows and counts of the model's own words, and nothing else."""
+    keys, own = edits.keys(), state.vocabulary.index
+    kept = [row for row, key in enumerate(keys) if key not in own]
+    columns = _with_counts(edits.columns, lambda key, _: key not in own)
+    return Table([keys[row] for row in kept].copy, edits.vectors[kept], columns)
+
+
+def _with_counts(columns: Columns, is_kept: Callable[[Any, Any], bool]) -> Columns:
+    others = dict(columns)
+    dtype, counts = others.pop("count", ("", {}))
+    counts = {key: count for key, count in counts.items() if is_kept(key, count)}
+    return others | ({"count": (dtype, counts)} if counts else {})
 
 
 def _shown(state: State) -> np.ndarray:

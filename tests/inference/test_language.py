@@ -67,11 +67,11 @@ def test_prose_leans_towards_its_topic_so_far_but_never_loses_much_by_it(prose, 
 
     def odds(state):
         pair = [["t0w1", "c1", last] for last in ("t0w2", "t1w2")]
-        own, other = language.scores(state, pair, None, with_ends=False)
+        own, other = language.score(state, pair, None, perplexity=False, per_token=True)
         return own[-1] - other[-1]
 
     assert odds(state) > odds(blind) + 1
-    control = list(map(np.sum, language.scores(blind, texts, None, with_ends=True)))
+    control = language.score(blind, texts, None, perplexity=False, per_token=False)
     assert (prose.score(texts) > np.array(control) - 3).all()
 
 

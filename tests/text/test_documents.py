@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from docrnn import TaggedDocument, TaggedLineDocument, read_corpus
+from docrnn import DocRNN, TaggedDocument, TaggedLineDocument, read_corpus
 from docrnn.text.checking import tagged_documents
-from docrnn.text.rereading import Sources
 
 TEXTS = ["Red fox!", "a ship"]
 WORDS = [["red", "fox"], ["a", "ship"]]
@@ -64,11 +63,11 @@ def test_ids_of_other_types_become_ints_and_strings():
 @pytest.mark.parametrize("reader", [read_corpus, TaggedLineDocument])
 def test_an_emptied_file_is_not_read_from_memory(tmp_path, reader):
     (path := tmp_path / "a.txt").write_text("red fox\n")
-    sources, corpus = Sources(), reader(str(path))
-    assert sources.read(corpus, None, None, lambda: None, str.split).documents == 1
+    model, corpus = DocRNN(), reader(str(path))
+    model.build_vocab(corpus)
     path.write_text("")
     with pytest.raises(ValueError, match="is empty|no documents"):
-        sources.read(corpus, None, None, lambda: None, str.split)
+        model.build_vocab(corpus)
 
 
 @pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
@@ -76,8 +75,8 @@ def test_a_pipe_is_remembered():
     reader, writer = os.pipe()
     with open(writer, "w") as file:
         file.write("red fox\n")
-    sources, corpus = Sources(), read_corpus(f"/dev/fd/{reader}")
+    model, corpus = DocRNN(), read_corpus(f"/dev/fd/{reader}")
     with open(reader):
-        assert [
-            sources.read(corpus, None, None, lambda: None, str.split).tokens for _ in range(2)
-        ] == [2, 2]
+        for _ in range(2):
+            model.build_vocab(corpus)
+            assert model.corpus_total_words == 2

@@ -1,6 +1,9 @@
 """`dv` and `wv`: their cosines, their rows' order, and their files."""
 
 import copy
+import datetime
+import io
+import itertools
 import pickle
 
 import numpy as np
@@ -123,3 +126,59 @@ def test_training_on_a_part_of_untagged_strings_gets_a_warning():
     model.build_vocab(texts)
     with pytest.warns(UserWarning, match="tag the texts"):
         model.train(texts[:2])
+
+
+def saved_and_loaded(model):
+    model.save(file := io.BytesIO())
+    return DocRNN.load(io.BytesIO(file.getvalue()))
+
+
+def trained_again(model):
+    model = saved_and_loaded(model)
+    model.build_vocab(more := [TaggedDocument(["c1", "fresh"] * 2, [120])], update=True)
+    model.train(more, epochs=1)
+    return model
+
+
+def given_to_another(model):
+    other = DocRNN(vector_size=24)
+    other.dv, other.wv = model.dv, model.wv
+    return saved_and_loaded(other)
+
+
+@pytest.mark.parametrize(
+    "moved",
+    [
+        saved_and_loaded,
+        trained_again,
+        given_to_another,
+        copy.copy,
+        lambda model: pickle.loads(pickle.dumps(model)),
+    ],
+)
+def test_values_from_set_vecattr_stay_with_their_keys(model, moved):
+    model.dv["mine"] = model.wv["mine"] = np.ones(24)
+    values = {"year": 1999, "share": np.float32(0.5), "title": "\ud83d\ude00", "labels": ["a", 1]}
+    places = [("dv", 7), ("dv", "mine"), ("wv", "c1"), ("wv", "mine")]
+    for (table, key), (name, value) in itertools.product(places, values.items()):
+        getattr(model, table).set_vecattr(key, name, value)
+    model.wv.set_vecattr("mine", "count", 12)
+    twin = moved(model)
+    for table, key in places:
+        assert {name: getattr(twin, table).get_vecattr(key, name) for name in values} == values
+    assert (twin.wv.get_vecattr("mine", "count"), twin.dv.get_vecattr(8, "year")) == (12, 0)
+    twin.dv.set_vecattr(8, "year", 2000)
+    assert model.dv.get_vecattr(8, "year") == 0
+
+
+def test_a_words_count_lasts_until_training_counts_it_again(model, trained_model):
+    model.wv.set_vecattr("c1", "count", 1)
+    assert saved_and_loaded(model).wv.get_vecattr("c1", "count") == 1
+    counted = trained_model.wv.get_vecattr("c1", "count") + 2
+    assert trained_again(model).wv.get_vecattr("c1", "count") == counted
+
+
+def test_a_value_that_a_file_cannot_hold_is_saved_as_text_with_a_warning(model):
+    model.dv.set_vecattr(0, "day", datetime.date(2024, 2, 29))
+    with pytest.warns(UserWarning, match="date are saved as text"):
+        assert saved_and_loaded(model).dv.get_vecattr(0, "day") == "2024-02-29"

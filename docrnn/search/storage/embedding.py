@@ -101,7 +101,7 @@ def read(now: Tables, given: Tokenizer | None) -> Embedder:
         warnings.warn(message, stacklevel=2)
     tokenizer = given or known
     saved = _loaded(now, lambda file: models.load(file, None, False))
-    encoder = Encoder(saved.contents.state, tokenizer, saved.config.workers)
+    encoder = Encoder(saved.state, tokenizer, saved.config.workers)
     return Embedder(name, encoder, now.cleaner, tokenizer, None if tokenizer else stored)
 
 
