@@ -85,6 +85,8 @@ class Config:
     order: float | None = _setting(None, float, 0, 100, public=True)
 
     recipe: int = _setting(2, int, 1, 2)
+    # If the user gave no `max_final_vocab`, it limits each corpus's new words, and not the whole.
+    vocab_grows: bool = _setting(False, bool)
 
     # The model as printed: no A, no scaling of d, a trained b, the full softmax.
     published: bool = _setting(False, bool)
@@ -171,6 +173,8 @@ class Config:
 
     def changed(self, name: str, value: Any) -> "Config":
         """As if the setting had been given from the start: some bring their own defaults."""
+        if name == "max_final_vocab":
+            return dataclasses.replace(self, max_final_vocab=value, vocab_grows=False)
         if name not in _KINDS or self.published or value == getattr(self, name):
             return dataclasses.replace(self, **{name: value})
         kind = {"pooling": self.pooling, "vector_size": self.vector_size}

@@ -15,7 +15,7 @@ from docrnn.inference import explanation, language
 from docrnn.inference.encoder import Encoder, infer_one
 from docrnn.inference.surprise import surprises
 from docrnn.persistence import attributes, models
-from docrnn.settings import DEFAULT_SIZE, Setting
+from docrnn.settings import DEFAULT_CAP, DEFAULT_SIZE, Setting
 from docrnn.state import State, trimming
 from docrnn.text import checking as reading
 from docrnn.text.counting import TrimRule
@@ -48,7 +48,7 @@ class DocRNN:
         callbacks: gensim's `CallbackAny2Vec`s.
         epochs: The rounds that callbacks and `history` see. It does not change the work.
         min_count: Rarer words are unknown.
-        max_final_vocab: The most words to keep.
+        max_final_vocab: The most words to keep. The default limits what each corpus adds.
         max_vocab_size: The most distinct words held while counting.
         sorted_vocab: Whether `wv` lists the commonest words first.
         seed: The same seed gives the same vectors on the same CPU.
@@ -124,7 +124,7 @@ class DocRNN:
         shrink_windows: bool = True,
         *,
         min_count: int = Config.min_count,
-        max_final_vocab: int | None = Config.max_final_vocab,
+        max_final_vocab: int | None = DEFAULT_CAP,
         max_vocab_size: int | None = None,
         sorted_vocab: bool | int = True,
         seed: int = Config.seed,

@@ -18,7 +18,7 @@ class _Default(int):
     """An int that can be told from the same number when the user gives it."""
 
 
-DEFAULT_SIZE = _Default(Config.vector_size)
+DEFAULT_SIZE, DEFAULT_CAP = _Default(Config.vector_size), _Default(Config.max_final_vocab or 0)
 
 
 class Setting:
@@ -62,7 +62,7 @@ def config_from(given: Mapping[str, Any], fixed: Mapping[str, Any], other: Confi
     """
     settings = {name: given[name] for name in SETTINGS if given[name] is not None}
     cap = given["max_final_vocab"]
-    settings |= {"max_final_vocab": cap, **fixed}
+    settings |= {"max_final_vocab": cap, "vocab_grows": cap is DEFAULT_CAP, **fixed}
     if other is None:
         return Config.of(settings)
     if given["vector_size"] is DEFAULT_SIZE:

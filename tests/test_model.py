@@ -201,3 +201,16 @@ def test_later_strings_are_split_as_the_models_words_were():
     np.testing.assert_allclose(notes.dv["new"], notes.infer_vector(["C#4", "E-2"]), atol=1e-6)
     with pytest.warns(UserWarning, match="split at whitespace"):
         assert "F#2" in DocRNN(["F#2 F#2 G"], pretrained=notes).wv
+
+
+@pytest.mark.parametrize("given", [{}, {"max_final_vocab": 100_000}], ids=["default", "given"])
+def test_only_a_cap_that_was_given_keeps_later_words_out_and_says_so(given, caplog):
+    model = DocRNN(vector_size=2, lm_weight=0, **given)
+    model.build_vocab_from_freq({f"old{n}": 2 for n in range(99_999)})
+    model = DocRNN.load(io.BytesIO(saved_bytes(model)))
+    model.build_vocab(["new new new newer newer"], update=True)
+    assert ("new" in model.wv, "newer" in model.wv) == (True, not given)
+    assert ("The vocabulary is full" in caplog.text) == bool(given)
+    model.max_final_vocab = 100_000
+    model.build_vocab(["newest newest"], update=True)
+    assert "newest" not in model.wv

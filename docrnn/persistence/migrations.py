@@ -17,6 +17,9 @@ def migrated(file: File) -> File:
         file = File(2, *_from_1(file.content, dict(file.arrays)))
     if "dv/vectors" in file.arrays and "shared/documents" not in file.arrays:
         file = file._replace(arrays=file.arrays | _shared_tags(file))
+    # An older file does not say whether its user gave the cap. The default's value tells.
+    config = {"vocab_grows": file.content["config"]["max_final_vocab"] == 100_000}
+    file = file._replace(content={**file.content, "config": config | file.content["config"]})
     return file  # the other arrays that formats 3 and 4 add may be absent
 
 

@@ -45,11 +45,15 @@ def choose_words(
     empty, the ties that came first fill it.
     """
     counts = {word: n for word, n in counts.items() if word not in known}
-    room = len(counts) if config.max_final_vocab is None else config.max_final_vocab - len(known)
+    room = config.max_final_vocab or len(counts)
+    if is_shared := bool(known and config.max_final_vocab and not config.vocab_grows):
+        room = max(0, room - len(known))
     threshold, tied = config.min_count, set()
-    if len(counts) > (room := max(0, room)):
+    if len(counts) > room:
         ranked = sorted(counts, key=counts.__getitem__, reverse=True)
         first_dropped = counts[ranked[room]]
+        if is_shared and first_dropped >= config.min_count:
+            logger.warning("The vocabulary is full: raise max_final_vocab to add all new words.")
         threshold = max(threshold, first_dropped + 1)
         if room and counts[ranked[(room - 1) // 2]] == first_dropped:
             tied = set(ranked[:room])

@@ -76,8 +76,6 @@ class Start(NamedTuple):
     ) -> tuple[Vocabulary, pretrained.Known | None]:
         vocabulary = self.old.vocabulary if self.old else Vocabulary.empty(config.ngrams)
         words = counting.choose_words(counts, config, self.rule, vocabulary.index)
-        if self.old and not words and len(vocabulary.words) >= (config.max_final_vocab or np.inf):
-            logger.warning("The vocabulary is full: raise max_final_vocab to add words.")
         if self.source is None or not words:
             return vocabulary.with_words(words), None
         room = config.extra_words if config.recipe == 2 else 0
