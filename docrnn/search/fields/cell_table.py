@@ -1,5 +1,6 @@
 """How the file holds metadata for filters: a row for each cell, with every reading of it."""
 
+import functools
 import hashlib
 import json
 import sqlite3
@@ -23,23 +24,21 @@ SCHEMA = """
     CREATE INDEX field_cells_by_slot ON field_cells (slot)
 """
 READINGS = [name for kind, ways in cells.WAYS.items() for name in (kind, *ways)]
-_COLUMNS = ("field", "text", "slot", *READINGS, "offset")
+_COLUMNS = ("field", "slot", "text", *READINGS, "offset")
 
 
 def write(sql: sqlite3.Connection, slots: Sequence[int], metadata: Iterable[Mapping]) -> None:
     """Replace these documents' fields. A field that no document holds any more is forgotten."""
-    slots = list(map(int, slots))
     theirs = "FROM field_cells WHERE slot IN (SELECT value FROM json_each(?))"
     touched = sql.execute(f"SELECT DISTINCT +field {theirs}", (json.dumps(slots),)).fetchall()
     sql.execute(f"DELETE {theirs}", (json.dumps(slots),))
-    numbers: dict[str, int] = {}
-    rows = []
+    field_of, rows = functools.cache(lambda name: number_of(sql, name)), []
+    columns_of = functools.lru_cache(None, typed=True)(_columns)  # most fields repeat their values
     for slot, fields in zip(slots, metadata, strict=True):
         for name, value in fields.items():
             for cell in value if isinstance(value, list) else [value]:
                 if not isinstance(cell, list | dict):
-                    field = numbers.get(name) or numbers.setdefault(name, number_of(sql, name))
-                    rows.append((field, key(cell), slot, *_readings(cell)))
+                    rows.append((field_of(name), slot, *columns_of(cell)))
     sql.executemany(f"INSERT OR IGNORE INTO field_cells {_COLUMNS} VALUES (?{', ?' * 10})", rows)
     held = "SELECT 1 FROM field_cells WHERE field = field_names.field"
     sql.executemany(f"DELETE FROM field_names WHERE field = ? AND NOT EXISTS ({held})", touched)
@@ -67,10 +66,10 @@ def spelled(value: Any) -> str:
     return json.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _readings(cell: Any) -> tuple[Any, ...]:
+def _columns(cell: Any) -> tuple[Any, ...]:
     found: dict[str, Any] = {} if cell is None else cells.numbers(cell)
     offset = None
     if not found or len(spelled(cell)) == 8:  # 20250331 is both
         for way, moment in cells.moments(spelled(cell)).items():
             found[way], offset = moment.clock, moment.offset
-    return *map(found.get, READINGS), offset
+    return key(cell), *map(found.get, READINGS), offset

@@ -37,7 +37,7 @@ def remove(store: Store, ids: Iterable[Id]) -> int:
 def _forget_words(now: View, lost: set[str]) -> None:
     encoder = now.embedder.encoder
     words = encoder.state.vocabulary.words
-    going = {word for word in words if not lost.isdisjoint(words_of(word).split())}
+    going = {word for word in words if not lost.isdisjoint(words_of(word))}
     if now.embedder.tokenizer not in (None, tokenize):  # its tokens, such as stems, may be no words
         tokens = set(encoder.known_words(" ".join(lost))) - going
         for text in now.readable(now.all_slots()):

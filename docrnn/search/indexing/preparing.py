@@ -58,7 +58,7 @@ def zones(cleaned: str, set_aside: str = "", is_opening: bool = True) -> list[li
     title, _, body = cleaned.strip().partition("\n")
     if len(title) > _LONGEST_TITLE or not is_opening:
         title, body = "", cleaned
-    return [words_of(text).split() for text in (title, body, set_aside)]
+    return [words_of(text) for text in (title, body, set_aside)]
 
 
 def _apart(text: str, kept: list[Span], start: int, end: int) -> tuple[str, str]:

@@ -82,7 +82,7 @@ def forget(now: View, slots: list[int]) -> None:
     lost = lexicon.unused(now.sql)
     given = integers(now.sql, "SELECT group_concat(number) FROM themes WHERE is_given")
     for at, (number, name, _, members) in enumerate(groups):
-        is_kept = lost.isdisjoint(words_of(name).split())
+        is_kept = lost.isdisjoint(words_of(name))
         if number in given and not is_kept:
             message = f"Theme {number} has a new name: only removed documents held a word of yours."
             warnings.warn(message, stacklevel=2)

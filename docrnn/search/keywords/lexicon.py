@@ -48,9 +48,7 @@ def add(sql: sqlite3.Connection, texts: Sequence[Iterable[str]]) -> dict[str, in
     found = numbers(sql, counts)
     _count(sql, ((counts[word], word) for word in found))
     new = dict(zip(sorted(counts.keys() - found.keys()), itertools.count(size(sql))))
-    sql.executemany(
-        "INSERT INTO words VALUES (?, ?, ?)", ((w, n, counts[w]) for w, n in new.items())
-    )
+    sql.executemany("INSERT INTO words VALUES (?, ?, ?)", ((w, new[w], counts[w]) for w in new))
     sql.execute("UPDATE lexicon SET words_seen = words_seen + ?", (len(new),))
     _add_stems(sql, new)
     return found | new

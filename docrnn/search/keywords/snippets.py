@@ -43,7 +43,7 @@ def marks(text: str, words: Collection[str]) -> list[tuple[int, int]]:
 def _matches(text: str, words: Collection[str]) -> Iterator[tuple[int, int, str]]:
     for piece in re.finditer(r"\S+", text) if words else ():
         found = []
-        for word in {word for word in words_of(piece[0]).split() if word in words}:
+        for word in {word for word in words_of(piece[0]) if word in words}:
             pattern = re.escape(word)
             if word.isascii():
                 pattern = f"(?<![a-z0-9]){pattern}(?![a-z0-9])"

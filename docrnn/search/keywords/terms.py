@@ -12,8 +12,9 @@ from typing import NamedTuple
 from docrnn.tokenizer import tokenize
 
 _LONGEST_WORD, _LONGEST_NAME, _LONGEST_CACHED = 200, 80, 80
-# Letters and digits, but for the scripts from Thai on, which run straight into an address.
-RUN = r"(?:[^\W_\u0e00-\U0010ffff]|[\u0300-\u036f])++"
+# Letters and digits, but for the scripts from Thai on, which run straight into an address. A
+# class that named all those would take milliseconds to compile, in each pattern.
+RUN = r"(?:(?=[\0-\u0dff])[^\W_]|[\u0300-\u036f])++"
 _COMPOUND = re.compile(rf"(?:(?<![\w.])\.)?{RUN}(?:[-_./:@+]{RUN})*")
 _DOTTED = re.compile(rf"^\.{RUN}|{RUN}(?:\.{RUN})*")
 _VERSION = re.compile(r"\d+(?:\.\d+)*")
@@ -88,20 +89,20 @@ def parts_of(token: str) -> list[str]:
     return _HAN.findall(token)
 
 
-def words_of(text: str) -> str:
-    """Return a document's words, in order, joined by spaces.
+def words_of(text: str) -> list[str]:
+    """Return a document's words, in order.
 
     >>> words_of("Refunded at the Café, 東京")
-    'refunded at the café 東京 東 京'
+    ['refunded', 'at', 'the', 'café', '東京', '東', '京']
     """
-    pieces = (_cached(p) if len(p) <= _LONGEST_CACHED else _joined(p) for p in text.split())
-    return " ".join(filter(None, pieces))
+    pieces = (_cached(p) if len(p) <= _LONGEST_CACHED else _words(p) for p in text.split())
+    return list(itertools.chain.from_iterable(pieces))
 
 
-def _joined(text: str) -> str:
-    tokens, literals, hyphenated, humps = piece_of(text)
+def _words(piece: str) -> tuple[str, ...]:
+    tokens, literals, hyphenated, humps = piece_of(piece)
     with_parts = (each for token in tokens for each in (token, *parts_of(token)))
-    return " ".join([*with_parts, *literals, *hyphenated, *humps])
+    return *with_parts, *literals, *hyphenated, *humps
 
 
-_cached = functools.lru_cache(maxsize=2**16)(_joined)
+_cached = functools.lru_cache(maxsize=2**16)(_words)
