@@ -6,11 +6,24 @@ from docrnn import Index
 
 
 @pytest.fixture(scope="session")
-def saved_index(tmp_path_factory, trained_model, topic_texts):
-    path = tmp_path_factory.mktemp("index") / "topics.db"
-    with Index.create(path, trained_model) as index:
+def saved_empty(tmp_path_factory, trained_model):
+    path = tmp_path_factory.mktemp("index") / "empty.db"
+    Index.create(path, trained_model).close()
+    return path
+
+
+@pytest.fixture(scope="session")
+def saved_index(saved_empty, topic_texts):
+    path = shutil.copy(saved_empty, saved_empty.with_name("topics.db"))
+    with Index.open(path) as index:
         index.add(range(120), topic_texts, ({"topic": n % 3, "n": n} for n in range(120)))
     return path
+
+
+@pytest.fixture
+def empty(saved_empty, tmp_path):
+    with Index.open(shutil.copy(saved_empty, tmp_path)) as opened:
+        yield opened
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import itertools
 import numpy as np
 import pytest
 
-from docrnn import Index
 from docrnn.search import sweeping
 from tests.conftest import planted_topics
 
@@ -14,12 +13,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*zero vector")
 NAMES = ["NullPointerException", "fs.s3a.endpoint", "max_retries", "TestS3AInputStream"]
 PARTS = ["null pointer exception", "fs s3a endpoint", "max retries", "test s3a input stream"]
 LETTERS = str.maketrans("0123456789", "bdfghjklmn")  # chance draws only words of letters
-
-
-@pytest.fixture
-def empty(tmp_path, trained_model):
-    with Index.create(tmp_path / "empty.db", trained_model) as index:
-        yield index
 
 
 def ids(hits):

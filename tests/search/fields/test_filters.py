@@ -16,16 +16,15 @@ NOON = datetime.datetime(2025, 5, 6, 12, tzinfo=datetime.UTC)
 
 
 @pytest.fixture
-def holding(tmp_path, trained_model):
+def holding(empty):
     """Index one document for each cell, in the field "x"."""
-    with Index.create(tmp_path / "a.db", trained_model) as index:
 
-        def holding(*cells, start=0):
-            ids = range(start, start + len(cells))
-            index.add(ids, ["t0w1"] * len(cells), ({"x": cell} for cell in cells))
-            return index
+    def holding(*cells, start=0):
+        ids = range(start, start + len(cells))
+        empty.add(ids, ["t0w1"] * len(cells), ({"x": cell} for cell in cells))
+        return empty
 
-        yield holding
+    return holding
 
 
 def kept(index, condition, name="x"):

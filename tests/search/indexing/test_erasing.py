@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from docrnn import Index
+from docrnn import DocRNN, Index, TaggedDocument
 from docrnn.analysis import themes
 from docrnn.cli import main
 from docrnn.search.index import view
@@ -29,7 +29,7 @@ def built(tmp_path_factory, topic_texts):
     path = tmp_path_factory.mktemp("erasing") / "a.db"
     texts = [*topic_texts, *(f"{LETTER.format(n=n)}\n\n{FOOTER}" for n in range(30))]
     fields = [{"n": n} if n < 120 else {"passport": n} for n in range(150)]
-    with Index.build(path, range(150), texts, fields, vector_size=24) as index:
+    with Index.build(path, range(150), texts, fields, vector_size=24, lm_weight=0) as index:
         themes(index, 4, save=True)
     return path.read_bytes()
 
@@ -66,3 +66,14 @@ def test_what_add_replaced_goes_at_the_next_remove(path):
         index.add(range(120, 150), ["t1w1 t1w2"] * 30)
         index.remove([])
     assert held(path) == []
+
+
+def test_an_own_tokenizers_stems_go_too(tmp_path):
+    def stems(text):
+        return [word[:6] for word in text.split()]
+
+    texts, model = ["zanzibarov sailed", "sailed home"], DocRNN(vector_size=8, min_count=1)
+    model.build_vocab([TaggedDocument(stems(text), [n]) for n, text in enumerate(texts)])
+    with Index.build(tmp_path / "a.db", [0, 1], texts, model=model, tokenizer=stems) as index:
+        index.remove([0])
+        assert sorted(index.model.wv.index_to_key) == ["home", "sailed"]

@@ -72,6 +72,21 @@ def test_one_that_cannot_be_written_opens_and_stays_as_it_was(
     assert old.read_bytes() == before and os.listdir(old.parent) == ["old.db"]
 
 
+def test_the_old_vectors_serve_until_an_own_tokenizer_is_given(tmp_path):
+    path = tmp_path / "old.db"
+    path.write_bytes(gzip.decompress(SAVED.with_name("format-2.db.gz").read_bytes()))
+    with contextlib.closing(sqlite3.connect(path)) as sql, sql:
+        sql.execute("INSERT OR REPLACE INTO settings VALUES ('tokenizer', '\"split()\"')")
+    old = np.frombuffer(query(path, "SELECT vectors FROM blocks")[0][0], "<f4").reshape(128, -1)
+    with Index.open(path) as index, view(index) as now:
+        np.testing.assert_array_equal(now.vectors[now.slots], old[now.slots])
+        assert index.search("invoices", mode="keyword")[0].id == "t-2"
+        with pytest.raises(ValueError, match="tokenizer="):
+            index.search("invoices")
+    with Index.open(path, tokenizer=lambda text: ["kettle"]) as index, view(index) as now:
+        assert np.ptp(now.vectors[now.slots], axis=0).max() < 1e-5
+
+
 KILLED = """
     import os, sys
     from docrnn import Index
