@@ -1,4 +1,5 @@
 import copy
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -95,6 +96,29 @@ def python():
         )
 
     return start
+
+
+@pytest.fixture
+def forked():
+    """Start a script in a process that has imported TensorFlow already, but not started it.
+
+    The script gets these names, and `report`, which sends a value to the returned pipe.
+    """
+    context, processes = multiprocessing.get_context("forkserver"), []
+    context.set_forkserver_preload(["tensorflow", "gensim", "docrnn.training.trainer"])
+
+    def start(script, **names):
+        pipe, theirs = context.Pipe(duplex=False)
+        arguments = textwrap.dedent(script), {**names, "report": theirs.send}
+        processes.append(process := context.Process(target=exec, args=arguments))
+        with theirs:
+            process.start()
+        return process, pipe
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.join()
 
 
 def nodes_of(function):

@@ -88,7 +88,7 @@ class JointEncoder:
             if steps == longest or word == self._sentence_end:  # as in training
                 h, steps = None, 0
             h, steps = self._recurrence.states(np.array([[word]]), d[None], h)[0], steps + 1
-            yield self._recurrence.logits(h, d[None])[0]
+            yield self._recurrence.logits(h, d[None], [0])[0]
             word = chosen[-1]
 
     def _spans(self, text: Text) -> Iterator[segments.Span]:

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from docrnn.state import State
 from docrnn.utils.hashing import scramble
 
-END, UNKNOWN_CODE = 0, 1
+END = 0
 LONGEST = 6  # tokens in an n-gram
 CODE_BITS = 32  # an n-gram is stored as its context's number, and then its last code
 
@@ -78,10 +78,8 @@ class KneserNey:
             left[places] *= self._left_over[rows]
         classes = left.astype(np.float32)[:, None] * self._unigram_by_class
         if found:
-            entries = (
-                np.concatenate(weights),
-                tuple(map(np.concatenate, zip(*found, strict=True))),
-            )
-            mixing = csr_array(entries, (len(codes), len(self._contexts)))
+            places, rows = map(np.concatenate, zip(*found, strict=True))
+            shape = len(codes), len(self._contexts)
+            mixing = csr_array((np.concatenate(weights), (places, rows)), shape)
             classes += (mixing @ self._by_class).toarray()
         return chances + left * self._unigram[codes], classes

@@ -65,9 +65,11 @@ class Recurrence:
         s *= 0.5
         return s
 
-    def logits(self, h: np.ndarray, d: np.ndarray, owners: Any = 0) -> np.ndarray:
+    def logits(self, h: np.ndarray, d: np.ndarray, owners: Any) -> np.ndarray:
         """(tokens, word rows). `h` is (tokens, hidden); `owners` are the tokens' rows of `d`."""
-        return h @ self._U.T + (self._scale * d @ self._G.T + self._b)[owners]
+        logits = (self._scale * d @ self._G.T + self._b)[owners]
+        logits += h @ self._U.T
+        return logits
 
     def log_likelihoods(self, x: np.ndarray, y: np.ndarray, d: np.ndarray) -> np.ndarray:
         """Return each target's log-probability by the full softmax, or NaN if it is unknown."""

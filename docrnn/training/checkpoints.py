@@ -16,7 +16,7 @@ import numpy as np
 from docrnn.config import Config
 from docrnn.errors import ModelFileError
 from docrnn.persistence import container, migrations, verifying
-from docrnn.persistence.arrays import from_group, in_group
+from docrnn.persistence.arrays import checked_array
 from docrnn.persistence.schema import LARGE_ARRAYS
 from docrnn.state import State
 from docrnn.text.spool import Spool
@@ -61,7 +61,7 @@ def run_name(run: dict[str, Any], like: dict[str, Any] | None = None) -> str:
 def config_to_resume(config: Config, path: Path | None) -> Config:
     """Return `config`, in the form that a run waiting at `path` needs."""
     if path is not None and path.is_file():
-        with contextlib.suppress(ModelFileError):  # `resume` will word that
+        with contextlib.suppress(ModelFileError):  # `begin` will word that
             return migrations.resuming(config, verifying.read(path, "r", ["own", *LARGE_ARRAYS]))
     return config
 
@@ -78,44 +78,34 @@ class Checkpoint:
         self._saved_at = time.monotonic()
 
     def begin(
-        self,
-        run: dict[str, Any],
-        is_chief: bool,
-        weights: Arrays,
-        optimizer: Arrays,
-        own: ScratchArray,
+        self, run: dict[str, Any], is_chief: bool, arrays: Arrays, own: ScratchArray
     ) -> tuple[Arrays, Position]:
-        """Return these arrays together; or else the saved ones, with `own` refilled."""
-        self._run, position = run, Position(0, [], [])
+        """Return these arrays; or else the saved ones, with `own` refilled."""
+        self._run, at = run, Position(0, [], [])
         if self._path is None:
-            return weights | optimizer, position
-        if self._path.exists() and (saved := self._read(self._path)):
-            position, arrays = saved
-            logger.info("resuming from %s at update %d", self._path, position.update)
-            for start, rows in row_blocks(arrays["own"]):
+            return arrays, at
+        if self._path.exists() and (found := self._read(self._path)):
+            at, saved = found
+            logger.info("resuming from %s at update %d", self._path, at.update)
+            for start, rows in row_blocks(saved["own"]):
                 own.write(start, rows)
-            weights, optimizer = (
-                from_group(group, {name: array.shape for name, array in like.items()}, arrays)
-                for group, like in (("weights", weights), ("optimizer", optimizer))
-            )
+            arrays = {n: checked_array(_stored(n), saved, "f4", a.shape) for n, a in arrays.items()}
         self._runs.append(run)
         self._path = self._path if is_chief else None  # from here on, where to write
         if self._path:
             remove_partial_files(self._path)
-        return weights | optimizer, position
+        return arrays, at
 
     def is_due(self, epoch_ended: bool) -> bool:
         waited = time.monotonic() - self._saved_at
         return self._path is not None and (epoch_ended or waited >= self._seconds)
 
-    def save(
-        self, weights: Mapping[str, Rows], optimizer: Mapping[str, Rows], own: Rows, at: Position
-    ) -> None:
+    def save(self, arrays: Mapping[str, Rows], own: Rows, at: Position) -> None:
         assert self._path is not None
         earlier = list(map(run_name, self._earlier))
         content = {"kind": "checkpoint", "run": self._run, "earlier": earlier, "position": at}
-        arrays = in_group("weights", weights) | in_group("optimizer", optimizer)
-        container.write(self._path, content, {**arrays, "own": own})
+        stored = {_stored(name): array for name, array in arrays.items()}
+        container.write(self._path, content, {**stored, "own": own})
         self._saved_at = time.monotonic()
 
     def remove(self) -> None:
@@ -159,3 +149,7 @@ class Checkpoint:
             f"Cannot resume from the checkpoint {str(self._path)!r}: {reason} "
             "To start afresh, delete it or choose another path."
         )
+
+
+def _stored(name: str) -> str:
+    return f"optimizer/{name}" if name.endswith(("_mean", "_squares")) else f"weights/{name}"

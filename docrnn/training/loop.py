@@ -96,10 +96,8 @@ class Run:
         start, devices = self._start, self._devices
         self._own = self._scratch(start.config.vector_size + 1)
         run = describe_run(start, self._corpus.spool, self.schedule)
-        optimizer = {n: array for n, array in start.optimizer.items() if n not in _HOST_ONLY}
-        arrays, at = self.checkpoint.begin(
-            run, devices.is_chief, start.weights, optimizer, self._own
-        )
+        slots = {n: array for n, array in start.optimizer.items() if n not in _HOST_ONLY}
+        arrays, at = self.checkpoint.begin(run, devices.is_chief, start.weights | slots, self._own)
         self._done, self._history = at.update, at.history
         self._totals = collections.defaultdict(float, zip(_TOTALS, at.totals, strict=False))
         self._learner = self._learner_of(arrays)
@@ -115,12 +113,13 @@ class Run:
         ]
 
     def _learner_of(self, arrays: Arrays) -> Any:
-        from docrnn.training.tf import joint_step, topic_step
+        from docrnn.training.tf import joint_step, learner, topic_step
 
-        job = self._start, self._corpus, self.schedule
+        job, devices = (self._start, self._corpus, self.schedule), self._devices
         if self._start.config.recipe == 1:
-            return joint_step.JointLearner(JointBatcher(*job, self._own), arrays, self._devices)
-        return topic_step.learner(TopicBatcher(*job).batch, arrays, self._devices)
+            return joint_step.JointLearner(JointBatcher(*job, self._own), arrays, devices)
+        batches = TopicBatcher(*job).batch
+        return learner.Learner(topic_step.step, batches, arrays, devices, devices.kind == "CPU")
 
     def __enter__(self) -> "Run":
         return self
@@ -138,7 +137,7 @@ class Run:
 
         def before(update: int) -> None:
             if self.checkpoint.is_due(epoch_ended=False):
-                self._save(update, *self._copied())
+                self._save(update, self._copied())
             bar.update()
 
         with bar:
@@ -150,9 +149,9 @@ class Run:
                 bar.set_postfix(loss=f"{self._record():.3f}")
                 arrays = self._copied()
                 if self.checkpoint.is_due(epoch_ended=True):
-                    self._save(end, *arrays)
-                on_end(last := self._epoch(*arrays))
-        return last or self._epoch(*self._copied())
+                    self._save(end, arrays)
+                on_end(last := self._epoch(arrays))
+        return last or self._epoch(self._copied())
 
     def _record(self) -> float:
         """Turn the totals into the epoch's entry in the history, and return its loss."""
@@ -170,29 +169,26 @@ class Run:
         logger.info("epoch %d of %d: loss %.4f, %.1f s", *epochs, loss, seconds)
         return loss
 
-    def _copied(self) -> tuple[Stored, Stored]:
+    def _copied(self) -> Stored:
         """Copy the weights and the optimiser's state from the device to the spare files."""
-        copies = dict(self._copies[0])
-        for name, copy in copies.items():
-            start = 0
-            for block in self._learner.blocks(name):
+        for name, copy in self._copies[0].items():
+            for start, block in self._learner.blocks(name):
                 copy.write(start, block)
-                start += len(block)
-        return {name: copies.pop(name) for name in self._start.weights}, copies
+        return self._copies[0]
 
-    def _save(self, update: int, weights: Stored, optimizer: Stored) -> None:
+    def _save(self, update: int, arrays: Stored) -> None:
         at = Position(update, [self._totals[name] for name in _TOTALS], self._history)
-        self.checkpoint.save(weights, optimizer, self._own, at)
+        self.checkpoint.save(arrays, self._own, at)
 
-    def _epoch(self, weights: Stored, optimizer: Stored) -> Epoch:
+    def _epoch(self, arrays: Stored) -> Epoch:
         start, corpus, schedule, sample = self._start, self._corpus, self.schedule, self._sample
         name, done, history = corpus.spool.fingerprint, self._done, (*start.history, *self._history)
         seen = start.corpora[name]._replace(passes=schedule.passes_after(done))
 
         def with_table() -> State:
             trained = start.but(
-                weights={name: array[:] for name, array in weights.items()},
-                optimizer=start.optimizer | {name: array[:] for name, array in optimizer.items()},
+                weights={name: arrays[name][:] for name in start.weights},
+                optimizer={name: arrays.get(name, old)[:] for name, old in start.optimizer.items()},
                 updates=start.updates + done,
                 history=history,
                 corpora={**start.corpora, name: seen},
@@ -212,8 +208,6 @@ class Run:
             return state.but(language={}, scoring={})
         block = state.readout.blocks[0]
         if not state.trained_elsewhere(self._corpus):  # the readout is not fitted yet
-            X = thinned(self._sample.X, _TOLD_DOCUMENTS)
-            block = calibration.topic_block(
-                state, product(X, state.weights["G"], state.config.workers)
-            )
+            X, G = thinned(self._sample.X, _TOLD_DOCUMENTS), state.weights["G"]
+            block = calibration.topic_block(state, product(X, G, state.config.workers))
         return language.trained(state, self._corpus, block, self.schedule, self._devices)

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from docrnn.config import Stream
 from docrnn.state import State
@@ -47,9 +46,8 @@ def opened(pretrained: Any, workers: int) -> Source | None:
     if isinstance(pretrained, str | os.PathLike):
         from docrnn.teachers.word_vectors import read_word_vectors
 
-        if "://" not in (name := os.fspath(pretrained)) and not os.path.exists(
-            os.path.expanduser(name)
-        ):
+        name = os.fspath(pretrained)
+        if "://" not in name and not os.path.exists(os.path.expanduser(name)):
             raise FileNotFoundError(
                 f"pretrained={name!r}: there is no such file or folder. Check the path; a model's "
                 'name on the Hugging Face hub has the form "owner/model".'
@@ -70,26 +68,17 @@ def known_words(
     source: Source, counts: dict[str, int], room: int, is_wanted: Callable[[str], bool]
 ) -> Known:
     """Look up the vocabulary's words, given with their counts, and at most `room` further ones."""
-    if not isinstance(source, Teacher):
-        return _from_word_vectors(source, counts, room, is_wanted)
-    words = sorted(counts, key=counts.__getitem__, reverse=True)[:_MOST_ASKED]
-    others = dict.fromkeys(source.words() if room else ())
-    extra = [word for word in others if word not in counts and is_wanted(word)][:room]
-    return Known(words, source.encode(words + extra, "asking about words"), extra)
-
-
-def _from_word_vectors(
-    pairs: Iterable[tuple[Any, np.ndarray]],
-    counts: dict[str, int],
-    room: int,
-    is_wanted: Callable[[str], bool],
-) -> Known:
-    """Exact case comes first. Files list their commonest words first, so those are the extra."""
+    if isinstance(source, Teacher):
+        words = sorted(counts, key=counts.__getitem__, reverse=True)[:_MOST_ASKED]
+        others = dict.fromkeys(source.words() if room else ())
+        more = [word for word in others if word not in counts and is_wanted(word)][:room]
+        return Known(words, source.encode(words + more, "asking about words"), more)
+    # Exact case comes first. Files list their commonest words first, so those are the extra.
     exact: dict[str, np.ndarray] = {}
     folded: dict[str, np.ndarray] = {}
     extra: dict[str, np.ndarray] = {}
     wanted, lower = {word.lower() for word in counts}, all(w == w.lower() for w in counts)
-    for word, vector in pairs:
+    for word, vector in source:
         if not isinstance(word, str):
             continue
         if word.lower() in wanted:
@@ -168,10 +157,5 @@ def _correct(table: np.ndarray, state: State, teacher: Teacher, corpus: EncodedC
     X = Sample(state, corpus, chosen).X
     table /= typical_length(X @ table)
     table *= max(0.1, float(np.vecdot(X @ table, answers).mean()))
-    table += ridge(X, answers - X @ table, _RIDGE)
-
-
-def ridge(X: csr_array, targets: np.ndarray, penalty: float) -> np.ndarray:
-    """The W that minimises |X W - targets|² + penalty |W|², solved among X's few rows."""
-    kernel = (X @ X.T).toarray() + penalty * np.eye(X.shape[0], dtype=np.float32)
-    return X.T @ np.linalg.solve(kernel, targets)
+    kernel = (X @ X.T).toarray() + _RIDGE * np.eye(len(chosen), dtype=np.float32)
+    table += X.T @ np.linalg.solve(kernel, answers - X @ table)  # among X's few rows

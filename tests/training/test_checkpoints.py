@@ -1,4 +1,3 @@
-import pickle
 import random
 import time
 
@@ -10,24 +9,21 @@ from gensim.utils import RULE_DISCARD
 from docrnn import DocRNN, ModelFileError
 
 TRAIN = """
-    import os, pickle, sys, time
+    import os, time
     from docrnn import DocRNN
 
-    folder, stalled_save = sys.argv[1], int(sys.argv[2])
     saves, fsync = 0, os.fsync
 
     def announce(descriptor):  # the new checkpoint is written, and not yet in its place
         global saves
         saves += 1
-        print(saves, flush=True)
+        report(saves)
         if saves == stalled_save:
             time.sleep(600)
         fsync(descriptor)
 
     os.fsync = announce
-    with open(f"{folder}/documents", "rb") as file:
-        documents = pickle.load(file)
-    DocRNN(documents, vector_size=24, checkpoint=f"{folder}/run/checkpoint", checkpoint_seconds=0)
+    DocRNN(documents, vector_size=24, checkpoint=path, checkpoint_seconds=0)
 """
 
 
@@ -42,28 +38,26 @@ class Epochs(CallbackAny2Vec):
 
 
 def test_a_run_that_is_killed_twice_ends_as_an_unbroken_one(
-    python, trained_model, topic_documents, tmp_path
+    forked, trained_model, topic_documents, tmp_path
 ):
-    (tmp_path / "documents").write_bytes(pickle.dumps(topic_documents))
-    (tmp_path / "run").mkdir()
-    chance = random.Random(0)
+    chance, path = random.Random(0), tmp_path / "checkpoint"
     for during_save in (False, True):
         saves = chance.randint(9, 12)
-        with python(TRAIN, tmp_path, saves if during_save else saves + 5) as process:
-            for _ in range(saves):
-                assert process.stdout.readline(), process.stderr.read()
-            time.sleep(chance.uniform(0, 0.05))
-            process.kill()
-    assert len(list((tmp_path / "run").iterdir())) == 2  # with the last save's partial file
+        stalled = saves if during_save else saves + 5
+        process, pipe = forked(TRAIN, documents=topic_documents, path=path, stalled_save=stalled)
+        for _ in range(saves):
+            pipe.recv()
+        time.sleep(chance.uniform(0, 0.05))
+        process.kill()
+        process.join()
+    assert len(list(tmp_path.iterdir())) == 2  # with the last save's partial file
 
     epochs = Epochs()
-    resumed = DocRNN(
-        topic_documents, vector_size=24, checkpoint=tmp_path / "run/checkpoint", callbacks=[epochs]
-    )
+    resumed = DocRNN(topic_documents, vector_size=24, checkpoint=path, callbacks=[epochs])
     assert epochs.seen < resumed.epochs
     np.testing.assert_array_equal(resumed.dv.vectors, trained_model.dv.vectors)
     assert [h["loss"] for h in resumed.history] == [h["loss"] for h in trained_model.history]
-    assert list((tmp_path / "run").iterdir()) == []
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_script_of_several_calls_resumes_in_the_right_one(topic_documents, tmp_path):

@@ -1,8 +1,6 @@
 """Real worker processes on 127.0.0.1, and logical devices."""
 
-import contextlib
 import json
-import pickle
 import socket
 
 import numpy as np
@@ -12,12 +10,13 @@ from docrnn import DocRNN
 from tests.conftest import saved_parts
 
 TRAIN = """
-    import os, pickle, sys, time
+    import os, time
     import tensorflow as tf
     from docrnn import DocRNN
 
-    folder, name, stall = sys.argv[1:]
-    if "TF_CONFIG" in os.environ:
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    if task:
+        os.environ["TF_CONFIG"] = task
         strategy = tf.distribute.MultiWorkerMirroredStrategy()
     else:
         cpu = tf.config.list_physical_devices("CPU")[0]
@@ -27,16 +26,18 @@ TRAIN = """
 
     class Report:
         def on_epoch_end(self, model):
-            print("epoch", len(model.history), flush=True)
-            if len(model.history) == int(stall):
+            report(len(model.history))
+            if len(model.history) == stall:
                 time.sleep(600)
 
-    with open(f"{folder}/documents", "rb") as file:
-        documents = pickle.load(file)
-    model = DocRNN(
-        documents, vector_size=8, passes=2, epochs=3, strategy=strategy, callbacks=[Report()],
-        checkpoint=f"{folder}/checkpoint",
-    )
+    try:
+        model = DocRNN(
+            documents, vector_size=8, passes=2, epochs=3, strategy=strategy, callbacks=[Report()],
+            checkpoint=f"{folder}/checkpoint",
+        )
+    except ConnectionError as error:
+        report(str(error))
+        raise
     model.save(f"{folder}/{name}")
     # One document leaves a replica with nothing to do.
     model.checkpoint = None
@@ -55,19 +56,13 @@ def alone(documents):
 
 
 @pytest.fixture
-def start(python, documents, tmp_path):
-    (tmp_path / "documents").write_bytes(pickle.dumps(documents))
-    quiet = {"TF_CPP_MIN_LOG_LEVEL": "3", "CUDA_VISIBLE_DEVICES": ""}
-    with contextlib.ExitStack() as stack:
+def start(forked, documents, tmp_path):
+    def start_one(name, stall=0, task=None):
+        return forked(
+            TRAIN, documents=documents, folder=tmp_path, name=name, stall=stall, task=task
+        )
 
-        def start_one(name, stall=0, **environment):
-            process = stack.enter_context(
-                python(TRAIN, tmp_path, name, stall, **quiet, **environment)
-            )
-            stack.callback(process.kill)
-            return process
-
-        yield start_one
+    return start_one
 
 
 def two_workers(start, stall=0):
@@ -76,30 +71,31 @@ def two_workers(start, stall=0):
             each.bind(("127.0.0.1", 0))
         cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]}
     tasks = [{"cluster": cluster, "task": {"type": "worker", "index": n}} for n in range(2)]
-    return [start(n, stall * n, TF_CONFIG=json.dumps(task)) for n, task in enumerate(tasks)]
+    return [start(n, stall * n, json.dumps(task)) for n, task in enumerate(tasks)]
 
 
-def finish(process):
-    output, errors = process.communicate(timeout=300)
-    assert process.returncode == 0, errors
-    return output.splitlines()
+def finish(process, pipe):
+    """Return the first epoch that it trained."""
+    process.join(300)
+    assert process.exitcode == 0
+    return pipe.recv()
 
 
 def test_two_devices_train_the_model_that_one_does(start, alone, tmp_path):
-    finish(start("mirrored"))
+    finish(*start("mirrored"))
     mirrored = DocRNN.load(tmp_path / "mirrored")
     np.testing.assert_allclose(mirrored.dv.vectors, alone.dv.vectors, atol=1e-3)
     assert mirrored.history[-1]["loss"] == pytest.approx(alone.history[-1]["loss"], rel=1e-4)
 
 
 def test_a_killed_worker_fails_the_other_and_a_restart_resumes(start, alone, tmp_path):
-    chief, second = two_workers(start, stall=1)
-    assert chief.stdout.readline() == second.stdout.readline() == "epoch 1\n"
+    (chief, from_chief), (second, from_second) = two_workers(start, stall=1)
+    assert from_chief.recv() == from_second.recv() == 1
     second.kill()
-    assert "Another worker died" in chief.communicate(timeout=300)[1]
-    assert chief.returncode != 0
+    chief.join(300)
+    assert chief.exitcode and "Another worker died" in from_chief.recv()
 
-    assert [finish(worker)[0] for worker in two_workers(start)] == ["epoch 2", "epoch 2"]
+    assert [finish(*worker) for worker in two_workers(start)] == [2, 2]
     models = [DocRNN.load(tmp_path / name) for name in "01"]
     for name, array in saved_parts(models[0])[1].items():
         np.testing.assert_array_equal(array, saved_parts(models[1])[1][name], name)

@@ -196,12 +196,6 @@ def test_evidence_is_the_documents_that_hold_a_word_times_their_passes():
     np.testing.assert_array_equal(model.wv["cc"], before)
 
 
-def test_the_ridge_is_the_solution_of_the_normal_equations():
-    X, targets = RANDOM.random((4, 7)), RANDOM.normal(size=(4, 2))
-    expected = np.linalg.solve(X.T @ X + 0.3 * np.eye(7), X.T @ targets)
-    np.testing.assert_allclose(pretrained.ridge(csr_array(X), targets, 0.3), expected, 1e-5)
-
-
 def test_a_lesson_closes_its_share_of_the_gap_to_the_teachers_answer():
     class Opposed:
         def encode(self, texts):

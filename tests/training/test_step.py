@@ -66,4 +66,4 @@ def test_a_batch_changes_exactly_its_rows_and_never_reads_the_whole_table(learne
     batch = TopicBatch(rows, ones, places, ones, ones, noise, np.array([10, 0, 0.25], "f4"))
     learner.step(batch)
     before[rows] *= 0.75  # the rate is 0, so this is weight decay alone
-    np.testing.assert_array_equal(next(learner.blocks("G")), before)
+    np.testing.assert_array_equal(next(learner.blocks("G"))[1], before)

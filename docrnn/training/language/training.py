@@ -60,15 +60,16 @@ def trained(
     learner = language_step.learner(
         lambda n: batcher.batch(n, rates * (1 - (1 - _FINAL_RATE) * n / updates)), start, devices
     )
+    # The loss that counts is that of the last quarter.
     early, late = defaultdict[str, float](float), defaultdict[str, float](float)
     with progress_bar(total=updates, desc="language model", unit=" updates") as bar:
         learner.train(range(updates * 3 // 4), early, lambda _: bar.update())
-        learner.train(range(updates * 3 // 4, updates), late, lambda _: bar.update())  # its loss
+        learner.train(range(updates * 3 // 4, updates), late, lambda _: bar.update())
     lm, seconds = late["lm"] / late["lm_mass"], early["seconds"] + late["seconds"]
     logger.info("language model: loss %.4f, %.1f s", lm, seconds)
     last = state.history[-1] | {"lm_loss": lm, "lm_seconds": seconds}
     last["loss"] = last["topic_loss"] + state.config.lm_weight * lm
-    network = {name: np.concatenate([*learner.blocks(name)]) for name in language_step.TRAINED}
+    network = {n: np.concatenate([b for _, b in learner.blocks(n)]) for n in language_step.TRAINED}
     state = state.but(language=start | network, history=(*state.history[:-1], last))
     if not state.config.lm_share or (state.scoring and schedule.passes_before):  # counted already
         return state

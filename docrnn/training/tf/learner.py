@@ -72,13 +72,13 @@ class Learner:
                 self.compiled = self._function.get_concrete_function(self.variables, specs)
             return tf.nest.map_structure(lambda t: t.numpy(), self.compiled(self.variables, shares))
 
-    def blocks(self, name: str) -> Iterator[np.ndarray]:
-        """Copy a variable back from the device, a few megabytes at a time."""
+    def blocks(self, name: str) -> Iterator[tuple[int, np.ndarray]]:
+        """Copy a variable back from the device: (first row, rows), a few megabytes at a time."""
         variable, (rows, *rest) = self._copies(name)[0], self._shapes[name]
         for chosen in blocks(np.arange(rows), max(1, _BLOCK_NUMBERS // math.prod(rest))):
             with self._devices.placing():
                 block = read(variable, chosen).numpy()
-            yield block
+            yield int(chosen[0]), block
 
     def free(self) -> None:
         """Give the variables' memory back now: a strategy's hold one another until a collection."""

@@ -3,22 +3,14 @@
 Its gradient is written out: autodiff takes twice the passes over the logits, and traces slowly.
 """
 
-from collections.abc import Callable
-
 import tensorflow as tf
 
-from docrnn.training.tf.devices import Devices, Variables, summed
-from docrnn.training.tf.learner import Learner
+from docrnn.training.tf.devices import Variables, summed
 from docrnn.training.tf.optimizers import adagrad_rows, read
 from docrnn.training.topic_batches import TopicBatch
-from docrnn.utils.matrices import Arrays
 
 
-def learner(batches: Callable[[int], TopicBatch], arrays: Arrays, devices: Devices) -> Learner:
-    return Learner(_step, batches, arrays, devices, devices.kind == "CPU")
-
-
-def _step(variables: Variables, batch: TopicBatch, on_cpu: bool) -> tf.Tensor:
+def step(variables: Variables, batch: TopicBatch, on_cpu: bool) -> tf.Tensor:
     G = read(variables["G"], batch.features)
     loss, gradient = summed(loss_and_gradient(G, batch, on_cpu))
     _, rate, decay = tf.unstack(batch.numbers, 3)
