@@ -1,4 +1,4 @@
-"""`DocRNN`: each call checks its arguments, delegates, and swaps in the result."""
+"""`DocRNN`, the public interface. Each call names its arguments and hands the work on."""
 
 import copy
 import inspect
@@ -639,14 +639,13 @@ class DocRNN:
 
     def _job(self, trim_rule: TrimRule | None = None) -> "Job":
         # Imported here, since loading and inferring need nothing of training.
-        from docrnn.training.trainer import Arguments, Job, Trainer
+        from docrnn.training.trainer import Arguments, Job, Memory
 
-        source = (
-            self.pretrained._holdings if isinstance(self.pretrained, DocRNN) else self.pretrained
-        )
+        source = self.pretrained
+        source = source._holdings if isinstance(source, DocRNN) else source
         files = self.temp_dir, self.vectors_path, self.checkpoint, self.checkpoint_seconds
         given = Arguments(source, trim_rule or self.trim_rule, *files, self.strategy, self._device)
-        return Job(self._holdings, vars(self).setdefault("_trainer", Trainer()), given)
+        return Job(self._holdings, vars(self).setdefault("_memory", Memory()), given)
 
     def _splitter(self, joins: bool) -> reading.Splitter:
         """Strings are split as the words were that they join: its own, or a pretrained model's."""

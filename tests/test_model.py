@@ -34,7 +34,7 @@ def test_inference_gives_the_same_bits_from_any_thread_and_changes_nothing(model
     assert saved_bytes(model) == before
 
 
-@pytest.mark.filterwarnings("ignore:.*no word that the model knows")
+@pytest.mark.filterwarnings("ignore:.*no word that the model knows", "ignore:.*mostly outside")
 @given(st.lists(st.lists(TOKENS, max_size=150), max_size=8), st.integers(1, 40))
 def test_a_vector_is_the_same_alone_and_in_any_batch(trained_model, texts, repeats):
     together = trained_model.infer_vectors(iter(texts * repeats))

@@ -1,7 +1,7 @@
 """The user's texts, checked and cleaned."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,23 +60,12 @@ def as_string(text: Text) -> str:
 
 def checked_texts(texts: Any) -> Iterator[Text]:
     """Yield each of the user's texts as it reads, or a copy of its tokens."""
-    if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
-        raise ValueError(
-            f"Expected a list of texts, received one {type(texts).__name__}. Put a single text in "
-            "a list, and pass a dict's values."
-        )
-    for position, text in enumerate(checking._text_column(texts)):
+    for position, text in enumerate(checking.texts_or_strings(texts)):
         if isinstance(text, str):
             yield readable(str(text))
-        elif isinstance(text, Iterable) and not isinstance(text, bytes | Mapping):
-            words = checking.words_of(text, position)
-            checking.check_tokens(words, position)
-            yield Tokens(words) if isinstance(words, Tokens) else list(words)
         else:
-            raise ValueError(
-                f"Text {position}: expected a str or a list of tokens, received "
-                f"{type(text).__name__}. Replace missing texts with '', as fillna('') does."
-            )
+            checking.check_tokens(text, position)
+            yield Tokens(text) if isinstance(text, Tokens) else list(text)
 
 
 def _tfidf(texts: list[str]) -> csr_array:

@@ -34,7 +34,7 @@ def copied(model: Any, with_arguments: bool = True) -> dict[str, Any]:
     """With the user's own attributes too."""
     left = (
         "_holdings",
-        "_trainer",
+        "_memory",
         *_FILES,
         *(() if with_arguments else ("strategy", *_ARGUMENTS)),
     )

@@ -47,7 +47,7 @@ class Arguments(NamedTuple):
     device: str | None
 
 
-class Trainer:
+class Memory:
     """What one model remembers from call to call."""
 
     def __init__(self) -> None:
@@ -61,9 +61,9 @@ class Job(contextlib.ExitStack):
 
     corpus: EncodedCorpus
 
-    def __init__(self, holdings: Holdings, trainer: Trainer, given: Arguments) -> None:
+    def __init__(self, holdings: Holdings, memory: Memory, given: Arguments) -> None:
         super().__init__()
-        self._holdings, self._trainer, self._given = holdings, trainer, given
+        self._holdings, self._memory, self._given = holdings, memory, given
         self._unseen: State | None = None  # built, but not swapped in
         # The files are checked now, rather than after hours of work.
         self._vectors = checked_path(given.vectors_path)
@@ -71,9 +71,9 @@ class Job(contextlib.ExitStack):
         self._seconds = checked("checkpoint_seconds", given.checkpoint_seconds, float)
         if self._vectors is not None and self._vectors == self._checkpoint:
             raise ValueError("vectors_path and checkpoint name one file. Give each its own.")
-        if not trainer.busy.acquire(blocking=False):
+        if not memory.busy.acquire(blocking=False):
             raise RuntimeError("The model is already training. Wait for that call to end.")
-        self.callback(trainer.busy.release)
+        self.callback(memory.busy.release)
 
     def build(
         self, source: Any, file: Folder, split: Splitter, update: bool, is_seen: bool = True
@@ -105,7 +105,7 @@ class Job(contextlib.ExitStack):
     def build_to_train(self, source: Any, file: Folder, split: Splitter, is_seen: bool) -> None:
         """For the constructor, after which few people read the same corpus again."""
         runtime.check_can_start()
-        is_stream, sources = isinstance(source, Iterator), self._trainer.sources
+        is_stream, sources = isinstance(source, Iterator), self._memory.sources
         self.push(lambda error, *_: None if is_stream and not error else sources.forget())
         self.build(source, file, split, False, is_seen)
 
@@ -141,7 +141,6 @@ class Job(contextlib.ExitStack):
                 raise
             finally:
                 holdings.chosen = chosen if holdings.settled is before else holdings.chosen
-        self.push(lambda error, *_: None if error else run.checkpoint.remove())
         return time.perf_counter() - run.began
 
     def _start(self, update: bool) -> Start:
@@ -153,7 +152,7 @@ class Job(contextlib.ExitStack):
 
     def _spool(self, source: Any, documents: Iterator[Document], joins: bool) -> Spool:
         """Untagged texts are numbered from 0, unless the corpus `joins` the model's documents."""
-        reading = self._trainer.sources.reading(source, documents, self._given.temp_dir)
+        reading = self._memory.sources.reading(source, documents, self._given.temp_dir)
         spool = self.enter_context(reading)
         spool.first_number = 0
         if joins:
@@ -177,7 +176,8 @@ class Job(contextlib.ExitStack):
         warn_of_empty(int(np.sum(corpus.bag_sizes() == 0)), len(corpus), stacklevel=6)
         start = state.counting(corpus, for_training=True)
         start = choosing(start, corpus) if start.config.recipe == 2 else start
-        checkpoint = Checkpoint(self._checkpoint, self._seconds, self._trainer.runs)
+        checkpoint = Checkpoint(self._checkpoint, self._seconds, self._memory.runs)
+        self.push(lambda error, *_: None if error else checkpoint.remove())
         return Run(start, corpus, epochs, given.strategy, given.device, checkpoint, is_seen)
 
     def _note_plan(self, schedule: Schedule) -> None:
