@@ -1,51 +1,20 @@
 """`read_corpus`: files in, tokenised and tagged documents out."""
 
-import io
-import json
 import logging
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from docrnn.readers.decoding import read_lines
-from docrnn.readers.fields import Entry
-from docrnn.readers.mail import count_messages, read_mailbox
-from docrnn.readers.objects import read_json, read_objects
-from docrnn.readers.options import (
-    DOCUMENT_FORMATS,
-    RECORD_FORMATS,
-    Field,
-    Options,
-    as_fields,
-    option,
-    problem,
-)
-from docrnn.readers.packing import office_format, unpacked
-from docrnn.readers.parquet import parquet_rows
-from docrnn.readers.sources import File, Source, find_files, format_of
-from docrnn.readers.table import read_table
-from docrnn.readers.whole_files import read_whole
-from docrnn.readers.workbook import read_workbook
+from docrnn.readers.fields import Entry, by_name, plain
+from docrnn.readers.formats import read_file
+from docrnn.readers.options import RECORD_FORMATS, Field, Options, as_fields, option
+from docrnn.readers.sources import File, Source, find_files
 from docrnn.tokenizer import tokenize
-from docrnn.utils.files import MODEL_MAGIC
 
 if TYPE_CHECKING:
     from gensim.models.doc2vec import TaggedDocument
 
 logger = logging.getLogger(__name__)
-
-_MAGIC = {b"%PDF-": "pdf", b"PAR1\x15": "parquet"}
-_NOT_TEXT = {
-    MODEL_MAGIC: "is a model, not text. Open it with DocRNN.load",
-    b"{\\rtf": "is Rich Text. Save it as .docx or plain text",
-    b"\xd0\xcf\x11\xe0": "is locked with a password, or in an old format (.doc, .xls, .msg). "
-    "Save it as .docx, .xlsx or .eml, without a password",
-}
-_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:')
-_HEADER_START = re.compile(r'(\S*[,;\t|]"?text"?([,;\t|]\S*)?|"?text"?[,;\t|]\S+)\s*', re.I)
 
 
 class Record(NamedTuple):
@@ -102,7 +71,7 @@ class FileCorpus:
         for file in self.files:
             try:
                 warned = False
-                for entry in _read(file, self.options):
+                for entry in read_file(file, self.options):
                     entry = entry.titled() if self.options.titled else entry
                     if entry.text_fields and not warned and (warned := entry.is_empty):
                         message = "%s, line %d: a row without text is read as an empty document."
@@ -164,73 +133,19 @@ def read_corpus(
     fields = as_fields("text", text), as_fields("tag", tag)
     options = Options(*fields, format, encoding, delimiter, header_line, quoted, tokenizer, sheet)
     files = find_files(source, format)
-    plain = next((file for file in files if file.format not in (None, *RECORD_FORMATS)), None)
-    if plain and options.has_fields:
-        fix = f"Drop the options for fields, or pass {option('format', 'csv')}."
-        kind = "plain text" if plain.format in ("lines", "files") else plain.format
-        raise ValueError(f"{plain.location} is read as {kind}, which has no fields. {fix}")
+    for file in files if options.has_fields else ():
+        if file.format not in (None, *RECORD_FORMATS):
+            kind = "plain text" if file.format in ("lines", "files") else file.format
+            fix = f"Drop the options for fields, or pass {option('format', 'csv')}."
+            raise ValueError(f"{file.location} is read as {kind}, which has no fields. {fix}")
     return FileCorpus(files, options)
 
 
 def _record(number: int, entry: Entry, combine: Callable[[list[str]], Any]) -> Record:
     """`combine` makes one value of those that a row has in columns of one name."""
-    by_name, fields = defaultdict(list), {}
-    for name, value in entry.others:
-        by_name[name].append(value)
-    for name, values in by_name.items():
+    fields = {}
+    for name, values in by_name(entry.others).items():
         filled = list(filter(None, values)) or values[:1]
         fields[name] = combine(filled) if filled[1:] else filled[0]
-    plain = json.loads(json.dumps(fields, default=str), parse_constant=lambda _: None)
     text = entry.text if isinstance(entry.text, str) else "\n".join(entry.text)
-    return Record(entry.tags[0] if entry.tags else number, text, plain)
-
-
-def _read(file: File, options: Options) -> Iterator[Entry]:
-    """The format is that of the content if it is binary, or else that of the name."""
-    name = file.location
-    if file.unwanted:
-        raise ValueError(f"{name} {file.unwanted}.")
-    with unpacked(name) as (stream, inner_name):  # opened once a pass, so that a pipe works too
-        for magic, cause in _NOT_TEXT.items():
-            if stream.peek().startswith(magic):
-                raise ValueError(f"{name} {cause}.")
-        by_content = _MAGIC.get(stream.peek()[:5]) or office_format(stream)
-        format = by_content or (not options.format and format_of(inner_name)) or file.format
-        if format == "parquet":
-            yield from read_objects(name, enumerate(parquet_rows(file, stream), 1), options)
-        elif format in DOCUMENT_FORMATS:
-            yield read_whole(file, stream, format, options.encoding)
-        elif by_content == "xlsx":
-            yield from read_workbook(name, stream, options)
-        elif format == "mbox" or (format is None and count_messages(stream.peek())):
-            yield from read_mailbox(file, stream, options.encoding)
-        else:
-            yield from _read_text(file, stream, format, options)
-
-
-def _read_text(file: File, stream: io.BufferedReader, format: str | None, options: Options) -> Any:
-    lines = read_lines(file.location, stream, options.encoding)
-    start = list(islice(lines, 1))
-    lines = chain(start, lines)
-    format = format or _guess_format(file.location, "".join(start)[:1000], options)
-    if format == "files":
-        if count_messages((text := "".join(lines)).encode()) > 1:
-            raise ValueError(f"{file.location} is a mailbox. Name it as a corpus, or add .mbox.")
-        return [Entry(1, text, [file.tag])]
-    if format == "lines":
-        return (Entry(number, line.rstrip("\r\n")) for number, line in enumerate(lines, 1))
-    if format in ("json", "jsonl"):
-        return read_json(file.location, lines, options, whole=format == "json")
-    return read_table(file.location, lines, options, tabs=format == "tsv")
-
-
-def _guess_format(file: str, first_line: str, options: Options) -> str:
-    """A name that tells nothing means lines, unless the options speak of fields."""
-    is_json = _JSON_START.match(first_line)
-    if options.has_fields:
-        return "jsonl" if is_json else "csv"
-    if is_json or _HEADER_START.fullmatch(first_line):
-        kind, format = ("JSON", "jsonl") if is_json else ("a table's header", "csv")
-        fix = f"Pass {option('format', format)}, or {option('format', 'lines')} for plain text."
-        raise problem(file, 1, f"this looks like {kind}. {fix}")
-    return "lines"
+    return Record(entry.tags[0] if entry.tags else number, text, plain(fields))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import chardetng_py
 import webencodings
 
-from docrnn.readers.options import is_encoding, option, problem
+from docrnn.readers.options import Unreadable, is_encoding, option
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def read_lines(file: str, stream: io.BufferedReader, encoding: str | None) -> It
     encoding = encoding or _wide(head)
     if not encoding and b"\0" in head and _UNDECODED.search(_utf8(head[:-3])):
         fix = f"Export text, CSV or .xlsx, or pass {option('encoding')}"
-        raise ValueError(f"{file} holds binary data. {fix}.")
+        raise Unreadable(f"holds binary data. {fix}.")
     number, found = 0, None
     # Bad bytes are let through as surrogates, so that their line can be named.
     with io.TextIOWrapper(stream, encoding or "utf-8", "surrogateescape", newline="") as text:
@@ -48,7 +48,7 @@ def read_lines(file: str, stream: io.BufferedReader, encoding: str | None) -> It
         except UnicodeError:
             fix = f"Repair it, or name its encoding, as in {option('encoding', 'cp1251')}"
             cause = f"the text is not valid {encoding or found or 'UTF-8'}, or is binary data"
-            raise problem(file, number + 1, f"{cause}. {fix}.") from None
+            raise Unreadable(f"{cause}. {fix}.", number + 1) from None
 
 
 def decode(data: bytes, declared: str | None, encoding: str | None = None) -> str:

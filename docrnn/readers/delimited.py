@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from docrnn.readers.options import option, problem
+from docrnn.readers.options import Unreadable, option
 
 # A noncharacter that no text holds: with it as the delimiter, a table has one column.
 NO_DELIMITER = "\uffff"
@@ -58,7 +58,7 @@ def split_rows(
 
 
 def read_rows(
-    file: str, lines: Iterator[str], delimiter: str, quoted: bool | None, first: int, width: int
+    lines: Iterator[str], delimiter: str, quoted: bool | None, first: int, width: int
 ) -> Iterator[Row]:
     """Yield the rows of a table of `width` columns, checking that no quote swallows a line.
 
@@ -76,7 +76,7 @@ def read_rows(
             cause = "these lines may be one row with quoted line breaks, or a row each"
             cause = cause if plain else "a quote opens here and is not closed"
             fix = option("quoted", True) + " or " if plain else "a repaired file or "
-            raise problem(file, line, f"{cause}. Pass {fix}{option('quoted', False)}.")
+            raise Unreadable(f"{cause}. Pass {fix}{option('quoted', False)}.", line)
         elif plain:
             yield from split_rows(chain(filter(None, raw), lines), delimiter, False, line)
         else:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from docrnn.readers.options import Field, option, problem
+from docrnn.readers.options import Field, Unreadable, option
 
 _USUAL_TEXT_NAMES = {"body", "content", "contents", "document", "sentence", "review", "abstract"}
 # What help desks and trackers call their columns, as `loose` spells them, the likeliest first.
@@ -100,7 +100,7 @@ def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:
     return next(filter(None, matches), [])
 
 
-def locate(field: Field | None, role: str, names: Sequence[str], file: str, line: int) -> list[int]:
+def locate(field: Field | None, role: str, names: Sequence[str], line: int) -> list[int]:
     """The position of a field. Only a text can have several: the columns of one name."""
     found = text_positions(names) if field is None else positions(field, names)
     found = [0] if field is None and len(names) == 1 else found
@@ -110,30 +110,43 @@ def locate(field: Field | None, role: str, names: Sequence[str], file: str, line
     cause = "cannot tell which field holds the text" if field is None else cause
     # Cut short: in a table without a header these are the user's documents.
     listed = [repr(name[:30]) for name in names[:12]] + ["..."] * (len(names) > 12)
-    raise problem(file, line, f"{cause} among [{', '.join(listed)}]. Choose with {option(role)}.")
+    raise Unreadable(f"{cause} among [{', '.join(listed)}]. Choose with {option(role)}.", line)
 
 
-def as_text(values: list[Any], file: str, line: int) -> str | list[str]:
+def as_text(values: list[Any], line: int) -> str | list[str]:
     """Join the values of the text fields; null and NaN are no text."""
     items = [item for v in values for item in (v if isinstance(v, list) else [v])]
     if any(isinstance(item, dict | list | bytes) for item in items):
         fix = f"Choose a field with {option('text')}, such as 'post.body' for a nested one."
-        raise problem(file, line, f"the text is not a string or a list of strings. {fix}")
+        raise Unreadable(f"the text is not a string or a list of strings. {fix}", line)
     passages = [str(item) for item in items if item is not None and item == item]
     return passages if all(isinstance(value, list) for value in values) else "\n".join(passages)
 
 
-def as_tags(values: list[Any], file: str, line: int) -> list[str | int] | None:
+def as_tags(values: list[Any], line: int) -> list[str | int] | None:
     """Turn the values of the tag fields into strings and ints."""
     tags: list[str | int] = []
     for tag in (item for v in values for item in (v if isinstance(v, list) else [v])):
         if tag is None or tag == "" or tag != tag:  # its vector could never be looked up
             fix = f"Fill it in, or drop {option('tag')} to number the rows."
-            raise problem(file, line, f"the tag is empty. {fix}")
+            raise Unreadable(f"the tag is empty. {fix}", line)
         if isinstance(tag, dict | list):
-            raise problem(file, line, f"the tag is not a string or a number. See {option('tag')}.")
+            raise Unreadable(f"the tag is not a string or a number. See {option('tag')}.", line)
         if isinstance(tag, float) and tag.is_integer():
             tag = int(tag)  # pandas writes 7 as 7.0 once its column has had a gap
         tag = json.dumps(tag) if isinstance(tag, bool | float) else tag
         tags.append(tag if isinstance(tag, int) else unicodedata.normalize("NFC", str(tag)))
     return tags if values else None
+
+
+def by_name(cells: Iterable[tuple[str, Any]]) -> dict[str, list[Any]]:
+    """Gather the values of the columns that share a name."""
+    gathered: dict[str, list[Any]] = {}
+    for name, value in cells:
+        gathered.setdefault(name, []).append(value)
+    return gathered
+
+
+def plain(value: Any) -> Any:
+    """As JSON can hold it: NaN and infinity become None, and a date a string."""
+    return json.loads(json.dumps(value, default=str), parse_constant=lambda _: None)

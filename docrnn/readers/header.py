@@ -7,7 +7,7 @@ from statistics import median_low
 
 from docrnn.readers.delimited import NO_DELIMITER, Row
 from docrnn.readers.fields import locate, positions, text_positions, usual_id
-from docrnn.readers.options import Options, option, problem
+from docrnn.readers.options import Options, Unreadable, option
 from docrnn.tokenizer import tokenize
 
 _MOST_ROWS_ABOVE = 30
@@ -17,7 +17,7 @@ _IS_CODE = re.compile(r"(?=.{1,40}$)(?=.*\d)(?!.* \D{4,}$)[\W\d]*(\w+[\W\d]*)?")
 Splits = dict[str, list[Row]]  # the rows that are not empty, by delimiter, the likeliest first
 
 
-def find_header(file: str, splits: Splits, options: Options) -> tuple[str, list[Row]]:
+def find_header(splits: Splits, options: Options) -> tuple[str, list[Row]]:
     """The delimiter, and the rows from the header on.
 
     The header is the fullest row that names the fields and has only titles above it.
@@ -34,18 +34,18 @@ def find_header(file: str, splits: Splits, options: Options) -> tuple[str, list[
         return _names_fields(rows[0], options), not _is_data(rows), rows[0].filled
 
     if not found:
-        raise _no_header(file, max(splits.values(), key=_evenness), options)
+        raise _no_header(max(splits.values(), key=_evenness), options)
     delimiter, table = max(found, key=lambda pair: rank(pair[1]))
     if table[0].filled <= 2 and _is_set_apart(table, 1) and (delimiter, table[1:]) in found:
         table = table[1:] if table[2:] and rank(table[1:]) == rank(table) else table
     others = splits.values() if len(table[0].cells) == 1 else [table]
     under = ([row for row in rows if row.line > table[0].line] for rows in others)
     if not stated and _is_title(table, below := max(under, key=_evenness), options):
-        raise _no_header(file, below, options)
+        raise _no_header(below, options)
     return delimiter, table
 
 
-def find_delimiter(file: str, splits: Splits, options: Options) -> str:
+def find_delimiter(splits: Splits, options: Options) -> str:
     """Without a header, the delimiter is the one that splits the rows evenly. Or there is none."""
     best = max(map(_evenness, splits.values()))
     fitting = [delimiter for delimiter, rows in splits.items() if _evenness(rows) == best]
@@ -56,11 +56,11 @@ def find_delimiter(file: str, splits: Splits, options: Options) -> str:
         return NO_DELIMITER
     if fitting[1:] or (is_prose and set(options.text + options.tag) <= {0}):
         fix = f"Pass {option('delimiter')}, or {option('format', 'lines')} for one column."
-        raise problem(file, 1, f"cannot tell whether {fitting[0]!r} is the delimiter. {fix}")
+        raise Unreadable(f"cannot tell whether {fitting[0]!r} is the delimiter. {fix}", 1)
     return fitting[0]
 
 
-def has_row_names(file: str, table: list[Row], options: Options) -> bool:
+def has_row_names(table: list[Row], options: Options) -> bool:
     """R starts each row with a name of its own, and gives that column no cell in the header."""
     header, rows = table[0], [row for row in table[1:] if row.raw[-1]]  # one may be cut short
     if not rows or any(len(row.cells) != len(header.cells) + 1 for row in rows):
@@ -77,7 +77,7 @@ def has_row_names(file: str, table: list[Row], options: Options) -> bool:
     if plain != shifted or (usual_id(header.cells[:1]) and _words(columns[1]) >= 2):
         return shifted and not plain  # the text is where the words are, and an id is not
     cause = "each row either starts with a name, as R writes them, or ends in a spare delimiter"
-    raise problem(file, rows[0].line, f"{cause}. Add that delimiter to the header's start or end.")
+    raise Unreadable(f"{cause}. Add that delimiter to the header's start or end.", rows[0].line)
 
 
 def _may_be_header(rows: list[Row], at: int, options: Options) -> bool:
@@ -183,9 +183,9 @@ def _text_column(row: Row, options: Options) -> int:
     return (named or text_positions(row.cells) or [0])[0]
 
 
-def _no_header(file: str, rows: list[Row], options: Options) -> ValueError:
+def _no_header(rows: list[Row], options: Options) -> Unreadable:
     if options.header_line:
-        return problem(file, options.header_line, f"no header here. Check {option('header_line')}.")
+        return Unreadable(f"no header here. Check {option('header_line')}.", options.header_line)
     likely = next(row for row in rows if row.width >= median_low(r.width for r in rows))
     fix = f"Pass {option('header_line', likely.line)} if it is the header, or "
     fix += f"{option('header_line', 0)} if there is none; and check {option('delimiter')}."
@@ -193,7 +193,7 @@ def _no_header(file: str, rows: list[Row], options: Options) -> ValueError:
     try:
         for role, fields in (("text", options.text or [None]), ("tag", options.tag)):
             for field in fields:
-                locate(field, role, likely.cells, file, likely.line)
-    except ValueError as error:
-        return ValueError(f"{error} {fix}")
-    return problem(file, likely.line, f"cannot tell whether this row is a header. {fix}")
+                locate(field, role, likely.cells, likely.line)
+    except Unreadable as error:
+        return Unreadable(f"{error} {fix}", likely.line)
+    return Unreadable(f"cannot tell whether this row is a header. {fix}", likely.line)

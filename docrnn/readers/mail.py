@@ -11,7 +11,7 @@ from typing import Any
 from docrnn.readers.decoding import decode
 from docrnn.readers.fields import Entry
 from docrnn.readers.markup import read_page
-from docrnn.readers.options import option, problem
+from docrnn.readers.options import Unreadable, option
 from docrnn.readers.sources import File
 
 # It must hold a time of day: some programs leave a body's "From here on" unescaped.
@@ -32,14 +32,17 @@ def count_messages(data: bytes) -> int:
 
 def read_mailbox(file: File, stream: io.BufferedReader, encoding: str | None) -> Iterator[Entry]:
     """A message is tagged with its Message-ID, or else a checksum, so its tag never moves."""
-    for line, data in _messages(file.location, stream):
+    for line, data in _messages(stream):
         if line and not _DELETED.match(data):
-            text, about = read_message(f"{file.location}, line {line}", data, encoding)
+            try:
+                text, about = read_message(data, encoding)
+            except Unreadable as error:
+                raise Unreadable(f"this message {error}", line) from None
             tag = about.pop("message_id").strip("<>") or sha256(data.strip()).hexdigest()[:16]
             yield Entry.whole(line, text, tag, about | {"mailbox": file.name})
 
 
-def _messages(file: str, stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
+def _messages(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
     """`mailbox.mbox` needs a plain local file; this may be packed, remote or a pipe."""
     start, lines = 0, [b""]
     for number, line in enumerate(stream, 1):
@@ -50,11 +53,11 @@ def _messages(file: str, stream: io.BufferedReader) -> Iterator[tuple[int, bytes
             lines.append(line[1:] if line.startswith(b">From ") else line)
         elif line.strip():
             fix = f"Pass {option('format', 'eml')} if it is one message."
-            raise problem(file, number, f'an mbox file starts with "From " and a date. {fix}')
+            raise Unreadable(f'an mbox file starts with "From " and a date. {fix}', number)
     yield start, b"".join(lines)
 
 
-def read_message(file: str, data: bytes, encoding: str | None) -> tuple[str, dict[str, str]]:
+def read_message(data: bytes, encoding: str | None) -> tuple[str, dict[str, str]]:
     """The subject and the body, without attached files; and the main headers."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data = decode(data, None).encode()
@@ -62,10 +65,10 @@ def read_message(file: str, data: bytes, encoding: str | None) -> tuple[str, dic
         message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf"))
         body = _body(message, encoding)
     except RecursionError:
-        raise ValueError(f"{file} is damaged: its parts are nested too deeply.") from None
+        raise Unreadable("is damaged: its parts are nested too deeply.") from None
     raw = {name.lower(): value for name, value in reversed(list(message.raw_items()))}
     if not raw and b"\0" in data:
-        raise ValueError(f"{file} is damaged, or no mail message.")
+        raise Unreadable("is damaged, or no mail message.")
     charset = next(filter(None, message.get_charsets()), None)
     values = (_header(raw.get(name, ""), charset, encoding) for name in _HEADERS)
     about = dict(zip(_FIELDS, values, strict=True))

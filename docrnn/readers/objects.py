@@ -7,7 +7,7 @@ from itertools import chain, islice, repeat
 from typing import Any
 
 from docrnn.readers.fields import Entry, as_tags, as_text, locate, positions, usual_id
-from docrnn.readers.options import Options, option, problem
+from docrnn.readers.options import Options, Unreadable, option
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _SAMPLE_OBJECTS = 200
@@ -17,12 +17,12 @@ _decode = json.JSONDecoder().raw_decode
 Numbered = Iterator[tuple[int, Any]]  # (line, value)
 
 
-def read_json(file: str, lines: Iterator[str], options: Options, whole: bool) -> Iterator[Entry]:
+def read_json(lines: Iterator[str], options: Options, whole: bool) -> Iterator[Entry]:
     """A record is each top-level value, or each item of a top-level array.
 
     If the file is one object, it may hold the records. `whole` is False for JSON Lines.
     """
-    values = _values(file, lines)
+    values = _values(lines)
     start = list(islice(values, 2))
     if len(start) == 1 and isinstance(only := start[0][1], dict):
         field = str(options.text[0]) if options.text else None
@@ -31,34 +31,34 @@ def read_json(file: str, lines: Iterator[str], options: Options, whole: bool) ->
         if not records and field is None and not positions(None, list(only)):
             records = _tickets_inside(only, columns)
         start = [(start[0][0], record) for record in records or [only]]
-    return read_objects(file, chain(start, values), options)
+    return read_objects(chain(start, values), options)
 
 
-def read_objects(file: str, values: Numbered, options: Options) -> Iterator[Entry]:
+def read_objects(values: Numbered, options: Options) -> Iterator[Entry]:
     """The fields are those of the first objects. A later one without the text is empty."""
     if any(isinstance(field, int) for field in options.text + options.tag):
-        raise ValueError(f"{file}: its fields have no positions. Give text and tag as names.")
-    objects = ((line, _as_object(value, file, line)) for line, value in values)
+        raise Unreadable("has fields by name, not by position. Give text and tag as names.")
+    objects = ((line, _as_object(value, line)) for line, value in values)
     if not (sample := list(islice(objects, _SAMPLE_OBJECTS))):
         return
     names, line = list({name: None for _, value in sample for name in value}), sample[0][0]
-    texts = tuple(map(str, options.text)) or (names[locate(None, "text", names, file, line)[0]],)
+    texts = tuple(map(str, options.text)) or (names[locate(None, "text", names, line)[0]],)
     tags = tuple(map(str, options.tag))
     for role, field in [*zip(repeat("text"), texts), *zip(repeat("tag"), tags)]:
         if all(_get(value, field, _ABSENT) is _ABSENT for _, value in sample):
-            locate(field, role, names, file, line)
+            locate(field, role, names, line)
     used = {names[i] for field in texts + tags for i in positions(field, names)}
     for line, value in chain(sample, objects):
-        text = as_text([_get(value, field) for field in texts], file, line)
-        found = as_tags([_get(value, field) for field in tags], file, line)
+        text = as_text([_get(value, field) for field in texts], line)
+        found = as_tags([_get(value, field) for field in tags], line)
         others = (item for item in value.items() if item[0] not in used)
         yield Entry(line, text, found, others, texts, tags, list(value), list(value.values()))
 
 
-def _as_object(value: Any, file: str, line: int) -> dict[str, Any]:
+def _as_object(value: Any, line: int) -> dict[str, Any]:
     if isinstance(value, dict | str):
         return value if isinstance(value, dict) else {"text": value}
-    raise problem(file, line, f'expected an object, {{"text": ...}}, not {type(value).__name__}.')
+    raise Unreadable(f'expected an object, {{"text": ...}}, not {type(value).__name__}.', line)
 
 
 def _get(value: dict[str, Any], field: str | None, default: Any = None) -> Any:
@@ -106,7 +106,7 @@ def _holds(items: Any, kind: type) -> bool:
     return isinstance(items, list) and bool(items) and all(isinstance(i, kind) for i in items)
 
 
-def _values(file: str, lines: Iterator[str]) -> Numbered:
+def _values(lines: Iterator[str]) -> Numbered:
     """Yield the top-level values, or those of a top-level array, holding one at a time."""
     number, state = 1, "start"
     for buffer in lines:
@@ -114,7 +114,7 @@ def _values(file: str, lines: Iterator[str]) -> Numbered:
         while (position := _BETWEEN_VALUES.match(buffer, position).end()) < len(buffer):  # type: ignore[union-attr]
             number, counted = number + _line_ends(buffer[counted:position]), position
             if state == "end":
-                raise problem(file, number, "more follows the array. Write one object a line.")
+                raise Unreadable("more follows the array. Write one object a line.", number)
             if (state, buffer[position]) in (("start", "["), ("array", "]")):
                 state, position = "array" if state == "start" else "end", position + 1
                 continue
@@ -128,14 +128,14 @@ def _values(file: str, lines: Iterator[str]) -> Numbered:
                 if not more:
                     reason = getattr(error, "msg", "too large or too deep").removesuffix(" at")
                     fix = f"Repair it, or pass {option('format', 'lines')} if it is plain text."
-                    raise problem(file, number, f"not valid JSON ({reason}). {fix}") from None
+                    raise Unreadable(f"not valid JSON ({reason}). {fix}", number) from None
                 buffer, position, counted = buffer[position:] + more, 0, 0
             else:
                 state = "values" if state == "start" else state
                 yield number, value
         number += _line_ends(buffer[counted:])
     if state == "array":
-        raise problem(file, number, "the JSON array is never closed: the file is cut short.")
+        raise Unreadable("the JSON array is never closed: the file is cut short.", number)
 
 
 def _line_ends(text: str) -> int:

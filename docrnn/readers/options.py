@@ -16,6 +16,14 @@ MOST_BYTES = 100_000_000  # of a document, unpacked
 Field = str | int
 
 
+class Unreadable(ValueError):
+    """What is wrong with a file, or with one line of it. `unpacked` puts the file's name first."""
+
+    def __init__(self, cause: str, line: int | None = None) -> None:
+        super().__init__(cause)
+        self.place = " " if line is None else f", line {line}: "
+
+
 @dataclass(frozen=True)
 class Options:
     """The arguments of `read_corpus`, checked. Empty or None means "find it out"."""
@@ -78,15 +86,10 @@ def option(name: str, value: object = ...) -> str:
     return f"{name}={value!r} (--{flag} {value})"
 
 
-def problem(file: str, line: int, message: str) -> ValueError:
-    """The error for something wrong or ambiguous at one place in a file."""
-    return ValueError(f"{file}, line {line}: {message}")
-
-
-def check_size(file: str, size: int) -> None:
+def check_size(size: int) -> None:
     if size > MOST_BYTES:
         limit = f"the limit for one document, {MOST_BYTES // 10**6} MB unpacked"
-        raise ValueError(f"{file} is larger than {limit}. Split it, or save its text as .txt.")
+        raise Unreadable(f"is larger than {limit}. Split it, or save its text as .txt.")
 
 
 def _is_count(value: object) -> bool:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from docrnn.readers.options import Unreadable
 from docrnn.readers.sources import is_hidden
 from docrnn.utils.files import local_path
 
-ZIP_MAGIC = b"PK\x03\x04"
+_ZIP_MAGIC = b"PK\x03\x04"
 # By content, not by name: browsers unpack downloads and leave ".gz" on them.
 _COMPRESSED = {
     ".gz": rb"\x1f\x8b",
@@ -25,7 +26,10 @@ _COMPRESSED = {
 
 @contextmanager
 def unpacked(file: str) -> Iterator[tuple[io.BufferedReader, str]]:
-    """Open a path or URL. Yields its unpacked bytes, and the name inside if it is a ZIP."""
+    """Open a path or URL. Yields its unpacked bytes, and the name inside if it is a ZIP.
+
+    An `Unreadable` that is raised while the file is open comes out with the file's name.
+    """
     import smart_open  # with boto3, it takes half a second
 
     with ExitStack() as stack:
@@ -35,10 +39,12 @@ def unpacked(file: str) -> Iterator[tuple[io.BufferedReader, str]]:
             for suffix in [s for s, start in _COMPRESSED.items() if re.match(start, stream.peek())]:
                 raw = smart_open.compression.compression_wrapper(stream, "rb", suffix)
                 stream = stack.enter_context(io.BufferedReader(raw))
-            if stream.peek().startswith(ZIP_MAGIC) and not office_format(stream):
-                raw = _only_member(file, stack.enter_context(zipfile.ZipFile(stream)))
+            if stream.peek().startswith(_ZIP_MAGIC) and not office_format(stream):
+                raw = _only_member(stack.enter_context(zipfile.ZipFile(stream)))
                 stream, name = stack.enter_context(io.BufferedReader(raw)), raw.name
             yield stream, name
+        except Unreadable as error:
+            raise ValueError(f"{file}{error.place}{error}") from None
         except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError) as error:
             # gzip and bz2 report damage as an OSError without an error number.
             if isinstance(error, OSError) and (error.errno is not None or "://" in file):
@@ -48,7 +54,7 @@ def unpacked(file: str) -> Iterator[tuple[io.BufferedReader, str]]:
 
 def office_format(stream: io.BufferedReader) -> str | None:
     """Workbooks and Word files are ZIP archives too. Returns "xlsx", "docx" or None."""
-    if not stream.peek().startswith(ZIP_MAGIC):
+    if not stream.peek().startswith(_ZIP_MAGIC):
         return None
     names = zipfile.ZipFile(stream).namelist()
     stream.seek(0)
@@ -56,15 +62,15 @@ def office_format(stream: io.BufferedReader) -> str | None:
     return "docx" if is_word else "xlsx" if "xl/workbook.xml" in names else None
 
 
-def _only_member(file: str, archive: zipfile.ZipFile) -> Any:
+def _only_member(archive: zipfile.ZipFile) -> Any:
     names = [
         n for n in archive.namelist() if n[-1] != "/" and not any(map(is_hidden, n.split("/")))
     ]
     if len(names) != 1:
         fix = f"Unpack it, and name the one to read, such as {names[:3]}."
-        raise ValueError(f"{file} is a ZIP archive of {len(names)} files. {fix}")
+        raise Unreadable(f"is a ZIP archive of {len(names)} files. {fix}")
     try:
         return archive.open(names[0])
     except RuntimeError:
         cause = "has a password, or uses a method that Python lacks, such as Deflate64"
-        raise ValueError(f"{file} is a ZIP archive that {cause}. Unpack it first.") from None
+        raise Unreadable(f"is a ZIP archive that {cause}. Unpack it first.") from None

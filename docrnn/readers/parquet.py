@@ -7,6 +7,7 @@ from typing import IO, Any
 from urllib.parse import unquote
 
 from docrnn.errors import missing_extra
+from docrnn.readers.options import Unreadable
 from docrnn.readers.sources import File
 
 logger = logging.getLogger(__name__)
@@ -26,7 +27,7 @@ def parquet_rows(file: File, stream: IO[bytes]) -> Iterator[dict[str, Any]]:
             for row in zip(*columns, strict=True):
                 yield dict(zip(names, row, strict=True)) | beside
     except ValueError as error:
-        raise ValueError(f"{file.location} is damaged or cut short ({error}).") from None
+        raise Unreadable(f"is damaged or cut short ({error}).") from None
 
 
 def _partition(path: str) -> dict[str, Any]:

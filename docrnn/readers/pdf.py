@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from docrnn.errors import missing_extra
-from docrnn.readers.options import MOST_BYTES, check_size
+from docrnn.readers.options import MOST_BYTES, Unreadable, check_size
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def read_pdf(file: str, data: bytes) -> tuple[str, str]:
         import pypdfium2 as pdfium
     except ImportError as error:
         raise missing_extra("Reading PDF", "documents") from error
-    _check_streams(file, data)
+    _check_streams(data)
     pages, size, title = [], 0, ""
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
@@ -40,11 +40,11 @@ def read_pdf(file: str, data: bytes) -> tuple[str, str]:
                     pdfium.raw.FPDFPage_Flatten(page, pdfium.raw.FLAT_NORMALDISPLAY)
                 with closing(pdf[number]) as page:
                     pages.append(_text(page.get_textpage(), pdfium.raw.FPDFText_GetUnicode))
-                check_size(file, size := size + len(pages[-1]))
+                check_size(size := size + len(pages[-1]))
     except pdfium.PdfiumError as error:
         if "password" in str(error).lower():
-            raise ValueError(f"{file} is locked with a password. Save it without one.") from None
-        raise ValueError(f"{file} is damaged, or no PDF.") from None
+            raise Unreadable("is locked with a password. Save it without one.") from None
+        raise Unreadable("is damaged, or no PDF.") from None
     if len(pages) / 2 <= (blank := sum(not page.strip() for page in pages)) < len(pages):
         logger.warning("%s: %d of %d pages hold no text. Are they scans?", file, blank, len(pages))
     return _rejoined("\f".join(pages)), title
@@ -77,7 +77,7 @@ def _rejoined(text: str) -> str:
     return _BROKEN_WORD.sub(rejoin, text)
 
 
-def _check_streams(file: str, data: bytes) -> None:
+def _check_streams(data: bytes) -> None:
     """PDFium unpacks a page whole, however large. Pictures don't count: it never unpacks them."""
     size = end = 0
     while stream := _STREAM.search(data, end):
@@ -86,4 +86,4 @@ def _check_streams(file: str, data: bytes) -> None:
         if not re.search(rb"/Subtype\s*/Image", about):
             with suppress(zlib.error):
                 size += len(zlib.decompressobj().decompress(data[stream.end() : end], MOST_BYTES))
-            check_size(file, size + 1)
+            check_size(size + 1)

@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 from docrnn.readers.delimited import NO_DELIMITER, Row, read_rows, split_rows
 from docrnn.readers.fields import Entry, as_tags, locate, loose
 from docrnn.readers.header import find_delimiter, find_header, has_row_names
-from docrnn.readers.options import Field, Options, option, problem
+from docrnn.readers.options import Field, Options, Unreadable, option
 
 logger = logging.getLogger(__name__)
 
@@ -36,16 +36,16 @@ def read_table(file: str, lines: Iterator[str], options: Options, tabs: bool) ->
     if not all(splits.values()):
         return iter(())
     if options.header_line == 0:
-        delimiter = find_delimiter(file, splits, options)
+        delimiter = find_delimiter(splits, options)
         sample = [len(row.cells) for row in splits.get(delimiter, [])] or [1]
         first, names = 1, [""] * max(sample, key=sample.count)
     else:
-        delimiter, table = find_header(file, splits, options)
-        first, names = table[0].line, [""] * has_row_names(file, table, options) + table[0].cells
+        delimiter, table = find_header(splits, options)
+        first, names = table[0].line, [""] * has_row_names(table, options) + table[0].cells
         if len(names) == 1 and not stated:  # commas are part of the text, often unquoted
             delimiter = NO_DELIMITER
     lines = chain(head[first - 1 :], lines)
-    rows = read_rows(file, lines, delimiter, options.quoted, first, len(names))
+    rows = read_rows(lines, delimiter, options.quoted, first, len(names))
     return _entries(file, islice(rows, options.header_line != 0, None), names, first, options)
 
 
@@ -53,8 +53,8 @@ def _entries(
     file: str, rows: Iterator[Row], names: list[str], line: int, options: Options
 ) -> Iterator[Entry]:
     """An empty row is no document, unless it is the `""` of a table of one column."""
-    texts = [i for f in options.text or [None] for i in locate(f, "text", names, file, line)]
-    tags = [i for f in options.tag for i in locate(f, "tag", names, file, line)]
+    texts = [i for f in options.text or [None] for i in locate(f, "text", names, line)]
+    tags = [i for f in options.tag for i in locate(f, "tag", names, line)]
     rest = [(i, name.strip()) for i, name in enumerate(names) if name and i not in texts + tags]
     text_fields = _as_named(options.text, texts, names)
     tag_fields = _as_named(options.tag, tags, names)
@@ -68,16 +68,16 @@ def _entries(
             break
         if width > 2 and cells[0] == names[0] != "" and _is_another_header(cells, names):
             cause = "a header with other columns starts here, as in exports that were joined"
-            raise problem(file, line, f"{cause}. Pass them as separate files.")
+            raise Unreadable(f"{cause}. Pass them as separate files.", line)
         if len(cells) < needed or row.width > width:
             fix = f"Quote texts that hold delimiters or line breaks, or pass {option('delimiter')}."
-            raise problem(file, line, f"expected {width} fields, found {len(cells)}. {fix}")
+            raise Unreadable(f"expected {width} fields, found {len(cells)}. {fix}", line)
         if len(cells[texts[0]]) < longest and [*map(loose, cells[:width])] == header:
             continue  # exports that were joined keep their headers
         if cells == names and options.header_line is None:
             fix = f"Pass joined exports as separate files, or {option('header_line')} to keep it."
-            raise problem(file, line, f"this may be the header again, or a document. {fix}")
-        found = as_tags([cells[i].strip() for i in tags], file, line)
+            raise Unreadable(f"this may be the header again, or a document. {fix}", line)
+        found = as_tags([cells[i].strip() for i in tags], line)
         others = ((name, cells[i].strip()) for i, name in rest if i < len(cells))
         text = "\n".join([cells[i] for i in texts])
         yield Entry(line, text, found, others, text_fields, tag_fields, names, cells)

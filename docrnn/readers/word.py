@@ -13,7 +13,7 @@ from typing import Any
 from docrnn.readers.decoding import decode
 from docrnn.readers.mail import read_message
 from docrnn.readers.markup import read_saved_page
-from docrnn.readers.options import check_size
+from docrnn.readers.options import Unreadable, check_size
 
 _PARTS = ("document", "footnotes", "endnotes", "header", "footer")
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -21,23 +21,23 @@ _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen
 _UNSEEN = ("{*}Fallback", "{*}del", "{*}moveFrom", "{*}rt", "{*}tabs", "{*}rPrChange")
 
 
-def read_word(file: str, data: bytes) -> tuple[str, str]:
+def read_word(data: bytes) -> tuple[str, str]:
     """The text, with tracked changes accepted; and the title."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
-        check_size(file, sum(member.file_size for member in archive.infolist()))
+        check_size(sum(member.file_size for member in archive.infolist()))
         styles = _xml(archive, "word/styles.xml").iter("{*}style")
         hidden = {_value(style, "styleId") for style in styles if _is_hidden(style, set())}
         names = sorted(archive.namelist())
         parts = [n for kind in _PARTS for n in names if re.fullmatch(rf"word/{kind}\d*\.xml", n)]
-        found = (p for part in parts for p in _paragraphs(file, archive, part, hidden))
+        found = (p for part in parts for p in _paragraphs(archive, part, hidden))
         return "\n\n".join(found), _xml(archive, "docProps/core.xml").findtext("{*}title") or ""
     except (zipfile.BadZipFile, SyntaxError, KeyError, RuntimeError):
         cause = "is damaged, locked with a password, or in the old .doc format"
-        raise ValueError(f"{file} {cause}. Save it again as .docx, without a password.") from None
+        raise Unreadable(f"{cause}. Save it again as .docx, without a password.") from None
 
 
-def _paragraphs(file: str, archive: zipfile.ZipFile, part: str, hidden: set[str]) -> Iterator[str]:
+def _paragraphs(archive: zipfile.ZipFile, part: str, hidden: set[str]) -> Iterator[str]:
     root, paragraphs = _xml(archive, part), dict[Any, list[str]]()
     for unseen in list(root.iter(*_UNSEEN)):
         unseen.clear()
@@ -48,19 +48,19 @@ def _paragraphs(file: str, archive: zipfile.ZipFile, part: str, hidden: set[str]
         text = _CHARACTERS.get(name := leaf.tag.rpartition("}")[2], leaf.text or "")
         if name == "altChunk":
             path = _linked(archive, part, _value(leaf, "id"))
-            text = _embedded(file, path, archive.read(path))
+            text = _embedded(path, archive.read(path))
         paragraphs.setdefault(next(leaf.iterancestors("{*}p"), leaf), []).append(text)
     return filter(None, ("".join(texts).strip() for texts in paragraphs.values()))
 
 
-def _embedded(file: str, path: str, data: bytes) -> str:
+def _embedded(path: str, data: bytes) -> str:
     """Report generators leave the body as a file of another kind, for Word to convert."""
     if data.startswith(b"{\\rtf"):
-        raise ValueError(f"{file} embeds Rich Text. Open it in Word, and save it again.")
+        raise Unreadable("embeds Rich Text. Open it in Word, and save it again.")
     if data.startswith(b"PK"):
-        return read_word(file, data)[0]
+        return read_word(data)[0]
     if re.match(rb"(?i)(\xef\xbb\xbf)?\s*(mime-version|content-type|from):", data):
-        return read_message(file, data, None)[0]
+        return read_message(data, None)[0]
     return decode(data, None) if path.endswith(".txt") else read_saved_page(data, None)[0]
 
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from docrnn.errors import missing_extra
 from docrnn.readers.fields import Entry
-from docrnn.readers.options import Options, option
+from docrnn.readers.options import Options, Unreadable, option
 from docrnn.readers.table import read_table
 
 # A number format that pads with zeros, such as 00000, 000-0000 or "T-"0000.
@@ -28,10 +28,10 @@ def read_workbook(file: str, stream: IO[bytes], options: Options) -> Iterator[En
         with warnings.catch_warnings(action="ignore"):  # about styles and the like
             sheets = load_workbook(stream, read_only=True, data_only=True).worksheets
         if not sheets:
-            raise ValueError(f'{file} is "Strict Open XML". Save it as an ordinary workbook.')
+            raise Unreadable('is "Strict Open XML". Save it as an ordinary workbook.')
         yield from _chosen_sheet(file, sheets, options)
     except (SyntaxError, KeyError) as error:  # in its XML; a part that is missing
-        raise ValueError(f"{file} is damaged or cut short ({error}).") from None
+        raise Unreadable(f"is damaged or cut short ({error}).") from None
 
 
 def _chosen_sheet(file: str, sheets: list[Any], options: Options) -> Iterator[Entry]:
@@ -41,11 +41,11 @@ def _chosen_sheet(file: str, sheets: list[Any], options: Options) -> Iterator[En
             try:
                 entries = read_table(file, _as_lines(sheet), as_csv, tabs=False)
                 found += [chain([first], entries) for first in islice(entries, 1)]
-            except ValueError as error:
+            except Unreadable as error:
                 errors.append(error)
     names = [sheet.title for sheet in sheets]
     if len(found) > 1 or options.sheet not in (None, *names) or (not found and errors[1:]):
-        raise ValueError(f"{file} has the sheets {names}. Choose with {option('sheet')}.")
+        raise Unreadable(f"has the sheets {names}. Choose with {option('sheet')}.")
     if errors and not found:
         raise errors[0]
     return chain(*found)

@@ -16,7 +16,7 @@ from typing import IO
 
 import numpy as np
 
-from docrnn.readers.options import problem
+from docrnn.readers.options import Unreadable
 from docrnn.readers.packing import unpacked
 from docrnn.utils.files import MODEL_MAGIC, is_compressed
 
@@ -32,28 +32,27 @@ Rows = Iterator[tuple[str, np.ndarray]]
 
 def read_word_vectors(path: str | os.PathLike[str]) -> Rows:
     """Yield (word, vector) from a file, packed or not, with or without a header line."""
-    name = os.fspath(path)
-    with unpacked(name) as (file, _):
+    with unpacked(name := os.fspath(path)) as (file, _):
         head = file.peek()[:4096]
         first, _, sample = head.partition(b"\n")
         header = _HEADER.fullmatch(first)
         if head.startswith(MODEL_MAGIC):
-            raise ValueError(f"{name} is a docrnn model. Pass pretrained=DocRNN.load(path).")
+            raise Unreadable("is a docrnn model. Pass pretrained=DocRNN.load(path).")
         if head.startswith(b"\x80"):
-            raise ValueError(f"{name} is a pickle. If you trust it, pass KeyedVectors.load(path).")
+            raise Unreadable("is a pickle. If you trust it, pass KeyedVectors.load(path).")
         if head.startswith(_FASTTEXT_MAGIC):
             rows = _fasttext_rows(name, file)
         elif header and sample and (_CONTROL.search(sample) or not _TEXT_ROW.match(sample + b"\n")):
-            rows = itertools.islice(_binary_rows(name, file, int(header[2])), int(header[1]))
+            rows = itertools.islice(_binary_rows(file, int(header[2])), int(header[1]))
         else:
             wide = head.startswith((b"\xff\xfe", b"\xfe\xff"))
             text = io.TextIOWrapper(file, "utf-16" if wide else "utf-8-sig", "replace")
-            rows = _text_rows(name, text)
+            rows = _text_rows(text)
         count = 0
         for count, row in enumerate(rows, 1):  # noqa: B007
             yield row
-    if count < (int(header[1]) if header else 1):
-        raise ValueError(f"{name} is empty or cut short: it ends after {count} word vectors.")
+        if count < (int(header[1]) if header else 1):
+            raise Unreadable(f"is empty or cut short: it ends after {count} word vectors.")
 
 
 def _fasttext_rows(name: str, file: io.BufferedReader) -> Rows:
@@ -69,11 +68,11 @@ def _fasttext_rows(name: str, file: io.BufferedReader) -> Rows:
             table = load_facebook_vectors(name if is_plain else copy.name)
         except (NotImplementedError, AssertionError, ValueError, struct.error) as error:
             cause = "is a fastText model that is supervised, quantised, damaged or cut short"
-            raise ValueError(f"{name} {cause} ({error}). Try its .vec file.") from None
+            raise Unreadable(f"{cause} ({error}). Try its .vec file.") from None
     return zip(table.index_to_key, table.vectors, strict=True)
 
 
-def _text_rows(name: str, lines: Iterable[str]) -> Rows:
+def _text_rows(lines: Iterable[str]) -> Rows:
     size = 0
     for number, line in enumerate(lines, 1):
         # `split()` would also cut at a no-break space.
@@ -90,13 +89,13 @@ def _text_rows(name: str, lines: Iterable[str]) -> Rows:
         too_long = len(word) > 1 and "." in word[-1] and _NUMBER.fullmatch(word[-1])
         if vector is None or not word or too_long:
             cause = f"expected a word and then {size or 'its'} numbers, as in GloVe's format"
-            raise problem(name, number, f"{cause}. Is the file whole, and of that kind?")
+            raise Unreadable(f"{cause}. Is the file whole, and of that kind?", number)
         yield " ".join(word), vector
 
 
-def _binary_rows(name: str, file: IO[bytes], size: int) -> Rows:
+def _binary_rows(file: IO[bytes], size: int) -> Rows:
     if not 0 < size <= _WIDEST:
-        raise ValueError(f"{name} claims vectors of {size} numbers. Is it a word2vec file?")
+        raise Unreadable(f"claims vectors of {size} numbers. Is it a word2vec file?")
     file.readline()
     rest = b""
     while more := file.read(1 << 20):

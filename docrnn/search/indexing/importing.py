@@ -177,7 +177,7 @@ def _id_columns(names: list[str], likely: Iterable[Field]) -> list[str]:
 def _as_id(cell: Any) -> Id:
     """Empty if the cell cannot be one."""
     with contextlib.suppress(ValueError):
-        if not isinstance(cell, list | bool) and (tags := as_tags([cell], "", 0)):
+        if not isinstance(cell, list | bool) and (tags := as_tags([cell], 0)):
             return tags[0]
     return ""
 
