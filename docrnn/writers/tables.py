@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.corpus import Record
-from docrnn.readers.fields import usual_id
+from docrnn.readers.fields import by_name, plain, usual_id
 from docrnn.readers.sources import extension
 from docrnn.utils.files import replacing
 from docrnn.utils.progress import progress_bar
@@ -107,9 +107,7 @@ def _unused(name: str, taken: Iterable[str], prefix: str) -> str:
 
 def _object(cells: Cells) -> dict[str, Any]:
     """Columns of one name become a list."""
-    values = collections.defaultdict(list)
-    for (name, _), cell in cells.items():
-        values[name].append(cell)
+    values = by_name((name, cell) for (name, _), cell in cells.items())
     return {name: own if own[1:] else own[0] for name, own in values.items()}
 
 
@@ -122,14 +120,12 @@ def _json_lines(objects: Iterable[Mapping[str, Any]], format: str) -> Iterator[s
     lines = map(as_json, objects)
     if format == "jsonl":
         yield from (line + "\n" for line in lines)
-        return
-    if (first := next(lines, None)) is None:
+    elif first := next(lines, None):
+        pairs = itertools.pairwise(itertools.chain(["[", first], lines, ["]"]))
+        yield from (a + "," * (a != "[" and b != "]") + "\n" for a, b in pairs)
+        yield "]\n"
+    else:
         yield "[]\n"
-        return
-    yield "[\n"
-    for line, following in itertools.pairwise(itertools.chain([first], lines, [None])):
-        yield f"{line}\n" if following is None else f"{line},\n"
-    yield "]\n"
 
 
 def _table_lines(names: Sequence[str], rows: Iterable[Iterable[Any]], format: str) -> Iterator[str]:
@@ -159,8 +155,7 @@ def write_lines(lines: Iterable[str], destination: str) -> None:
 
 
 def as_json(value: Any) -> str:
-    """JSON has no Infinity and no NaN, so they become null."""
-    return json.dumps(json.loads(json.dumps(value, default=str), parse_constant=lambda _: None))
+    return json.dumps(plain(value))
 
 
 def as_cell(value: Any) -> Any:

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, TextIO
 from urllib.parse import quote
 
 import numpy as np
@@ -27,13 +27,10 @@ logger = logging.getLogger(__name__)
 
 FORMATS = ("npy", "csv", "jsonl", "word2vec")
 _ALIASES = {"ndjson": "jsonl", "txt": "word2vec", "vec": "word2vec", "w2v": "word2vec"}
-_BREAKS_WORD2VEC = re.compile(r"[\s\x00]")
 
-
-class Batch(NamedTuple):
-    tags: list[Any]  # each document's; None stands for its position in the whole corpus
-    vectors: np.ndarray  # (documents, vector_size)
-    unfamiliar: int = 0  # how many of the documents are mostly unknown words
+Row = tuple[Any, np.ndarray]  # a document's tag, or its list of several, and its vector
+# Each document's tags or None, their vectors, and how many of them are mostly unknown words.
+_Batch = tuple[list[Any], np.ndarray, int]
 
 
 def write_vectors(
@@ -65,7 +62,7 @@ def write_vectors(
         batches = _infer(model, corpus)
     counts = collections.Counter[str]()
     with replacing(destination, temp_dir) as path:
-        write_batches(path, _numbered(batches, counts), model.vector_size, format)
+        write_rows(path, _rows(batches, counts), model.vector_size, format)
     warn_of_unfamiliar(counts["unfamiliar"], counts["documents"], stacklevel=3)
     return counts["documents"]
 
@@ -80,7 +77,7 @@ def format_of(destination: Location, named: str | None = None) -> str:
     return format
 
 
-def _infer(model: DocRNN, corpus: FileCorpus) -> Iterator[Batch]:
+def _infer(model: DocRNN, corpus: FileCorpus) -> Iterator[_Batch]:
     waiting = collections.deque[Any]()  # the tags of the texts that the encoder has read ahead
 
     def texts() -> Iterator[list[str]]:
@@ -89,10 +86,10 @@ def _infer(model: DocRNN, corpus: FileCorpus) -> Iterator[Batch]:
             yield words
 
     for vectors, unfamiliar in model._encoder().blocks(texts()):
-        yield Batch([waiting.popleft() for _ in vectors], vectors, unfamiliar)
+        yield [waiting.popleft() for _ in vectors], vectors, unfamiliar
 
 
-def _numbered(batches: Iterable[Batch], counts: collections.Counter[str]) -> Iterator[Batch]:
+def _rows(batches: Iterable[_Batch], counts: collections.Counter[str]) -> Iterator[Row]:
     """Number the untagged documents, with a progress bar and one warning for all zero vectors."""
     first_zero: list[Any] = []
     with progress_bar(desc="inferring", unit=" documents") as bar:
@@ -102,7 +99,7 @@ def _numbered(batches: Iterable[Batch], counts: collections.Counter[str]) -> Ite
             first_zero = first_zero or [tags[row] for row in zeros[:1]]
             counts.update(documents=len(tags), zeros=len(zeros), unfamiliar=unfamiliar)
             bar.update(len(tags))
-            yield Batch(tags, vectors)
+            yield from zip((own[0] if len(own) == 1 else own for own in tags), vectors, strict=True)
     if not counts["documents"]:
         raise ValueError("The corpus holds no documents, so nothing was written.")
     if counts["zeros"]:
@@ -110,20 +107,22 @@ def _numbered(batches: Iterable[Batch], counts: collections.Counter[str]) -> Ite
         logger.warning(text, counts["zeros"], counts["documents"], *first_zero)
 
 
-def write_batches(path: Path, batches: Iterable[Batch], size: int, format: str) -> None:
-    """Write vectors that have their tags."""
+def write_rows(path: Path, rows: Iterable[Row], size: int, format: str) -> None:
     if format == "npy":
-        write_npy(path, (batch.vectors for batch in batches), size)
+        write_npy(path, (vector[None] for _, vector in rows), size)
         return
+    separator = {"csv": ",", "jsonl": ", ", "word2vec": " "}[format]
+    template = separator.join(["%#.9g"] * size)  # nine digits give a float32 back exactly
+    spelled = ((tag, template % tuple(vector.tolist())) for tag, vector in rows)
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         if format == "word2vec":
-            _write_word2vec(file, _rows(batches, size, " "), size, path.parent)
+            _write_word2vec(file, spelled, size, path.parent)
         elif format == "jsonl":
-            for tag, numbers in _rows(batches, size, ", "):
+            for tag, numbers in spelled:
                 file.write(f'{{"tag": {json.dumps(tag)}, "vector": [{numbers}]}}\n')
         else:
             file.write(",".join(["tag", *(f"v{i}" for i in range(size))]) + "\n")
-            for tag, numbers in _rows(batches, size, ","):
+            for tag, numbers in spelled:
                 if not isinstance(tag, int):
                     tag = '"' + as_cell(_one_name(tag)).replace('"', '""') + '"'
                 file.write(f"{tag},{numbers}\n")
@@ -134,7 +133,7 @@ def _write_word2vec(file: TextIO, rows: Iterable[Any], size: int, folder: Path) 
     # The count comes first in this format, so the rows wait in another file.
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors=file.errors, dir=folder) as body:
         for tag, numbers in rows:
-            name, changes = _BREAKS_WORD2VEC.subn(lambda m: quote(m[0]), _one_name(tag))
+            name, changes = re.subn(r"[\s\x00]", lambda m: quote(m[0]), _one_name(tag))
             body.write(f"{name} {numbers}\n")
             count, escaped = count + 1, escaped + bool(changes)
         body.seek(0)
@@ -142,14 +141,6 @@ def _write_word2vec(file: TextIO, rows: Iterable[Any], size: int, folder: Path) 
         shutil.copyfileobj(body, file)
     if escaped:
         logger.warning("word2vec text has no room for spaces: %d tags now hold %%20.", escaped)
-
-
-def _rows(batches: Iterable[Batch], size: int, separator: str) -> Iterator[tuple[Any, str]]:
-    """Yield each document's tag, or its list of several, and its numbers."""
-    template = separator.join(["%#.9g"] * size)  # nine digits give a float32 back exactly
-    for batch in batches:
-        for tags, vector in zip(batch.tags, batch.vectors, strict=True):
-            yield tags[0] if len(tags) == 1 else tags, template % tuple(vector.tolist())
 
 
 def _one_name(tag: Any) -> str:

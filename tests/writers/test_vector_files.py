@@ -8,21 +8,20 @@ from gensim.models import KeyedVectors
 
 from docrnn import read_corpus, write_vectors
 from docrnn.utils.files import replacing
-from docrnn.writers.vector_files import FORMATS, Batch, format_of, write_batches
+from docrnn.writers.vector_files import FORMATS, format_of, write_rows
 
 VECTORS = np.random.default_rng(0).normal(size=(4, 3)).astype(np.float32)
 VECTORS[1] = [0, 1, 1e-30]
-TAGS = [[7], ["=1+1"], ['a "b",\nc'], ["é", 2]]
+TAGS = [7, "=1+1", 'a "b",\nc', ["é", 2]]
 
 
 def write(path, tags=TAGS):
-    batches = [Batch(tags[:3], VECTORS[:3]), Batch(tags[3:], VECTORS[3:])]
     with replacing(path) as staged:
-        write_batches(staged, batches, 3, format_of(path))
+        write_rows(staged, zip(tags, VECTORS, strict=True), 3, format_of(path))
     return path
 
 
-def test_npy_holds_every_batch(tmp_path):
+def test_npy_holds_every_row(tmp_path):
     loaded = np.load(write(tmp_path / "v.npy"), mmap_mode="r")
     np.testing.assert_array_equal(loaded, VECTORS, strict=True)
 
@@ -40,9 +39,9 @@ def test_csv_gives_the_same_floats_back(tmp_path):
 
 
 def test_no_csv_tag_can_become_a_formula(tmp_path):
-    tags = [["+1"], ["-A1"], [" @SUM(A1)"], ["\tx"]]
+    tags = ["+1", "-A1", " @SUM(A1)", "\tx"]
     rows = read_csv(write(tmp_path / "v.csv", tags))[1:]
-    assert [row[0] for row in rows] == ["'" + tag for (tag,) in tags]
+    assert [row[0] for row in rows] == ["'" + tag for tag in tags]
 
 
 def test_compressed_json_lines_keep_tags_as_they_are(tmp_path):
