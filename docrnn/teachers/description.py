@@ -34,7 +34,7 @@ def checked_weights(folder: Path, files: Collection[str], name: str) -> str:
     heads = "Classification|QuestionAnswering" + ("" if graphs else "|MaskedLM|PreTraining")
     if re.search(heads, kind) and "Pooling" not in str(read_json(folder / "modules.json")):
         raise ValueError(f"The teacher {name} is a {kind}: {NO_EMBEDDINGS}")
-    if not graphs and not (SAFETENSORS in files and "modules.json" in files and is_bert(config)):
+    if not graphs and not is_bert(folder, files):
         raise ValueError(
             f"The teacher {name} has no ONNX file ({' or '.join(ONNX_FILES)}). Choose a model that "
             "has one, or load this one with sentence-transformers and pass that object."
@@ -44,10 +44,12 @@ def checked_weights(folder: Path, files: Collection[str], name: str) -> str:
     return graphs[0] if graphs else SAFETENSORS
 
 
-def is_bert(config: dict[str, Any]) -> bool:
+def is_bert(folder: Path, files: Collection[str]) -> bool:
     """Whether `bert.py` can run the model from its safetensors."""
+    config = read_json(folder / "config.json")
     return (
-        config.get("model_type") == "bert"
+        {SAFETENSORS, "modules.json"}.issubset(files)
+        and config.get("model_type") == "bert"
         and config.get("hidden_act", "gelu") == "gelu"
         and config.get("position_embedding_type", "absolute") == "absolute"
         and "auto_map" not in config  # such a model brings code of its own

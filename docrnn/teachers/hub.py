@@ -4,17 +4,20 @@ import logging
 import os
 import re
 import time
-from fnmatch import fnmatch
 from pathlib import Path
 
-from docrnn.teachers.description import SAFETENSORS, checked_weights
+from docrnn.teachers.description import SAFETENSORS, checked_weights, is_bert
 
 logger = logging.getLogger(__name__)
 
 _WAITS = (1, 3)  # seconds, before asking a busy hub again
 _NAME = re.compile(r"(\w[\w.-]*)/\w[\w.-]*", re.ASCII)
 _FILE = re.compile(r".*\.(txt|vec|bin|kv|w2v|emb|model|gz|bz2|xz|zst|zip|npy|h5|onnx)", re.I)
-_SETTINGS = ("*config*.json", "modules.json", "README.md")
+# Only those that are read: a mirror of the hub may lack the others.
+_SETTINGS = re.compile(
+    r"(.*/|sentence_bert_|tokenizer_)?config\.json|config_sentence_transformers\.json"
+    r"|modules\.json|README\.md"
+)
 
 
 def is_name(source: object) -> bool:
@@ -39,9 +42,15 @@ def download(name: str) -> Path:
     if not cached(name):
         logger.warning("%s is not a local path, so it is fetched from the Hugging Face hub.", name)
     files = _listing(name, _WAITS)
-    settings = [_fetch(name, f) for f in files if any(fnmatch(f, p) for p in _SETTINGS)]
+    settings = [_fetch(name, file) for file in filter(_SETTINGS.fullmatch, files)]
     folder = min((path.parent for path in settings), default=Path(os.devnull))
     weights = checked_weights(folder, files, name)
+    try:
+        _fetch(name, weights)
+    except ConnectionError:  # a mirror may list an export, and serve only the safetensors
+        if not is_bert(folder, files):
+            raise
+        weights = SAFETENSORS
     for file in files:
         # A large graph keeps its tensors in files beside it, under any name.
         is_data = weights.startswith("onnx/") and file.startswith("onnx/") and ".onnx" not in file

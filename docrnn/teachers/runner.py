@@ -1,6 +1,5 @@
 """Run a model's folder on ONNX Runtime, as its sentence-transformers files describe it."""
 
-import hashlib
 import json
 import os
 from collections import defaultdict
@@ -16,8 +15,11 @@ from scipy import special
 from tokenizers import Tokenizer
 
 from docrnn.teachers import description
-from docrnn.teachers.description import NO_EMBEDDINGS, SAFETENSORS
-from docrnn.utils.matrices import unit
+from docrnn.teachers.bert import bert_graph
+from docrnn.teachers.description import NO_EMBEDDINGS, SAFETENSORS, read_json
+from docrnn.utils.matrices import blocks, unit
+
+_Layer = Callable[[np.ndarray], np.ndarray]
 
 _PIECES_A_BATCH = 1024
 _GIT_LFS_POINTER = 200  # bytes, at most
@@ -25,15 +27,15 @@ _LONGEST = 512  # pieces, where the files name no limit
 _CHARACTERS_A_PIECE = 32  # a generous bound, so that a huge text is not tokenised whole
 
 # Each takes (texts, pieces, width) states. The keys are those of the pooling module's config.
-_POOLINGS: dict[tuple[str, str], Callable[[np.ndarray], np.ndarray]] = {
-    ("cls", "cls_token"): lambda h: h[:, 0],
-    ("max", "max_tokens"): lambda h: h.max(1),
-    ("mean", "mean_tokens"): lambda h: h.mean(1),
-    ("mean_sqrt_len_tokens",) * 2: lambda h: h.sum(1) / h.shape[1] ** 0.5,
-    ("weightedmean", "weightedmean_tokens"): lambda h: np.average(h, 1, range(1, h.shape[1] + 1)),
-    ("lasttoken",) * 2: lambda h: h[:, -1],
+_POOLINGS: dict[str, _Layer] = {
+    "cls": lambda h: h[:, 0],
+    "max": lambda h: h.max(1),
+    "mean": lambda h: h.mean(1),
+    "mean_sqrt_len_tokens": lambda h: h.sum(1) / h.shape[1] ** 0.5,
+    "weightedmean": lambda h: np.average(h, 1, range(1, h.shape[1] + 1)),
+    "lasttoken": lambda h: h[:, -1],
 }
-_ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+_ACTIVATIONS: dict[str, _Layer] = {
     "Tanh": np.tanh,
     "Identity": np.asarray,
     "ReLU": lambda x: np.maximum(x, 0),
@@ -70,19 +72,17 @@ class Runner:
 
     def __init__(self, folder: Path, name: str, workers: int | None, own: bool) -> None:
         """`own` says that the folder is the user's, who may have trained the model on."""
-        self._folder, config = folder, description.read_json(folder / "config.json")
-        files = {
-            p.relative_to(folder).as_posix(): p for p in (*folder.iterdir(), *folder.glob("onnx/*"))
-        }
-        self._weights = description.checked_weights(folder, files, name)
-        saved = SAFETENSORS in files and files[SAFETENSORS].stat().st_size > _GIT_LFS_POINTER
+        self._folder, config = folder, read_json(folder / "config.json")
+        files = [*os.listdir(folder), *(f"onnx/{path.name}" for path in folder.glob("onnx/*"))]
+        self.weights = folder / description.checked_weights(folder, files, name)
         # sentence-transformers saves to safetensors, and leaves an earlier export as it was.
-        may_be_trained = own and saved and "modules.json" in files
-        if may_be_trained and description.is_bert(config):
-            self._weights = SAFETENSORS
+        may_be_trained = own and SAFETENSORS in files and "modules.json" in files
         try:
-            if may_be_trained and self._weights != SAFETENSORS:
-                _check_export(files[self._weights], files[SAFETENSORS])
+            if may_be_trained and (saved := folder / SAFETENSORS).stat().st_size > _GIT_LFS_POINTER:
+                if description.is_bert(folder, files):
+                    self.weights = saved
+                else:
+                    _check_export(self.weights, saved)
             self._prompt = description.prompt_of(folder, name)
             self._read_tokenizer(config)
             self._read_modules()
@@ -96,23 +96,13 @@ class Runner:
         if "logits" in self._output or width in (1, config.get("vocab_size")):
             raise ValueError(f"The teacher {name} cannot teach: {NO_EMBEDDINGS}")
 
-    def digest(self) -> str:
-        """Names the weights, where no commit does."""
-        with (self._folder / self._weights).open("rb") as file:
-            return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
-
     def encode(self, texts: list[str]) -> np.ndarray:
         pieces = self._pieces([self._prompt + text for text in texts])
-        by_length = defaultdict(list)  # so that no batch needs padding
-        for position, ids in enumerate(pieces):
-            by_length[len(ids)].append(position)
-        found: dict[int, np.ndarray] = {}
-        for length, positions in by_length.items():
-            size = max(1, _PIECES_A_BATCH // length)
-            for batch in (positions[i : i + size] for i in range(0, len(positions), size)):
-                ids = np.array([pieces[position] for position in batch], np.int64)
-                found.update(zip(batch, self._run(ids), strict=True))
-        return np.array([found[position] for position in range(len(texts))])
+        lengths, batches = np.array(list(map(len, pieces))), []
+        for length in np.unique(lengths):  # so that no batch needs padding
+            batches += blocks(np.flatnonzero(lengths == length), max(1, _PIECES_A_BATCH // length))
+        found = [self._run(np.array([pieces[row] for row in rows], np.int64)) for rows in batches]
+        return np.vstack(found)[np.argsort(np.concatenate(batches))]
 
     def _pieces(self, texts: list[str]) -> list[Any]:
         cut = (text[: self._longest * _CHARACTERS_A_PIECE].strip() for text in texts)
@@ -137,7 +127,7 @@ class Runner:
         return vectors
 
     def _json(self, file: str) -> Any:
-        return description.read_json(self._folder / file)
+        return read_json(self._folder / file)
 
     def _read_tokenizer(self, config: dict[str, Any]) -> None:
         settings = self._json("sentence_bert_config.json")
@@ -158,7 +148,7 @@ class Runner:
 
     def _read_modules(self) -> None:
         pooling = self._json("1_Pooling/config.json")
-        self._layers: list[Callable[[np.ndarray], np.ndarray]] = []
+        self._layers: list[_Layer] = []
         for module in self._json("modules.json"):
             kind, path = module["type"].rpartition(".")[2], module["path"]
             if kind == "Pooling":
@@ -170,14 +160,14 @@ class Runner:
                 self._layers.append(unit)
             elif kind != "Transformer":
                 raise ValueError(f"its {kind} module is not supported")
-        by_mode = {mode: pool for (mode, _), pool in _POOLINGS.items()}
-        flagged = [mode for mode, flag in _POOLINGS if pooling.get(f"pooling_mode_{flag}")]
+        flags = {key.removeprefix("pooling_mode_") for key, is_on in pooling.items() if is_on}
+        flagged = [mode for mode in _POOLINGS if flags & {mode, f"{mode}_token", f"{mode}_tokens"}]
         modes = np.atleast_1d(pooling.get("pooling_mode") or flagged or "mean").tolist()
-        self._poolings = [_supported(by_mode, mode, "pooling") for mode in modes]
+        self._poolings = [_supported(_POOLINGS, mode, "pooling") for mode in modes]
         hidden = self._prompt and not pooling.get("include_prompt", True)
         self._skipped = len(self._pieces([self._prompt])[0]) - 1 if hidden else 0
 
-    def _dense(self, path: str) -> Callable[[np.ndarray], np.ndarray]:
+    def _dense(self, path: str) -> _Layer:
         config = self._json(f"{path}/config.json")
         name = config.get("activation_function", "Tanh").rpartition(".")[2]
         activation = _supported(_ACTIVATIONS, name, "activation")
@@ -199,11 +189,8 @@ class Runner:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()  # in case the program imported it earlier
-        graph: Path | bytes = self._folder / self._weights
-        if self._weights == SAFETENSORS:
-            from docrnn.teachers.bert import bert_graph
-
-            graph = bert_graph(self._folder / self._weights, config)
+        is_export = self.weights.name != SAFETENSORS
+        graph = self.weights if is_export else bert_graph(self.weights, config)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = workers or 0
         options.log_severity_level = 3

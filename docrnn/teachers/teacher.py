@@ -1,5 +1,6 @@
 """One checked interface to a hub model, a model's folder, or an object with `encode`."""
 
+import hashlib
 import importlib.util
 import os
 from collections.abc import Callable
@@ -104,8 +105,9 @@ def _from_files(source: str | os.PathLike[str], workers: int | None) -> Teacher:
     if not hub.is_name(source):
         folder = Path(source).expanduser().resolve()
         runner = Runner(folder, folder.name, workers, own=True)
-        name, revision = folder.name, runner.digest()  # not the path: a saved model travels
-        return Teacher(runner.encode, runner.tokenizer, {"name": name, "revision": revision})
+        with runner.weights.open("rb") as file:  # not the path: a saved model travels
+            digest = "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+        return Teacher(runner.encode, runner.tokenizer, {"name": folder.name, "revision": digest})
     name = str(source)
     try:
         runner = Runner(folder := hub.download(name), name, workers, own=False)

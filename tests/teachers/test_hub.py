@@ -88,6 +88,7 @@ def fake_hub(tmp_path, monkeypatch):
         ).SerializeToString(),
         "onnx/Constant_7": b"",
         "onnx/model_O4.onnx": b"",
+        "data_config.json": b"",
         "modules.json": b'[{"type": "x.Pooling", "path": "1_Pooling"}]',
         "1_Pooling/config.json": b"{}",
         "tokenizer.json": b"{}",
@@ -108,9 +109,10 @@ def fake_hub(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_files_that_a_graph_names_are_fetched(fake_hub):
+def test_only_the_files_that_are_read_are_fetched(fake_hub):
     assert hub.download("owner/model") == fake_hub
     assert {file.name for file in (fake_hub / "onnx").iterdir()} == {"model.onnx", "Constant_7"}
+    assert {file.name for file in fake_hub.glob("*.json")} == {"modules.json", "tokenizer.json"}
 
 
 def test_offline_a_partly_cached_model_is_not_blamed(fake_hub, monkeypatch):
@@ -140,6 +142,24 @@ def test_weights_that_cannot_teach_are_not_fetched(tmp_path, monkeypatch, config
     with pytest.raises(ValueError, match=cause):
         load_teacher("owner/model")
     assert fetched == files[:2]
+
+
+def test_a_bert_whose_export_is_listed_but_not_served_gets_its_safetensors(tmp_path, monkeypatch):
+    served = ["config.json", "modules.json", "model.safetensors", "tokenizer.json"]
+    listed = [SimpleNamespace(rfilename=file) for file in [*served, "onnx/model.onnx"]]
+
+    def download(name, file):
+        if file not in served:
+            raise FileNotFoundError(file)
+        (tmp_path / file).write_text(json.dumps({"model_type": name.removeprefix("owner/")}))
+        return tmp_path / file
+
+    listing = SimpleNamespace(siblings=listed)
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda *a, **k: listing)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    with pytest.raises(ConnectionError, match="onnx/model.onnx"):
+        hub.download("owner/mpnet")
+    assert (hub.download("owner/bert") / "model.safetensors").exists()
 
 
 def test_a_busy_hub_is_asked_again(fake_hub, monkeypatch):
