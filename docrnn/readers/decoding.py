@@ -6,7 +6,6 @@ import logging
 import re
 from collections.abc import Iterator
 
-import chardetng_py
 import webencodings
 
 from docrnn.readers.options import Unreadable, is_encoding, option
@@ -15,6 +14,10 @@ logger = logging.getLogger(__name__)
 
 # Python's codecs of these names lack letters that the WHATWG's have.
 _SUPERSETS = {"gbk": "gb18030", "euc-jp": "euc_jis_2004", "iso-2022-jp": "iso2022_jp_ext"}
+# Those of Windows and the web. Rarer ones, such as the Mac's, would win on a lone "é" or "’".
+_CODE_PAGES = [*(f"cp{number}" for number in range(1250, 1258)), "cp874", "koi8-r", "koi8-u"]
+_CODE_PAGES += ["iso-8859-2", "iso-8859-5", "iso-8859-7"]
+_CODE_PAGES += ["cp932", "euc-jp", "gb18030", "big5", "cp949"]
 _BLOCK, _SAMPLE = 1 << 16, 1 << 23  # characters
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -66,7 +69,12 @@ def _code_page(text: str) -> str | None:
     """The encoding of what did not decode as UTF-8. None if only a few letters are damaged."""
     if len(re.findall("[^\0-\x7f]", text)) >= 2 * len(_UNDECODED.findall(text)):
         return None
-    return _codec(chardetng_py.detect(text.encode(errors="surrogateescape")))
+    import chardet  # slow to load, and UTF-8 never needs it
+
+    # It would take a log's colour codes, or another control character, for binary data.
+    data = re.sub(b"[\0-\x1f]", b" ", text.encode(errors="surrogateescape"))
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=_CODE_PAGES)["encoding"]
+    return found and _codec(found)
 
 
 def _codec(label: str) -> str:

@@ -49,12 +49,12 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
-def test_encodings_and_line_ends(read, name, newline, encoding):
-    assert read(name, SAMPLES[name].replace("\n", newline).encode(encoding)) == NUMBERED
+def test_encodings_and_line_ends(read, name, encoding):
+    for newline in ("\n", "\r\n", "\r"):
+        assert read(name, SAMPLES[name].replace("\n", newline).encode(encoding)) == NUMBERED
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -216,6 +216,9 @@ def test_windows_1252_late_in_a_file_is_read_and_logged(read, caplog):
         ("cp1251", ["привет", "он тут, а я там"]),
         ("cp1252", ["I don’t see the £20", "Mañana, José"]),
         ("cp1252", ["The over-worked and tiresome cliché, Bruce's sheriff has an estranged son"]),
+        ("cp1252", ["Why was I charged an extra £1?", "There is a £1 fee on my statement"]),
+        ("iso-8859-2", ["Przesyłka wciąż nie dotarła", "Proszę o odpowiedź w środę"]),
+        ("cp1250", ["\x1b[31mPrzesyłka nie dotarła\x1b[0m", "Proszę o zwrot\x1a"]),
         ("cp1254", ["Kargom hâlâ gelmedi", "Lütfen paramı iade edin, teşekkürler"]),
         ("shift_jis", ["こんにちは"]),
         ("gbk", ["自然语言"]),
