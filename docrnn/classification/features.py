@@ -13,6 +13,7 @@ from scipy.sparse import csr_array, hstack, vstack
 from sklearn.feature_extraction import FeatureHasher
 
 from docrnn.tokenizer import tokenize
+from docrnn.utils.streams import in_batches
 
 Text = str | list[str]  # a string, or the user's own tokens
 
@@ -109,15 +110,7 @@ def _are_sequences(texts: Sequence[Text]) -> bool:
 
 def batches(texts: Iterable[Text]) -> Iterator[list[Text]]:
     """Yield a few texts at a time: fewer, the longer they are."""
-    batch, length = list[Text](), 0
-    for text in texts:
-        batch.append(text)
-        length += len(text)
-        if len(batch) == _BATCH_TEXTS or length > _BATCH_LENGTH:
-            yield batch
-            batch, length = [], 0
-    if batch:
-        yield batch
+    return in_batches(texts, len, _BATCH_LENGTH, _BATCH_TEXTS)
 
 
 def hashed(rows: Iterable[Iterable[str]]) -> csr_array:

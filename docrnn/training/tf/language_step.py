@@ -1,6 +1,7 @@
 """Recipe 2's language model, with its gradient through time.
 
-`network/language_model.py` holds the equations, and the same maths in NumPy.
+`network/language_model.py` holds the equations, and the same maths in NumPy. The gradient is
+written out, since autodiff takes about a third longer.
 """
 
 from collections.abc import Callable
