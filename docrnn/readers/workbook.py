@@ -41,7 +41,7 @@ def _chosen_sheet(file: str, sheets: list[Any], options: Options) -> Iterator[En
             try:
                 entries = read_table(file, _as_lines(sheet), as_csv, tabs=False)
                 found += [chain([first], entries) for first in islice(entries, 1)]
-            except Unreadable as error:
+            except ValueError as error:
                 errors.append(error)
     names = [sheet.title for sheet in sheets]
     if len(found) > 1 or options.sheet not in (None, *names) or (not found and errors[1:]):
