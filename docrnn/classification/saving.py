@@ -86,6 +86,8 @@ def _migrated(content: Content, arrays: Arrays) -> tuple[Content, Arrays]:
         if not (old["digests"] and old["cuts_quotes"]):
             spared += ["greeting", "signature", "footer"]
         content = dict(content, form="one", cut=None, labelled=int(sizes.sum()), spared=spared)
+        digests = frozenset([*old["digests"], *old.get("run_digests", ())])
+        content["boilerplate"] = Cleaner(digests, old["cuts_history"]).to_json()
     return content, arrays
 
 

@@ -88,10 +88,8 @@ class Cleaner:
 
     @classmethod
     def from_json(cls, saved: str) -> "Cleaner":
-        """Read what `to_json` gives, or gave when runs had a list of their own."""
         fields = json.loads(saved)
-        digests = frozenset([*fields["digests"], *fields.get("run_digests", ())])
-        return cls(digests, fields.get("cleans", fields.get("cuts_history")))
+        return cls(frozenset(fields["digests"]), fields["cleans"])
 
     def _repeated(self, text: str, unseen: set[str] | None = None) -> list[Mark]:
         """Mark the learned patterns, and take their digests out of `unseen`."""

@@ -145,7 +145,8 @@ def test_what_is_saved_holds_no_text(letters):
 
 def test_a_saved_boilerplate_strips_as_it_did():
     saved = json.loads(SAVED.read_text("utf8"))
-    boilerplate = Cleaner.from_json(json.dumps(saved["boilerplate"]))
+    old = saved["boilerplate"]
+    boilerplate = Cleaner(frozenset(old["digests"] + old["run_digests"]))
     assert {text: boilerplate.strip(text) for text in saved["stripped"]} == saved["stripped"]
 
 
