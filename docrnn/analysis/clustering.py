@@ -95,7 +95,7 @@ def survey(
                 stacklevel=3,
             )
         describer = naming.Describer(now.slots, read, theming.stemmer(now))
-        found = describer.named(groups(now, count, seed))
+        found = describer.named(_groups(now, count, seed))
         ids = np.full(len(now.vectors), None)
         ids[now.slots] = now.ids(now.slots)
         described = [_described(now, group, describer, ids) for group in found]
@@ -124,12 +124,11 @@ def merge_themes(index: Index, themes: Iterable[int | str]) -> None:
         saved.merge(now.sql, themes)
 
 
-def groups(now: View, count: int | None, seed: int) -> list[Group]:
+def _groups(now: View, count: int | None, seed: int) -> list[Group]:
     """Both levels for the documents in view: the saved ones, or else new ones without names."""
     if _uses_saved(now, count):
-        found = (
-            g._replace(slots=g.slots[np.isin(g.slots, now.slots)]) for g in saved.groups(now.sql)
-        )
+        whole = saved.groups(now.sql)
+        found = (g._replace(slots=g.slots[np.isin(g.slots, now.slots)]) for g in whole)
         return [group for group in found if len(group.slots)]
     if not len(slots := _with_vectors(now, now.slots, count)):
         return []
@@ -139,7 +138,7 @@ def groups(now: View, count: int | None, seed: int) -> list[Group]:
 
 def named_groups(now: View, count: int | None, seed: int) -> list[Group]:
     describer = naming.Describer(now.slots, theming.reader(now), theming.stemmer(now))
-    return describer.named(groups(now, count, seed))
+    return describer.named(_groups(now, count, seed))
 
 
 def _uses_saved(now: View, count: int | None) -> bool:

@@ -25,13 +25,13 @@ _INSIDE = 0.8  # of a group's documents
 _SAME_TOPIC = 0.5  # the similarity of two findings' centres
 
 
-class Shift(NamedTuple):
+class Change(NamedTuple):
     rises: bool
     members: np.ndarray  # of both periods: a mask, which `find` turns to rows, typical first
     strength: float  # -log10 of the chance, after allowing for the number of groups tried
 
 
-class _Space:
+class _Tfidf:
     """Documents by their words.
 
     The model's vectors would not do: they miss a new topic's words, and texts that were added
@@ -80,24 +80,24 @@ def find(
     pairs: sparse.csr_array,
     clusterings: Iterable[np.ndarray],
     latest: np.ndarray,
-) -> list[Shift]:
-    """Return the shifts, strongest first. Give the documents in a random order: it breaks ties.
+) -> list[Change]:
+    """Return the changes, strongest first. Give the documents in a random order: it breaks ties.
 
     Args:
         words, pairs: (documents, terms), 1 where a document holds a term.
         clusterings: Each (documents,), a cluster's number from 0.
         latest: (documents,) of bool, true for those of the latest period.
     """
-    space = _Space(words)
+    tfidf = _Tfidf(words)
     terms = sparse.vstack([words.T, pairs.T], "csr")
     clusters = [sparse.eye_array(c.max() + 1, format="csr")[c].T for c in clusterings]
     sorts = {
-        "neighbours": _neighbourhoods(space, latest),
+        "neighbours": _neighbourhoods(tfidf, latest),
         "terms": terms[terms.sum(axis=1) >= _FEWEST],
         "clusters": sparse.vstack(clusters, "csr"),
     }
     texts = np.array([hash(row.tobytes()) for row in np.split(words.indices, words.indptr[1:-1])])
-    left, found = np.ones(len(latest), bool), list[Shift]()
+    left, found = np.ones(len(latest), bool), list[Change]()
     # What is found is set aside, or one large incident would make everything else seem to fall.
     for _ in range(2 * _MOST_FOUND):
         weights = _weights(texts, latest, left)
@@ -108,32 +108,32 @@ def find(
         word = seeds["terms", True] if seed is seeds["clusters", True] else None
         if word and seed.members[word.members].mean() > _INSIDE:
             seed = seed._replace(members=word.members)
-        members = _grown(space, seed, latest, left)
+        members = _grown(tfidf, seed, latest, left)
         left &= ~members
         side = latest == seed.rises
         for at, other in enumerate(found):
             same_way = other.rises == seed.rises
-            if same_way and space.cosine(members & side, other.members & side) > _SAME_TOPIC:
+            if same_way and tfidf.cosine(members & side, other.members & side) > _SAME_TOPIC:
                 found[at] = other._replace(members=other.members | members)
                 break
         else:
             found.append(seed._replace(members=members))
-    found = sorted(found, key=lambda shift: -shift.strength)[:_MOST_FOUND]
-    return [_typical_first(space, shift, latest) for shift in found]
+    found = sorted(found, key=lambda change: -change.strength)[:_MOST_FOUND]
+    return [_typical_first(tfidf, change, latest) for change in found]
 
 
-def _typical_first(space: _Space, shift: Shift, latest: np.ndarray) -> Shift:
-    rows = np.flatnonzero(shift.members)
-    likeness = space.likeness(shift.members & (latest == shift.rises))[rows]
-    return shift._replace(members=rows[np.argsort(-likeness, kind="stable")])
+def _typical_first(tfidf: _Tfidf, change: Change, latest: np.ndarray) -> Change:
+    rows = np.flatnonzero(change.members)
+    likeness = tfidf.likeness(change.members & (latest == change.rises))[rows]
+    return change._replace(members=rows[np.argsort(-likeness, kind="stable")])
 
 
-def _neighbourhoods(space: _Space, latest: np.ndarray) -> sparse.csr_array:
+def _neighbourhoods(tfidf: _Tfidf, latest: np.ndarray) -> sparse.csr_array:
     """A centre is not in its own group, since it was chosen for its date."""
     sizes = [size for size in _NEIGHBOURS if size < len(latest) / 2]
     if not sizes:
         return sparse.csr_array((0, len(latest)))
-    nearest = space.nearest(sample(np.flatnonzero(latest), _MOST_CENTRES), sizes[-1])
+    nearest = tfidf.nearest(sample(np.flatnonzero(latest), _MOST_CENTRES), sizes[-1])
     columns = np.concatenate([nearest[:, :size].ravel() for size in sizes])
     starts = np.append(0, np.cumsum(np.repeat(sizes, len(nearest))))
     ones = np.ones(len(columns), np.float32)
@@ -152,7 +152,7 @@ def _weights(texts: np.ndarray, latest: np.ndarray, left: np.ndarray) -> np.ndar
 
 def _seed(
     groups: sparse.csr_array, rises: bool, latest: np.ndarray, weights: np.ndarray
-) -> Shift | None:
+) -> Change | None:
     """The group that has most surely risen, or fallen, if that is beyond chance."""
     if not groups.shape[0]:
         return None
@@ -160,7 +160,7 @@ def _seed(
     surprise = _surprise(groups @ side, groups @ other, side.sum(), other.sum())
     strength = float(surprise.max() - np.log10(groups.shape[0]))
     members = weights * groups[[surprise.argmax()]].toarray()[0] > 0
-    return Shift(rises, members, strength) if strength > -np.log10(_ALARMS[rises]) else None
+    return Change(rises, members, strength) if strength > -np.log10(_ALARMS[rises]) else None
 
 
 def _surprise(here: np.ndarray, there: np.ndarray, all_here: float, all_there: float) -> np.ndarray:
@@ -180,14 +180,14 @@ def _surprise(here: np.ndarray, there: np.ndarray, all_here: float, all_there: f
     return surprise
 
 
-def _grown(space: _Space, seed: Shift, latest: np.ndarray, left: np.ndarray) -> np.ndarray:
+def _grown(tfidf: _Tfidf, seed: Change, latest: np.ndarray, left: np.ndarray) -> np.ndarray:
     """A word or a neighbourhood is only part of its topic: find where the excess ends."""
     side = left & (latest == seed.rises)
     totals = side.sum(), (left & ~side).sum()
     members = seed.members
     best = _surprise(np.cumsum(side[members]), np.cumsum(~side[members]), *totals)[-1]
     for _ in range(3):
-        likeness = space.likeness(members & side)
+        likeness = tfidf.likeness(members & side)
         # Past the topic's edge, chance alone would add the next few documents of the period.
         near = np.flatnonzero(
             left & (likeness >= _LEAST_LIKE * np.median(likeness[members & side]))

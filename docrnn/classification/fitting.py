@@ -74,6 +74,7 @@ def fit(
     trainings = trainings if len(trainings) > 1 else []  # a single fold leaves no others
 
     with _side_by_side(settings["workers"]) as in_background:
+        # The SVMs need no vectors, so they take the core that TensorFlow leaves idle.
         pending, network = in_background(examples.svms, [shuffled, *trainings]), None
         model = (model or _trained(corpus, settings)).compact(half_precision=True)
         model.workers = settings["workers"]

@@ -158,9 +158,8 @@ def _phrases(texts: list[_Text], gains: dict[str, float]) -> Iterator[str]:
                 counts[key] += 1 if end <= text.title else _BODY_WEIGHT
                 spellings[key].append("".join(text.pieces[start:end]))
                 if text.stems[end : end + 1] == [GAP] and end != text.title - 1:
-                    sequels[key].update(
-                        set(text.stems[end + 1 : end + 2]) - {BREAK, GAP, FILLER, LEADER}
-                    )
+                    after = set(text.stems[end + 1 : end + 2])
+                    sequels[key].update(after - {BREAK, GAP, FILLER, LEADER})
 
     def worth(key: tuple[str, ...]) -> tuple[bool, float]:
         told = [gains.get(stem, 0) for stem in dict.fromkeys(key) if stem not in STEMLESS]
