@@ -1,18 +1,28 @@
+import shutil
+
 import pytest
 
 from docrnn import Index
 
 
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory, trained_model, topic_texts):
+    """Indexes that are made once, for the tests to copy."""
+    folder = tmp_path_factory.mktemp("indexes")
+    Index.create(folder / "empty.db", trained_model).close()
+    with Index.create(folder / "topics.db", trained_model) as index:
+        index.add(range(120), topic_texts, ({"topic": n % 3, "n": str(n)} for n in range(120)))
+    return folder
+
+
 @pytest.fixture
-def index(tmp_path, trained_model, topic_documents):
+def index(folder, tmp_path):
     """Document n is about topic n % 3."""
-    with Index.create(tmp_path / "topics.db", trained_model) as index:
-        texts = (" ".join(document.words) for document in topic_documents)
-        index.add(range(120), texts, ({"topic": n % 3, "n": str(n)} for n in range(120)))
+    with Index.open(shutil.copy(folder / "topics.db", tmp_path)) as index:
         yield index
 
 
 @pytest.fixture
-def empty_index(tmp_path, trained_model):
-    with Index.create(tmp_path / "empty.db", trained_model) as index:
+def empty_index(folder, tmp_path):
+    with Index.open(shutil.copy(folder / "empty.db", tmp_path)) as index:
         yield index

@@ -85,9 +85,8 @@ def test_rename_and_merge(index, make_topics):
     assert [theme.size for theme in themes(index)] == [50, 100]
 
 
-@pytest.mark.parametrize(
-    ("call", "arguments", "message"),
-    [
+def test_a_refused_edit_changes_nothing(index):
+    refused = [
         (rename_theme, (9, "x"), "no theme 9. The themes are: 1 'cards'"),
         (rename_theme, (2, "CARDS"), "Theme 1 has the name"),
         (rename_theme, (2, "3"), "already means"),
@@ -95,16 +94,16 @@ def test_rename_and_merge(index, make_topics):
         (rename_theme, (2, " "), "1 to 200"),
         (merge_themes, ([1, "cards"],), "two or more"),
         (merge_themes, ([1, 2, 9],), "no theme 9"),
-    ],
-)
-def test_a_refused_edit_changes_nothing(index, call, arguments, message):
-    with pytest.raises(ValueError, match="no saved themes"):
-        call(index, *arguments)
+    ]
+    for call, arguments, _ in refused:
+        with pytest.raises(ValueError, match="no saved themes"):
+            call(index, *arguments)
     themes(index, 3, save=True)
     rename_theme(index, 1, "cards")
     before = [(theme.name, theme.ids) for theme in themes(index)]
-    with pytest.raises(ValueError, match=message):
-        call(index, *arguments)
+    for call, arguments, message in refused:
+        with pytest.raises(ValueError, match=message):
+            call(index, *arguments)
     assert [(theme.name, theme.ids) for theme in themes(index)] == before
 
 
@@ -131,7 +130,7 @@ def test_themes_survive_a_rebuild(index, topic_documents, make_topics):
     themes(index, 3, save=True)
     rename_theme(index, 2, "mine")
     before, names = numbers(index), [theme.name for theme in themes(index)]
-    index.rebuild(DocRNN(topic_documents, vector_size=12, order=0, seed=2))
+    index.rebuild(DocRNN(topic_documents, vector_size=12, order=0, lm_weight=0, seed=2))
     assert numbers(index) == before and [theme.name for theme in themes(index)] == names
     index.add(range(120, 150), texts_of(make_topics(30, seed=1)))
     assert numbers(index) == {id: before[id % 3] for id in range(150)}

@@ -22,7 +22,7 @@ def make_tickets():
 
 @pytest.fixture(scope="session")
 def vectors():
-    return DocRNN(planted_tickets(900)[0], vector_size=16, order=0)
+    return DocRNN(planted_tickets(900)[0], vector_size=16, lm_weight=0)
 
 
 @pytest.fixture(scope="session")

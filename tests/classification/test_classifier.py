@@ -1,3 +1,4 @@
+import copy
 import datetime
 import io
 import pickle
@@ -135,15 +136,22 @@ def test_boilerplate_and_markup_are_left_out_unless_it_is_to_be_kept(fit, make_t
 
 
 def test_it_is_a_scikit_learn_estimator_and_one_seed_gives_one_result(classifier, make_tickets):
-    texts, labels = make_tickets(600)
+    texts, labels = make_tickets(200)
     pipeline = make_pipeline(FunctionTransformer(np.char.lower), clone(classifier))
-    assert min(cross_val_score(pipeline, np.char.upper(texts[:200]), labels[:200], cv=2)) > 0.6
-    expected = classifier.predict_proba(texts)
-    again, other = (clone(classifier).set_params(seed=n).fit(texts, labels) for n in (1, 2))
+    assert min(cross_val_score(pipeline, np.char.upper(texts), labels, cv=2)) > 0.6
+    first, again, other = (
+        clone(classifier).set_params(seed=n).fit(texts, labels) for n in (1, 1, 2)
+    )
+    expected = first.predict_proba(texts)
     np.testing.assert_array_equal(again.predict_proba(texts), expected)
     assert not np.array_equal(other.predict_proba(texts), expected)
     with pytest.raises(NotFittedError):
         clone(classifier).predict(texts)
+
+
+@pytest.fixture(scope="module")
+def small(fit):
+    return fit(["b1", "d1"], ["x", "y"])
 
 
 @pytest.mark.parametrize(
@@ -168,8 +176,8 @@ def test_it_is_a_scikit_learn_estimator_and_one_seed_gives_one_result(classifier
         (["b1", "d1"], ["a", "b"], {"recurrent": "no"}, "True or False"),
     ],
 )
-def test_a_bad_call_is_explained_and_changes_nothing(fit, texts, labels, settings, message):
-    classifier = fit(["b1", "d1"], ["x", "y"]).set_params(**settings)
+def test_a_bad_call_is_explained_and_changes_nothing(small, texts, labels, settings, message):
+    classifier = copy.copy(small).set_params(**settings)
     with pytest.raises((ValueError, TypeError, RuntimeError), match=message):
         classifier.fit(texts, labels)
     assert classifier.predict(["d1"]).tolist() == ["y"]

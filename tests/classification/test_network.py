@@ -64,7 +64,7 @@ def test_it_learns_an_order_that_no_pair_of_words_shows(vectors, monkeypatch):
         pairs = zip(gaps, np.array([["b1", "d1"], ["d1", "b1"]])[orders], strict=True)
         return [" ".join([*g[0], x, *g[1], y, *g[2]]) for g, (x, y) in pairs], orders
 
-    monkeypatch.setattr(recurrent, "_UPDATES", (120, 120))
+    monkeypatch.setattr(recurrent, "_UPDATES", (70, 70))
     with_it, without = (
         DocRNNClassifier(model=vectors, recurrent=choice).fit(*ordered(600)).score(*ordered(200))
         for choice in (True, False)

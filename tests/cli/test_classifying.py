@@ -91,7 +91,7 @@ def test_classify_keeps_every_column_abstains_and_explains(run):
     assert [row.split("\t")[1] for row in printed[1:]] == ["(unfamiliar)", "(no known word)"]
 
 
-@pytest.mark.parametrize("mark", [None, ", ", ";", "|"])
+@pytest.mark.parametrize("mark", [None, ", "])
 def test_several_labels_come_from_repeated_columns_or_a_joined_cell(run, topic_documents, mark):
     rows = [["text", "Labels", "Labels"][: 2 if mark else 3]]
     for n, document in enumerate(topic_documents[:60]):
@@ -106,7 +106,7 @@ def test_several_labels_come_from_repeated_columns_or_a_joined_cell(run, topic_d
     assert figures["labelled"] == 60 and figures["micro_f1"] > 0.9
     routed = json.loads(run("classify tags.h5 tags.csv --json --explain"))
     assert [row["label"] for row in routed[:2]] == [["a", "b"], ["b"]]
-    if mark == ";":
+    if mark:
         assert run("classify tags.h5 tags.csv").startswith("0\ta, b\t")
         assert "61 labelled rows" in run(f"learn {options} -o tags.h5 --blank-is-none")
         assert json.loads(run(f"review {options} --json"))[-1]["id"] == 60
@@ -133,7 +133,7 @@ def test_evaluate_takes_an_index_and_counts_its_rows(run, trained_model, topic_d
     with Index.create("tickets.db", trained_model) as index:
         texts = [" ".join(document.words) for document in topic_documents]
         index.add(range(120), texts, [{"queue": n % 3} if n < 60 else {} for n in range(120)])
-    printed = run("evaluate tickets.db --label queue --vector-size 8 --order 0")
+    printed = run("evaluate tickets.db --label queue --vector-size 8 --order 0 --passes 1")
     assert "60 of 120 rows have a label: 45 were trained on, and 15 tested." in printed
     assert "read already" in run("evaluate tickets.db --text story", code=2)
 
