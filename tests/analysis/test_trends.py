@@ -78,8 +78,8 @@ def test_a_month_is_the_calendars_and_is_compared_by_its_shares(empty_index, las
     assert (trend.kind, trend.partial) == ("new", partial) and len(planted ^ set(trend.ids)) <= 3
 
 
-def test_a_topic_that_triples_rises_and_nothing_else_seems_to_fall(weeks):
-    add(weeks, "older", 420, range(21), SHARES)  # the ratio needs a firm earlier share
+def test_a_topic_that_triples_rises_and_nothing_else_seems_to_fall(empty_index):
+    add(weeks := empty_index, "old", 1050, range(49), SHARES)  # the ratio needs a firm share
     usual = add(weeks, "last", 150, range(49, 56), SHARES)[2]
     planted = usual | add(weeks, "more", 2 * len(usual), range(49, 56), [0, 0, 1])[2]
     (trend,) = trends(weeks, "created")
