@@ -23,23 +23,30 @@ _WRITTEN = re.compile(  # a book says "On 3 May she wrote:" too, but with no tim
     rf"(?:.{{0,200}}[@<].{{0,80}}\n)??.{{0,120}}?(?:{WROTE})[^\n:：]{{0,80}}[:：]"
     rf"|^(?=.{{1,300}}[:：]\s*?$)(?=.*(?:{_STAMP}))(?!.*\bOn ).*(?:{WROTE}).{{0,80}}[:：]"
 )
+# Since Lotus Notes 6 the labels have no colons, and each ends a line.
+_NOTES_TABLE = re.compile(
+    r"(?s)To(?<=\sTo) *\r?\n(?>.{0,999}?\scc *\r?\n).{0,999}?\sSubject *\r?\n"
+)
+_ABOVE_TABLE = re.compile(r"(?m)^(?: *+\S.{0,79}(?<![.?!\s])[ \r]*\n){0,8}(?:\s*|.*)\Z")
 _NOTES_SENDER = re.compile(  # Lotus Notes gives a name and a date no labels
     r"(?m)^(?:.{1,60}\n(?:.*Sent by:.*\n)?[ \t]*|.{0,120}\s)\d+/\d+/\d+\s+\d+:\d\d.{0,12}?"
     r"\s*+(?:(?:Please respond|Sent by:).*+\s*+){0,2}\Z"
 )
 _OWN_HEADER = re.compile(r"(?m)(?:^[\w-]+: .*\n|\A\S.*\w\s+)\Z")  # under a title or other fields
 # Tables, prompts and comments have the `other` marks too, so an attribution must vouch for those.
-MARK = r"[ \t]{0,8}((?:[|:] ?)?[>＞]|(?P<other>[|:}#%]|[\w.-]{1,16}>))"
+MARK = r"[ \t\xa0]{0,8}((?:[|:] ?)?[>＞]|(?P<other>[|:}#%]|[\w.-]{1,16}>))"
 _SPILLED = r"(?<=.{60}[^.?!:\n]\n)(?<![.?!:]\r\n)(?:[a-z].*|\S+(?: \S+)? ?\r?)\n"  # wrapped again
 _QUOTATION = re.compile(rf"(?m)^(?!>>>>> .*:\s){MARK}.*\n?(?:(?:{_SPILLED})?\s*+\1.*\n?)*")
 _OPENS = r"[^\w\n]*(?:On|In|At|Am|Le|El|Em|Il|Op|Den) .*[\d<]"
 _ATTRIBUTION = re.compile(
-    rf"(?m)^(?:(?:{_OPENS}|.*\w@\w(?!.*\n.*@)).*+(?<=.{{45}}[^.?!])\n(?!{_OPENS}).*(?:[:：]|{WROTE})"
+    rf"(?m)^(?:(?:(?:{_OPENS}|.*\w@\w(?!.*\n.*@)).*+(?<=.{{45}}[^.?!])|On .*:\d\d [-+]\d{{4}}.*)\n"
+    rf"(?!{_OPENS}).*(?:[:：]|{WROTE})"
     rf"|(?!.{{200}})(?:.*(?<!I )(?:{WROTE})(?:.{{0,80}}[:：]|\W{{0,4}})|.*(?:{_STAMP}).*[:：]"
-    r"|\W*(?:Quoting|Zitat von) .*|(?:On|In article|\*) .*(?:\w@\w|\d:\d\d).*[]>),]))\s*\Z"
+    r"|\W*(?:Quoting|Zitat von) .*"
+    r"|(?:On|In article|\*|[\d/]{8,10}) .*(?:\w@\w|\d:\d\d).*[]>),]))\s*\Z"
 )
 _SHOWN = re.compile(
-    r"Error\b|Exception\b|ERROR|error:| <- |\\\n|\A>>> \w|\A>.*(\w[(|_/]| -\w).*+\s*\Z"
+    r"Error\b|Exception\b|ERROR|FAIL|error:| <- |\\\n|\A>>> \w|\A>.*(\w[(|_/]| -\w).*+\s*\Z"
 )
 _ANNOUNCES = re.compile(r"(?: \S+ \S+|says|get|shows|rror)(?<!said):\s*\Z")
 
@@ -47,6 +54,9 @@ _ANNOUNCES = re.compile(r"(?: \S+ \S+|says|get|shows|rror)(?<!said):\s*\Z")
 def headers(text: str) -> Iterator[Mark]:
     """A memo's own header is none, nor are those of the messages in a digest."""
     yield from ((*m.span(), "header") for each in (_DIVIDER, _WRITTEN) for m in each.finditer(text))
+    for table in _NOTES_TABLE.finditer(text):
+        sender = _ABOVE_TABLE.search(text, max(0, table.start() - 2 * _NEAR), table.start())
+        yield (sender or table).start(), table.end(), "header"
     for block in re.finditer(_FIELDS, text) if SUBJECT_FIELD.search(text) else ():
         (start, end), near = block.span(), max(0, block.start() - _NEAR)
         sender = block[0].startswith("To") and _NOTES_SENDER.search(text, near, start)

@@ -1,5 +1,6 @@
 """Read a mail from the top, down to the first message that has something of its own to say."""
 
+import itertools
 import re
 from collections.abc import Callable
 
@@ -28,12 +29,15 @@ def read(text: str, repeated: Callable[[str], list[Mark]], depth: int = 0) -> li
     subject = next(_SUBJECT_LINE.finditer(text))
     start, is_forward, marks = subject.end(), bool(subject[1]), list[Mark]()
     above = [] if "\f" in text else in_order(headers(text))  # a document of pages is no reply
-    for end, below, _ in [*above, (len(text), len(text), "")]:
+    last = (len(text), len(text), "")
+    for (end, below, _), (_, further, _) in itertools.pairwise([*above, last, last]):
         header, line = text[end:below], text[max(0, end - _NEAR) : end].rpartition("\n")[2]
         if header and (end < start or re.match(r"\s*\S{0,8}[>|]", line)):  # it is quoted itself
             continue
         forwards = re.search(FORWARDED, header, re.IGNORECASE)
-        if _MARKED.match(text, below, below + _NEAR) and not forwards:
+        title = SUBJECT_FIELD.search(header)  # if so, the next header's marks are not its own
+        reach = min(further, below + _NEAR) if title else below + _NEAR
+        if _MARKED.match(text, below, reach) and not forwards:
             marks.append((end, below, "header"))
             continue
         found = list(quotes := quotations(message := text[start:end]))
@@ -49,9 +53,9 @@ def read(text: str, repeated: Callable[[str], list[Mark]], depth: int = 0) -> li
             return [*marks, *shifted(found, start), (end, len(text), "earlier message")]
         passed_on = {mark for mark in quotes if mark[2] == "quotation" and depth < _DEEPEST_QUOTE}
         for a, b, _ in passed_on:
-            unquoted = re.sub(r"(?m)^([ \t]*+)[>＞]", r"\1 ", message[a:b])
+            unquoted = re.sub(r"(?m)^([ \t\xa0]*+)[>＞]", r"\1 ", message[a:b])
             marks += shifted(read(unquoted, repeated, depth + 1), start + a)
-        a, b = title.span(1) if (title := SUBJECT_FIELD.search(header)) else (0, 0)
+        a, b = title.span(1) if title else (0, 0)
         marks += [(end, end + a, "header"), (end + b, below, "header")]
         marks += shifted(set(found) - passed_on, start)
         start, is_forward = below, False

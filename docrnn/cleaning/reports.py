@@ -11,7 +11,8 @@ _FIRST_LOGS, _MOST_LOGS = 4, 10  # lines of any kind, and with those that tell o
 _FILE = r"\.(?i:png|jpe?g|gif|svg|pdf|docx?|xlsx?|pptx?|txt|log|patch|zip|vcf|html?)"
 _MARKUP = re.compile(
     r"\{(?:code|noformat|quote|color|panel)(?::[^}\n]{0,100})?\}|```[\w+#-]*(?=\s|\Z)"
-    rf"|![^!\n|]{{1,100}}{_FILE}(?:\|[^!\n]{{0,100}})?!|!\[[^\]\n]{{0,100}}\]\([^)\s]{{0,300}}\)"
+    rf"|!(?! )[^!\n|]{{1,100}}{_FILE}(?:\|[^!\n]{{0,100}})?!"
+    r"|!\[[^\]\n]{0,100}\]\([^)\s]{0,300}\)"
     r"|\[(?:[~^]|cid:|image: )[^\]\n]{1,100}\]|<!--(?s:.{0,1000}?)-->"
     r"|-----BEGIN PGP (?:SIGNED MESSAGE-+(?:\s+Hash:.*)?|SIGNATURE(?s:.{0,2000}?)END PGP.*)"
     rf"|<<[^>\n]{{1,100}}{_FILE} ?>>|(?:https?://|www\.)[\w.:@-]++"
@@ -19,7 +20,9 @@ _MARKUP = re.compile(
     rf"|\n(?i:{HEADINGS}):[ \r]*+(?=\n)|\n - [^\n]{{1,80}}{_FILE}(?=\s*\n|\Z)"
 )
 _FRAME = re.compile(
-    r"(?m)^[ \t\xa0]*+(?:\[\w+\]\s+)?(?:at [\w$.<>/@ -]++\(.*\)|at \S+:\d+"
+    r"(?m)^[ \t\xa0]*+(?:\[\w+\]\s+|.{0,60}AndroidRuntime[( \d)]*:\s+)?"
+    r"(?:at [\w$.<>/@`,\[\] -]++\(.*\)(?: in .*:(?:line )?\d+)?|at \S+:\d+|(?:from )?\S+:\d+:in .*"
+    r"|\S++(?<=[,)]).*\n\t\S+\.go:\d+.*"
     r"|[\w$]++\.[\w$.<>/]++\(\w[\w .$]*+(?::\d+)?\)|File \".*\", line \d+.*(?:\n    .*)*"
     r"|#\d+ +(?:0x|\S+\().*|\.\.\. \d+ [mc]o[rm].*)(?: ~?\[.*\])?[ \t\r\xa0]*+(?:\n|\Z|(?=\{))"
 )

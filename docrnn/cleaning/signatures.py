@@ -44,6 +44,7 @@ _KINDS = {  # of a line: the first that fits. "D" is the standard "-- ".
 }
 _KIND = re.compile("|".join(f"(?P<{letter}>{pattern})" for letter, pattern in _KINDS.items()))
 _CARD = r"[Nncwmt]{0,12}+(?:_+[Nnmc][Nncwmt]{0,12}+){0,6}+"  # a name and its details
+_RULE = r"(?:r|(?<=[_pim])u(?!_+[pP])|[ud]_*$)"  # a short one between paragraphs is Markdown's
 _BLOCKS = [
     ("footer", r"f[^_]*"),
     ("signature", r"D(?:_*[^_]){0,24}_*$"),
@@ -51,7 +52,7 @@ _BLOCKS = [
     ("signature", rf"(?<=[_pi])(?=N|[nm][_nwt]*[Nc]){_CARD}(?:[^_e]{{0,2}}|_[tmn]+)_*$|m_*$"),
     ("signature", rf"s_*(?:(?=[^t]|t[_Nc]|t$){_CARD})?"),
     ("signature", r"d(?=_*[Nnm]|.*[Ncw]|[^_]{1,4}_*$)(?:_*[^_e]){0,12}_*$"),
-    ("footer", r"(?:(?:r|(?<=[_pim])u|[ud]_*$)_*+(?:(?=.*[NPcw])(?:_*[^_ruei]){1,12}+_*+)?)+$"),
+    ("footer", rf"(?:{_RULE}_*+(?:(?=.*[NPcw])(?:_*[^_ruei]){{1,12}}+_*+)?)+$"),
 ]
 _IN_MAIL = [("signature", r"(?<=[_pi])(?:n[nt]{0,3}w+|c[ct]*|(?:(?<=[pi]_)|(?<!_))n)_*$")]
 

@@ -28,6 +28,9 @@ ATTRIBUTIONS = [
     "\n\nQuoting Desk <desk@example.com>:\n\n> ",
     "\nDesk (desk@example.com) wrote:\n: ",
     '\n>>>>> "D" == Desk <desk@example.com> writes:\n\n    D> ',
+    "\n\n2025/5/3 Desk <desk@example.com>\n\n> ",
+    "\n\nOn Mon, 3 May 2025 10:00:00 +0200\nDesk <desk@example.com> wrote:\n\n> ",
+    "\n\nDesk wrote:\n\xa0> ",
     "\n\n>>> <desk@example.com> 05/03/25 10:00AM >>>\n",
 ]
 HEADERS = [
@@ -71,6 +74,26 @@ def test_the_earlier_message_under_a_reply_goes(lead, newline):
     assert strip(OWN + lead.replace("\n", newline) + EARLIER) == OWN
 
 
+def test_a_short_earlier_message_goes_though_it_quotes_another():
+    text = f"{OWN}\n\n{OUTLOOK}{EARLIER}{ATTRIBUTIONS[0]}Is it stuck?"
+    assert [why for *_, why in Cleaner().set_aside(text)] == ["earlier message"]
+    assert strip(text) == OWN
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Bo Ek <bo@example.com>\n03.05.2011 10:00\n\nTo\nAnn Lee\ncc\n\nSubject\nRe: lift\n\n",
+        "    Bo Ek\n    <bo@example.com>         To \n              Ann Lee\n"
+        "    05/03/2006 10:00         cc \n    AM\n                  Subject \n        lift\n\n",
+    ],
+)
+def test_a_header_without_colons_starts_a_message(header):
+    assert strip(f"{OWN}\n\n\n{header}{EARLIER}") == OWN
+    forward = strip(f"FYI\n----- Forwarded by Ann on 05/03/2011 -----\n\n{header}{EARLIER}")
+    assert forward.endswith(EARLIER) and "Bo" not in forward
+
+
 @pytest.mark.parametrize("note", ["", "Could somebody take this over today?\n\n"])
 @pytest.mark.parametrize("header", FORWARDS)
 def test_a_forward_under_a_short_note_stays_without_its_own_history(header, note):
@@ -110,6 +133,7 @@ def test_an_answer_under_an_indented_quotation_stays():
         f"{OWN}\nOn 3 May 1905, the engineer wrote:\n" + f"{EARLIER}\n" * 99 + OWN,
         f"{OWN}\n| floor | stuck |\n| 3 | yes |",
         "It says:\n> Access denied",
+        "I ran the build.\n\n> Task :app:compileJava FAILED",
         "Version 2.4.0 of the tool that I wrote has these faults:\n> Access denied",
         "This fails for me:\n>>> import lift\nImportError: no lift",
         f"{OWN * 9}\n\n> Never use it in a fire.\n\n{OWN * 9}",

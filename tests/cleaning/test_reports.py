@@ -37,6 +37,26 @@ def test_a_trace_keeps_its_exceptions_and_first_frames():
     assert strip(TITLE + "\n".join(first + cause)) == TITLE + "\n".join(first[:4] + cause[:4])
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "   at App.Store.Put`1[T](String name) in C:\\src\\Store.cs:line {}\n",
+        "    at async Store.put [as save] (/app/store.js:{}:3)\n",
+        "\tfrom /app/store.rb:{}:in `put'\n",
+        "main.(*Store).put(0x1, 0x2)\n\t/src/store.go:{} +0x1d\n",
+        "E/AndroidRuntime( 123): \tat app.Store.put(Store.java:{})\n",
+    ],
+)
+def test_the_traces_of_other_languages_keep_their_first_frames(frame):
+    frames = [frame.format(n) for n in range(50)]
+    assert strip(TITLE + "".join(frames)) == (TITLE + "".join(frames[:3])).strip()
+
+
+def test_a_file_named_between_exclamations_is_no_attachment():
+    text = TITLE + "It is blank! So is logo.png! Why?"
+    assert strip(text) == text
+
+
 def test_a_python_trace_keeps_its_last_frames():
     frames = [f'  File "a.py", line {n}, in f{n}\n    f{n + 1}()\n' for n in range(50)]
     assert (

@@ -69,6 +69,7 @@ def test_a_greeting_goes(title, greeting):
         "\n\n----------\nLiftError: stuck, mail ann@example.com",
         "\n\nTo unsubscribe I clicked twice, and the mails keep coming.",
         "\n\nI got this email in error. It is confidential, so should I delete it?",
+        "\n\n---\n\nThe cause is a worn cable, and ann@example.com can order a new one.",
         " It broke thanks to Bo",
     ],
 )
