@@ -27,6 +27,8 @@ _NEVER_CLOSED = re.compile(
 )
 # Left open, each of these would swallow the rest of a text that merely mentions it.
 _SWALLOWING = {*_UNSEEN.split("|"), "textarea"}
+# A bug report's code shows its tags.
+_CODE = re.compile(r"(?s)(```|\{code|\{noformat)[^\n<`]{0,100}\n(?:(?!\1).)*+\1|`<[^`\n]{0,100}`")
 _BRACKET = re.compile(r"<(/?([\w:-]+)(?:[\s/][^<>]*)?>|!--|[!?][^<>]*>)?")
 _IS_ELEMENT = re.compile(rf"{_ELEMENT}|[a-z]\w*[:-][\w-]+").fullmatch
 _ENTITY = re.compile(r"&(?:[A-Za-z]\w{1,30}|#\d{1,7}|#[xX][\dA-Fa-f]{1,6});")
@@ -53,6 +55,7 @@ def readable(text: str) -> str:
     'Is a < b in a List<String>?'
     """
     if "<" in text:
+        text = _CODE.sub(lambda code: code[0].replace("<", "&lt;"), text)
         # One tag alone proves nothing: "How do I centre a <div>?", "List<B>".
         tags = {(slash, name.lower()) for slash, name in _TAG.findall(text)}
         paired = {name for slash, name in tags if slash and ("", name) in tags}
