@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from email import errors, header, message_from_bytes, utils
 from hashlib import sha256
+from itertools import chain, pairwise
 from typing import Any
 
 from docrnn.readers.decoding import decode
@@ -14,8 +15,9 @@ from docrnn.readers.markup import read_page
 from docrnn.readers.options import Unreadable, option
 from docrnn.readers.sources import File
 
-# It must hold a time of day: some programs leave a body's "From here on" unescaped.
 _POSTMARK = re.compile(rb"(?:\xef\xbb\xbf)?From \S*.{0,200} \d\d?:\d\d.{0,40}\r?\n")
+# Some programs leave a body's "From Monday at 10:00" unescaped. It has no seconds, and no header.
+_STARTS = re.compile(rb"\A.*:\d\d:\d\d.*\d{4}|\n[\w-]+:")
 # Deleted mail stays in the file until the folder is compacted. Thunderbird sets bit 8.
 _DELETED = re.compile(
     rb"(?:[^\r\n].*\n)*?X-(?:Mozilla-Status: \w{3}[89a-fA-F]|Status: *[AFT]*D[AFT]*)\s*\n"
@@ -45,8 +47,8 @@ def read_mailbox(file: File, stream: io.BufferedReader, encoding: str | None) ->
 def _messages(stream: io.BufferedReader) -> Iterator[tuple[int, bytes]]:
     """`mailbox.mbox` needs a plain local file; this may be packed, remote or a pipe."""
     start, lines = 0, [b""]
-    for number, line in enumerate(stream, 1):
-        if _POSTMARK.fullmatch(line):
+    for number, (line, below) in enumerate(pairwise(chain(stream, [b""])), 1):
+        if _POSTMARK.fullmatch(line) and _STARTS.search(line + below):
             yield start, b"".join(lines)
             start, lines = number, []
         elif start:

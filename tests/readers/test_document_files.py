@@ -251,6 +251,12 @@ def test_a_mailbox_has_a_document_for_each_message(tmp_path, name, pack):
     assert read(mails[1:]) == [second]  # its id doesn't depend on its place
 
 
+def test_a_line_that_starts_with_from_and_tells_a_time_starts_no_message(tmp_path):
+    body = "Note this.\nFrom Monday at 10:00 we are closed.\nSorry."
+    (tmp_path / "a.mbox").write_text(f"From - Tue May 06 09:30:00 2025\nTo: Ann\n\n{body}\n")
+    assert [record.text for record in read_corpus(tmp_path / "a.mbox").records()] == [body]
+
+
 def test_deleted_mail_is_left_out(tmp_path):
     start = "From - Tue May 06 09:30:00 2025\nX-Mozilla-Status: {}\n\n{}\n\n"
     (tmp_path / "Inbox").write_text(start.format("0009", "Gone") + start.format("0001", "Kept"))
