@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -41,6 +42,9 @@ def _partition(path: str) -> dict[str, Any]:
 
 def _values(file: str, batch: Any, at: int) -> list[Any]:
     """Python has no type for some times: nanoseconds, or a year beyond 9999. They stay text."""
+    if batch[at].type in ("binary", "large_binary"):  # as Impala and Hive write strings
+        with suppress(ValueError):
+            return list(batch[at].cast("string").to_pylist())
     try:
         return list(batch[at].to_pylist())
     except (ValueError, OverflowError):

@@ -150,6 +150,11 @@ def test_parquet_times_that_python_cannot_hold(tmp_path):
     assert record == (0, "a", {"far": "14645-06-30 15:06:40.000", "all": None})
 
 
+def test_parquet_strings_that_are_stored_as_bytes(tmp_path):
+    pq.write_table(pa.table({"text": ["café".encode()], "queue": [b"app"]}), tmp_path / "a.parquet")
+    assert list(read_corpus(tmp_path / "a.parquet").records()) == [(0, "café", {"queue": "app"})]
+
+
 def test_a_partitioned_parquet_folder(tmp_path):
     table = pa.table({"text": TEXTS, "year": [2024, 2025], "queue": ["a/b c", None]})
     pq.write_to_dataset(table, tmp_path, partition_cols=["year", "queue"])
