@@ -90,7 +90,7 @@ def _work_in(output: str, remakes: str | None) -> str | None:
 
 def _work_in_table(opening: str) -> str | None:
     if opening.lstrip().startswith(("[", "{")):
-        columns = ",".join(re.findall(r'"(\w+)" ?:', opening))
+        columns = ",".join(re.findall(r'"(\w+)" ?:', opening)) or opening.strip("[] \r\n")
     else:
         header, *rows = opening.strip().splitlines() or [""]
         columns = re.sub("[\t;]", ",", header) if rows else ""

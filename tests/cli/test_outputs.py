@@ -50,3 +50,11 @@ def test_a_command_replaces_its_own_results(folder, tmp_path, monkeypatch, comma
     assert main(arguments) == 0
     assert (tmp_path / name).stat().st_size > 100
     assert main(arguments) == 0
+
+
+@pytest.mark.parametrize("content", ['["The lift is stuck"]', '[{"Ticket text": "It is stuck"}]'])
+def test_results_do_not_replace_documents_in_json(folder, tmp_path, capsys, content):
+    (own := tmp_path / "own.json").write_text(content)
+    assert main(["search", str(folder / "tickets.db"), "kettle", "-o", str(own)]) == 1
+    assert "a file of documents" in capsys.readouterr().err
+    assert own.read_text() == content
