@@ -38,7 +38,7 @@ _WORD = re.compile(r"[^\W\d]+")
 _TIME = re.compile(
     r"(?<![0-9])(?:[0-9]{1,2}(?::[0-9]{2}){1,2}(?:[.,][0-9]+)?(?i: ?[ap]\.?m\b\.?)?"
     r"|[0-9]{1,2} ?(?i:[ap]m)\b|(?<=[0-9]T)[0-9]{6})"
-    r"(?: ?(?:Z|[A-Z]{3,5})\b)?(?: ?[-+][0-9]{1,2}:?[0-9]{0,2})?(?: \([A-Za-z ]+\))?"
+    r"(?: ?(?:Z|[A-Z]{3,5})\b)?(?: ?[-+][0-9]{1,2}:?[0-9]{0,2})?(?: \([A-Za-z ]+\)| [A-Z]{3,5}$)?"
 )
 _TIME_IN_DOTS = re.compile(r"([0-9]{4},? (?:\D+ )?)([0-9]{1,2}[.h][0-9]{2}(?:\.[0-9]{2})?)$")
 # Without a month's name. "1.2.10" is a version, "2024.5" a number, and "2024-1" a term.
@@ -197,7 +197,7 @@ def _time_of_day(text: str) -> Moment | None:
         from dateutil import parser
 
         # dateutil takes GMT+2 for two hours behind, as POSIX does and no export means.
-        text = re.sub(r"(GMT|UTC)(?= ?[-+])| \(.*", "", text)
+        text = re.sub(r"(GMT|UTC)(?= ?[-+])| \(.*|(?<=[-+]\d{4}) \w+", "", text)
         try:
             time = parser.parse(f"1970-01-01 {text}", tzinfos=_zone).timetz()
             time.utcoffset()  # refuses a day or more

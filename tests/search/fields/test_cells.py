@@ -84,6 +84,8 @@ def test_moments(text, expected):
         ("2025-05-06 09:30:00 UTC", "09:30"),
         ("Tue, 6 May 2025 09:30:00 PDT", "16:30"),
         ("Tue May 06 2025 09:30:00 GMT+0200 (Central European Summer Time)", "07:30"),
+        ("2025-05-06 09:30:00 +0200 CEST", "07:30"),
+        ("2025-05-06 09:30:00 +0000 UTC", "09:30"),
     ],
 )
 def test_time_zones(text, utc):
