@@ -9,7 +9,7 @@ import numbers
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 UNLABELLED = -1
 _MOST_SCORES = 250_000_000  # labelled texts times classes
 _SPELT_BLANKS = {"nan", "NaN", "None", "NULL", "null", "NA", "<NA>", "#N/A"}
+_ITEM_END = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")\s*,?|(?<=[\d.])\s+(?=\d)""")
 _SHARED_PARTS = 0.8  # of the parts between commas, the share that other cells of a list hold too
 
 Row = list[Any] | None  # one text's labels, or None if nobody labelled it
@@ -99,18 +100,21 @@ def _read(given: Any, separator: str | None, texts: int) -> _Reading:
         )
     if issparse(given):
         return _from_matrix(csr_array(given).toarray(), "sparse", [])
+    columns = list(getattr(given, "columns", []))
     if len(getattr(given, "shape", ())) > 1:
-        columns, given = list(getattr(given, "columns", [])), np.asarray(given)
-        if given.shape[1] > 1 and not any(isinstance(cell, str) for cell in given.flat):
+        if (given := np.asarray(given)).shape[1] == 1:
+            given, columns = given[:, 0], []
+        elif given.dtype.kind in "biuf":
             return _from_matrix(given.astype(float), "matrix", columns)
-        given = given[:, 0] if given.shape[1] == 1 else given
     cells = [_parsed(cell, position) for position, cell in enumerate(given)]
     lists = [cell for cell in cells if isinstance(cell, list | set)]
-    if len(lists) == len(cells) and _are_flags(lists):
-        return _from_matrix(np.array(cells), "matrix", [])
+    if len(lists) + cells.count(None) == len(cells) and _are_flags(lists):
+        table = (row or [None] * len(lists[0]) for row in cells)
+        flags = [[-1 if _is_missing(flag) else float(flag) for flag in row] for row in table]
+        return _from_matrix(np.array(flags), "matrix", columns)
     if (separator := separator or ("none" if any(lists) else _separator(cells))) != "none":
         split = re.compile(rf"\s*{re.escape(separator)}\s*").split
-        cells = [split(cell.strip()) if isinstance(cell, str) else cell for cell in cells]
+        cells = [_split(cell, split) for cell in cells]
     elif not lists:
         return [None if cell is None else [cell] for cell in cells], "one", []
     rows = [c if c is None or isinstance(c, list | set) else [c] for c in cells]
@@ -118,18 +122,25 @@ def _read(given: Any, separator: str | None, texts: int) -> _Reading:
     return kept, "set" if lists and isinstance(lists[0], set) else "list", []
 
 
+def _split(cell: Any, split: Callable[[str], list[str]]) -> Any:
+    if isinstance(cell, list | set):  # as from repeated columns, each of which may hold several
+        parts = (split(each.strip()) if isinstance(each, str) else [each] for each in cell)
+        return type(cell)(itertools.chain(*parts))
+    return split(cell.strip()) if isinstance(cell, str) else cell
+
+
 def _key(label: Any) -> str:
     """What the spellings of one label share: `Top up` and `top_up `, or 1, 1.0 and "1"."""
     is_whole = isinstance(label, numbers.Real | np.bool_) and label % 1 == 0
     text = unicodedata.normalize("NFKC", str(int(label) if is_whole else label))
-    return "".join(re.sub(r"(?<=^-1)\.0$", "", text).casefold().replace("_", " ").split())
+    return "".join(re.sub(r"^(-?\d+)\.0$", r"\1", text).casefold().replace("_", " ").split())
 
 
 def _parsed(cell: Any, position: int) -> Any:
     """None, one label, or a list or set of them."""
     if isinstance(cell, str) and cell.startswith("[") and cell.endswith("]"):
         with contextlib.suppress(ValueError, SyntaxError, TypeError):  # as pandas writes a list
-            cell = ast.literal_eval(cell)
+            cell = ast.literal_eval(_ITEM_END.sub(r"\1,", cell))  # or an array, without commas
     is_several = isinstance(cell, Iterable) and not isinstance(cell, str | bytes)
     parts = list(cell) if is_several else [cell]
     if isinstance(cell, Mapping) or any(isinstance(p, list | set | dict) for p in parts):
@@ -148,9 +159,10 @@ def _is_missing(label: Any) -> bool:
 
 
 def _are_flags(cells: list[Any]) -> bool:
-    """Whether these are an indicator matrix's rows, as `tolist` gives them."""
+    """Whether these are an indicator matrix's rows, in which some may be blank."""
     is_table = all(isinstance(cell, list) and len(cell) == len(cells[0]) > 1 for cell in cells)
-    return is_table and set().union(*cells) == {0, 1}
+    rows = ({_key(x) for x in set(row) if not _is_missing(x)} for row in cells)
+    return is_table and set().union(*(row for row in rows if row != {"-1"})) == {"0", "1"}
 
 
 def _from_matrix(flags: np.ndarray, form: str, names: list[Any]) -> _Reading:

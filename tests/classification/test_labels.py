@@ -20,6 +20,7 @@ def read(given, separator=None):
         (["billing ", "Billing", "Billing", "x"], ["Billing"] * 3 + ["x"]),
         (["top_up", "Top up", "Top up", "C++", "C#"], ["Top up"] * 3 + ["C++", "C#"]),
         ([1, "1", 1.0, 2], [1, 1, 1, 2]),
+        (["1", "1", "1.0", "2.0", "1.10", "1.1"], ["1", "1", "1", "2.0", "1.10", "1.1"]),
         ([-1, 0, 1, 2], [None, 0, 1, 2]),
         ([-1.0, 3.0, 7.0], [None, 3.0, 7.0]),
         (["-1", "1", "2"], [None, "1", "2"]),
@@ -31,14 +32,24 @@ def read(given, separator=None):
         (["x, y; z", "z"], [["x, y", "z"], ["z"]]),
         (["a|b", "a"], [["a", "b"], ["a"]]),
         (["['a', 'b']", "[]", '["a"]'], [["a", "b"], [], ["a"]]),
+        (["['a' 'b']", "['a'\n \"it's 1 2\"]"], [["a", "b"], ["a", "it's 1 2"]]),  # NumPy's way
+        (["[ 3 12]", "[3]"], [[3, 12], [3]]),
         (["[bug]", "[task]"], ["[bug]", "[task]"]),
+        (["[18-25]", "[26 - 40]"], ["[18-25]", "[26 - 40]"]),
         ([["b", "a", "a"], (), None, "b", np.array(["a"])], [["a", "b"], [], None, ["b"], ["a"]]),
         ([[0, 1], [1], [2, 0]], [[0, 1], [1], [0, 2]]),
         ([[0, 1, 1], [1, 0, 0]], [[1, 2], [0]]),
+        ([[0, 1], [1, 1], [0, 0], None, [-1, -1]], [[1], [0, 1], [], None, None]),
+        (
+            pd.DataFrame({"z": [1, 0, None], "a": [1, 1, None]}, dtype="Int64"),
+            [[*"za"], ["a"], None],
+        ),
+        (pd.DataFrame({"z": ["1", "0"], "a": ["1", "1"]}), [["z", "a"], ["a"]]),
         (np.array([[0, 1], [0, 0], [-1, -1]]), [[1], [], None]),
         (csr_array([[0, 1], [1, 1]]), [[1], [0, 1]]),
         (pd.DataFrame({"z": [True, True], "a": [False, True]}), [["z"], ["z", "a"]]),
         (pd.DataFrame({"1st": ["a", "b"], "2nd": ["b", None]}), [["a", "b"], ["b"]]),
+        (pd.DataFrame({"flags": [[0, 1], [1, 1]]}), [[1], [0, 1]]),
         (pd.DataFrame({"queue": ["a", "b"]}), ["a", "b"]),
     ],
     ids=str,
@@ -53,6 +64,10 @@ def test_a_comma_that_may_be_part_of_a_name_stops_and_names_the_option(given):
         read(given)
     assert read(given, "none") == given
     assert read(given, ",") == [sorted(cell.split(", ")) for cell in given]
+
+
+def test_a_given_separator_splits_each_of_several_columns():
+    assert read([["a, b", "c"], "a,b", "c"], ",") == [["a", "b", "c"], ["a", "b"], ["c"]]
 
 
 @pytest.mark.parametrize(
