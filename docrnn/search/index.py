@@ -25,7 +25,7 @@ from docrnn.search.storage.embedding import Tokenizer
 from docrnn.search.storage.store import Store
 from docrnn.search.storage.view import View
 from docrnn.text import languages
-from docrnn.text.checking import as_tag
+from docrnn.text.checking import as_tag, text_column
 from docrnn.utils.threads import in_parallel
 
 if TYPE_CHECKING:
@@ -354,7 +354,7 @@ def view(index: Index, where: Where | None = None, write: bool = False) -> Itera
 def _texts(texts: Iterable[str], name: str = "queries") -> list[str]:
     if isinstance(texts, str | bytes | Mapping) or not isinstance(texts, Iterable):
         raise TypeError(f"Expected a list of {name}, received {type(texts).__name__}.")
-    for text in (texts := list(texts)):
+    for text in (texts := list(text_column(texts))):
         if not isinstance(text, str):
             raise TypeError(f"Expected a str as the query, received {type(text).__name__}.")
     return texts

@@ -45,11 +45,11 @@ def tagged_documents(documents: Any, split: Splitter = tokenize) -> Iterator[Doc
     """
     if isinstance(documents, Mapping):
         return (_keyed(tag, text, n, split) for n, (tag, text) in enumerate(documents.items()))
-    found = _iterate(_text_column(documents), "strings or TaggedDocuments")
+    found = _iterate(text_column(documents), "strings or TaggedDocuments")
     return (_tagged(document, n, split) for n, document in enumerate(found))
 
 
-def _text_column(documents: Any) -> Any:
+def text_column(documents: Any) -> Any:
     """Of a DataFrame or an array, the only column, or the one that `read_corpus` would choose."""
     shape: Sequence[int] = getattr(documents, "shape", ())
     if len(shape) != 2:
@@ -96,7 +96,7 @@ def texts_or_strings(documents: Any) -> Iterator[str | Sequence[str]]:
     """Yield each string as it is, and the words of each token list or TaggedDocument."""
     if isinstance(documents, Mapping):
         raise NotTextsError("Expected texts, received a dict. Pass its values().")
-    return map(_text, _iterate(_text_column(documents), "texts"), itertools.count())
+    return map(_text, _iterate(text_column(documents), "texts"), itertools.count())
 
 
 def _text(text: Any, position: int) -> str | Sequence[str]:

@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from docrnn.search import sweeping
@@ -67,6 +68,12 @@ def test_match_answers_as_similar_would_and_adds_nothing(index, topic_texts):
     assert index.match([]) == [] and index.match([""]) == [[]]
     with pytest.raises(TypeError, match="list of texts"):
         index.match("t0w1")
+
+
+def test_a_table_of_texts_is_read_by_its_rows(index, topic_texts):
+    table = pd.DataFrame({"id": [7, 8, 9], "text": topic_texts[:3]})
+    for find in (index.match, index.search_many):
+        assert list(map(ids, find(table))) == list(map(ids, find(topic_texts[:3])))
 
 
 def test_pairs_stand_once_strongest_first_with_the_scores_of_similar(index, topic_texts):
