@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from docrnn.readers import FileCorpus
+from docrnn.readers.fields import usual_subject
 from docrnn.readers.markup import readable
 from docrnn.search.documents import Document, Hit, Pair
 from docrnn.search.fields import columns
@@ -67,13 +68,17 @@ def matched_rows(
         while batch := list(itertools.islice(texts, _BATCH)):
             yield from ({"hits": hits} for hits in index.match(batch, topn + 1, where))
 
+    def identity(id: Any, text: str, fields: dict[str, Any]) -> tuple[str, str]:
+        """An export may overlap with the index, and a report's details may have been edited."""
+        return str(id), str(fields.get(usual_subject(list(fields)) or "") or text)
+
     with index._store.reading() as now:
         old = Reading.of(now) or Reading()
     earlier = old.options | old.field_options | {"titled": "text" not in old.options}
     chance, weak = index.chance(), 0
     for row in annotate(read_alike(corpus, earlier), answers):
-        itself = str(row.record.id), row.record.text  # an export may overlap with the index
-        hits = [hit for hit in row.added["hits"] if (str(hit.id), hit.text) != itself][:topn]
+        itself = identity(*row.record)
+        hits = [h for h in row.added["hits"] if identity(h.id, h.text, h.metadata) != itself][:topn]
         weak += not hits or hits[0].score <= chance
         added = {}
         for place, hit in itertools.zip_longest(range(1, topn + 1), hits):

@@ -56,7 +56,8 @@ def read_alike(corpus: FileCorpus, earlier: Mapping[str, Any]) -> FileCorpus:
     if earlier and ("://" in first or os.path.isfile(first)):  # trying a pipe would use it up
         for kept in _subsets(earlier):
             with suppress(ValueError):
-                if next((alike := with_options(corpus, kept | given)).entries(), None):
+                alike = with_options(corpus, kept | given)
+                if next(FileCorpus.entries(alike), None):  # a subclass would report this trial
                     return alike
     return with_options(corpus, given)
 

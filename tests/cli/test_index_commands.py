@@ -197,6 +197,16 @@ def test_match_keeps_the_users_columns_and_writes_texts_as_text(index, run):
     assert len(texts()) == 2
 
 
+def test_an_edited_report_is_not_its_own_earlier_one(index, run):
+    index("a.csv", "id,title,text\na,t0w1 t0w2,t0w3\nb,t0w1 t0w4,t0w3\n")
+    Path("new.csv").write_text("id,title,text\na,t0w1 t0w2,t0w3 t0w5\nb,t0w4 t0w1,t0w3\n")
+    run("match a.db new.csv -n 1 -o matches.csv")
+    rows = csv.DictReader(Path("matches.csv").read_text().splitlines())
+    assert [row["match_1_id"] for row in rows] == ["b", "b"]  # another title is another report
+    Path("new.csv").write_text("id,title,text\n")
+    assert run("match a.db new.csv").count("documents read: 0") == 1
+
+
 @pytest.mark.parametrize(
     ("name", "content", "what"),
     [
