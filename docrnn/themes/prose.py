@@ -17,7 +17,8 @@ _NO_PROSE = re.compile(
     # An address, a link, or the path that cleaning leaves of one.
     r"(?<![!-~])(?=[!-~]*?(?:\w@\w|www\.|(?<!\w)/\w|/[!-.0-~]*/|\.[a-z]{2,4}/|[?&]\w+=))[!-~]+"
     r"|</?[a-zA-Z][^<>]{0,300}>|\{[a-z]+(?::[^{}]{0,80})?\}|&#?\w{2,8};"
-    r"|(?<![\w.])\.[a-z]\w{1,3}\b|[\ud800-\udfff]"  # a file ending, or half an emoji
+    r"|(?<![a-zA-Z.])\.[a-z]\w{1,3}\b|(?<=\d)\.[A-Z]{3,4}\b"  # a file ending that would stand alone
+    r"|[\ud800-\udfff]"  # half an emoji
 )
 _ENDINGS = {*mimetypes.types_map, ".com", ".org", ".edu", ".gov", ".io", ".java", ".log"} - {".js"}
 _ELISION = re.compile(r"^(?:[cdjlmnst]|qu|[dn]?ell|all|un)'|'(?:s|d|m|ll|re|ve)$")

@@ -62,3 +62,11 @@ def test_stop_words_are_those_of_the_language():
     texts = ["Die Rechnung ist falsch", "die Rechnung kam"]
     assert name_of(texts, language="german").startswith("Rechnung")
     assert name_of(texts, language="english").lower().startswith("die")
+
+
+@pytest.mark.parametrize(
+    "file", ["image-2021-09-08.png", "IMG_0042.PNG", "請求書.png", "a (1).png"]
+)
+def test_a_file_ending_is_no_word_whatever_it_follows(file):
+    assert "png" not in map(str.lower, prose.pieces(f"see {file} in .NET"))
+    assert "NET" in prose.pieces(f"see {file} in .NET")
