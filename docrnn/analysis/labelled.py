@@ -28,7 +28,7 @@ def read_labelled(
         label: The labels' field. By default it is "label", or else a file's subfolder.
         blank_is_none: An empty cell means that no label applies, rather than that none was given.
     """
-    records: Any = source if isinstance(source, Index) else (r for r, _ in with_cells(source))
+    records: Any = source if isinstance(source, Index) else (r for r, *_ in with_cells(source))
     ids, texts, labels, places, seen = [], [], [], [], dict[str, None]()
     for id, text, fields in records:
         seen |= dict.fromkeys(names := list(fields))

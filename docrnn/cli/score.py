@@ -24,11 +24,11 @@ def score(args: Namespace) -> None:
     model = arguments.load_model(args.model)
     split = arguments.encoder_of(model, args).split
 
-    def columns(texts: Iterator[str]) -> Iterator[dict[str, Any]]:
-        for score, position, token in model.surprise(map(split, texts), explain=True):
+    def columns(runs: Iterator[list[str]]) -> Iterator[dict[str, Any]]:
+        for score, position, token in model.surprise(runs, explain=True):
             yield {"surprise": round(score, 3), "position": position + 1, "token": token}
 
-    rows = annotate(open_corpus(args, model._read_with, split), columns)
+    rows = annotate(open_corpus(args, model._read_with, split), columns, as_tokens=True)
     oddest = heapq.nlargest(args.topn or sys.maxsize, rows, lambda row: row.added["surprise"])
     reports.report_annotated(args, oddest, "docrnn_", _shown)
 

@@ -59,11 +59,14 @@ class FileCorpus:
 
     def unnumbered(self) -> Iterator[tuple[list[str], list[str | int] | None]]:
         """Yield (words, tags), with None for the tags where a document is to get its number."""
-        split = self.options.tokenizer
-        for _, text, tags, *_ in self.entries():
-            if isinstance(text, list) and split is not str.split:
-                text = "\n".join(text)
-            yield split(text) if isinstance(text, str) else text, tags
+        return ((self.words(entry), entry.tags) for entry in self.entries())
+
+    def words(self, entry: Entry) -> list[str]:
+        """An entry's tokens. With `str.split`, a list in the file holds them already."""
+        split, text = self.options.tokenizer, entry.text
+        if isinstance(text, str):
+            return split(text)
+        return text if split is str.split else split("\n".join(text))
 
     def entries(self) -> Iterator[Entry]:
         """Yield each document as its file has it. Every other reading goes through this."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from docrnn.readers import FileCorpus
 from docrnn.readers.corpus import Record
-from docrnn.readers.fields import by_name, plain, usual_id
+from docrnn.readers.fields import Entry, by_name, plain, usual_id
 from docrnn.readers.sources import extension
 from docrnn.utils.files import replacing
 from docrnn.utils.progress import progress_bar
@@ -34,7 +34,9 @@ class Annotated(NamedTuple):
 
 
 def annotate(
-    corpus: FileCorpus, answer: Callable[[Iterator[str]], Iterable[Mapping[str, Any]]]
+    corpus: FileCorpus,
+    answer: Callable[[Iterator[Any]], Iterable[Mapping[str, Any]]],
+    as_tokens: bool = False,
 ) -> Iterator[Annotated]:
     """Pair each row with the columns that `answer` yields for its text, with a progress bar.
 
@@ -42,15 +44,15 @@ def annotate(
     such as one batch, are in memory.
     """
     ahead, behind = itertools.tee(with_cells(corpus))
-    answers = answer(record.text for record, _ in ahead)
+    answers = answer(corpus.words(entry) if as_tokens else own.text for own, _, entry in ahead)
     with progress_bar(unit=" rows") as bar:
-        for added, (record, cells) in zip(answers, behind, strict=True):
+        for added, (record, cells, _) in zip(answers, behind, strict=True):
             bar.update()
             yield Annotated(record, cells, added)
 
 
-def with_cells(corpus: FileCorpus) -> Iterator[tuple[Record, Cells]]:
-    """Each record, known by its ticket number if it was given no id, and its cells."""
+def with_cells(corpus: FileCorpus) -> Iterator[tuple[Record, Cells, Entry]]:
+    """Each record, known by its ticket number if it was given no id, its cells and its entry."""
     for record, entry in corpus.described():
         names = entry.names
         pairs = list(itertools.zip_longest(names, entry.cells[: len(names)], fillvalue=""))
@@ -59,7 +61,7 @@ def with_cells(corpus: FileCorpus) -> Iterator[tuple[Record, Cells]]:
         repeats = collections.defaultdict[str, Any](itertools.count)
         cells = {(name, next(repeats[name])): cell for name, cell in pairs}
         column = usual_id(record.fields) if entry.tags is None else None
-        yield record._replace(id=record.fields[column]) if column else record, cells
+        yield record._replace(id=record.fields[column]) if column else record, cells, entry
 
 
 def annotated_lines(rows: Iterable[Annotated], format: str, prefix: str) -> Iterator[str]:

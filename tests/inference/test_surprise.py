@@ -3,6 +3,7 @@
 import copy
 import csv
 import io
+import json
 import random
 
 import numpy as np
@@ -113,3 +114,17 @@ def test_the_command_ranks_a_file_and_keeps_its_columns(logs, tmp_path, capsys):
     assert ranked[2][0] == "a"
     assert float(ranked[2][2]) == pytest.approx(logs.surprise([USUAL])[0], abs=2e-3)
     assert main(["score", str(model), str(runs), "-o", str(runs)]) == 1
+
+
+def test_the_command_reads_lists_of_events_as_training_did(tmp_path, capsys):
+    runs, model = tmp_path / "runs.jsonl", str(tmp_path / "model.h5")
+    normal = [[f"Did {event}" for event in events] for events in traces(100, seed=0)]
+    runs.write_text("".join(json.dumps({"text": events}) + "\n" for events in normal))
+    assert main(["train", str(runs), "--pretokenized", "--passes", "1", "-o", model]) == 0
+    odd = ["Did open", "Did panic", "Did flush", "Did close"]
+    runs.write_text(json.dumps({"text": odd}))
+    capsys.readouterr()
+    assert main(["score", model, str(runs), "--json"]) == 0
+    (row,) = json.loads(capsys.readouterr().out)
+    assert (row["position"], row["token"]) == (2, "Did panic")
+    assert row["surprise"] == pytest.approx(DocRNN.load(model).surprise([odd])[0], abs=2e-3)
