@@ -55,8 +55,8 @@ def headers(text: str) -> Iterator[Mark]:
     """A memo's own header is none, nor are those of the messages in a digest."""
     yield from ((*m.span(), "header") for each in (_DIVIDER, _WRITTEN) for m in each.finditer(text))
     for table in _NOTES_TABLE.finditer(text):
-        sender = _ABOVE_TABLE.search(text, max(0, table.start() - 2 * _NEAR), table.start())
-        yield (sender or table).start(), table.end(), "header"
+        above = _ABOVE_TABLE.search(text, max(0, table.start() - 2 * _NEAR), table.start())
+        yield (above or table).start(), table.end(), "header"
     for block in re.finditer(_FIELDS, text) if SUBJECT_FIELD.search(text) else ():
         (start, end), near = block.span(), max(0, block.start() - _NEAR)
         sender = block[0].startswith("To") and _NOTES_SENDER.search(text, near, start)
