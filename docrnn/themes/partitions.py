@@ -39,16 +39,17 @@ def fit(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return (subthemes, vector_size), their centres, and (subthemes,), the theme of each."""
     slots = sample(slots, max(_MOST_FITTED, count or 0), seed)
+    most = min(_MOST_THEMES, len(slots) // _SMALLEST)
     # Copies would be each other's only neighbours, and so a subtheme.
     slots = slots[np.sort(np.unique(vectors[slots], axis=0, return_index=True)[1])]
     rows = vectors[slots]
     near = neighbours(rows, rows, min(_WIDE, len(rows) // 6) + 1)
     graph = _shared_neighbours(near[:, : _CLOSE + 1])
     old_themes, old_subthemes = (labels_of(earlier, slots, fine) for fine in (False, True))
-    if count or (themes := _few_subjects(rows, near[:, 1:], seed)) is None:
+    if count or (themes := _few_subjects(rows, near[:, 1:], most, seed)) is None:
         if not count:
             count = _linked_count(near[:, 1:], _communities(graph, old_subthemes, seed))
-            count = max(1, min(count, _MOST_THEMES, len(rows) // _SMALLEST))
+            count = max(1, min(count, most))
             before = len(set(old_themes) - {0})
             count = before if abs(count - before) <= _COUNT_MARGIN * before else count
         themes = _broad(rows, min(count, len(rows)), old_themes, seed)
@@ -187,14 +188,14 @@ def _communities(graph: sparse.coo_array, start: np.ndarray, seed: int) -> np.nd
     return np.array([found.get(str(row), len(start) + row) for row in range(len(start))])
 
 
-def _few_subjects(rows: np.ndarray, near: np.ndarray, seed: int) -> np.ndarray | None:
+def _few_subjects(rows: np.ndarray, near: np.ndarray, most: int, seed: int) -> np.ndarray | None:
     """Each row's subject, if the collection has a few that stand clearly apart.
 
     They must differ more than anything within them does, and few neighbours may cross over.
     """
     best, found, tried = _LEAST_CLARITY, None, sample(rows, _MOST_TRIED, seed)
     cost = 2 if len(rows) < _MOST_TRIED else 3  # among few documents, neighbours lie further off
-    for count in range(2, min(_FEW, len(rows) // _SMALLEST) + 1):
+    for count in range(2, min(_FEW, most, len(rows) // 3) + 1):
         means = _k_means(tried, count, seed, n_init=2).cluster_centers_
         labels, _ = nearest(rows, np.arange(len(rows)), unit(means))
         shares, rest = np.bincount(labels, minlength=count) / len(rows), rows - means[labels]

@@ -31,6 +31,13 @@ def test_both_levels_are_found_with_no_count(subjects, parts, size):
     np.testing.assert_array_equal(found(vectors), (broad, fine))
 
 
+@pytest.mark.parametrize(("subjects", "distinct"), [(2, 2), (2, 6), (2, 8), (3, 9)])
+def test_a_few_texts_sent_many_times_keep_their_subjects(subjects, distinct):
+    vectors, truth = planted(subjects, 1, distinct)
+    broad, _ = found(np.tile(vectors, (20, 1)))
+    assert adjusted_rand_score(np.tile(truth, 20), broad) == 1
+
+
 def test_a_group_continues_the_one_that_it_shares_most_with():
     def both_levels(spans, first):
         themes = [Group(first + n, "", None, np.arange(*span)) for n, span in enumerate(spans)]
