@@ -66,3 +66,10 @@ def test_format_1_is_updated_by_the_command(tmp_path):
     assert main(["index", str(tmp_path / "new.csv"), "-o", str(path), "--update"]) == 0
     with Index.open(path) as index:
         assert len(index) == 5 and index[4].text == "The parcel came"
+
+
+def test_format_2_keeps_named_types_and_the_order_of_its_fields(tmp_path):
+    with contextlib.closing(sqlite3.connect(path := unpacked(2, tmp_path))) as sql, sql:
+        sql.execute("INSERT INTO field_types (name, type) VALUES ('day', 'text'), ('gone', 'text')")
+    with Index.open(path) as index:
+        assert list(index.fields.items()) == [("n", "number"), ("day", "text")]

@@ -32,8 +32,7 @@ _FROM_BOTH = f"""
 _FROM_1 = f"DROP TABLE fields; DROP TABLE terms; {tables.SCHEMA}; {saved.SCHEMA}"
 # Each theme becomes its own only subtheme.
 _FROM_2 = """
-    INSERT INTO field_names (name, type) SELECT name, type FROM field_types;
-    DROP TABLE field_types; DROP TABLE field_blocks; DROP TABLE field_sizes; DROP TABLE language;
+    DROP TABLE field_blocks; DROP TABLE field_sizes; DROP TABLE language;
     INSERT INTO free_slots SELECT slot FROM passages; DELETE FROM passages;
     DELETE FROM settings WHERE name = 'set_aside';
     ALTER TABLE themes ADD COLUMN parent INTEGER;
@@ -41,6 +40,10 @@ _FROM_2 = """
     INSERT INTO themes SELECT NULL, name, is_given, number FROM themes ORDER BY number;
     UPDATE theme_centres
     SET origin = centre, number = (SELECT number FROM themes WHERE parent = theme_centres.number)
+"""
+_TYPES_FROM_2 = """
+    UPDATE field_names SET type = (SELECT type FROM field_types WHERE name = field_names.name);
+    DROP TABLE field_types
 """
 
 
@@ -84,7 +87,8 @@ def _from_older(now: View, format: int) -> None:
         cell_table.write(now.sql, slots, [document.metadata for document in found])
         writing.write_passages(now, slots, batch, vectors)
     _run(now, "DROP TABLE old_blocks")
-    _run(now, "DELETE FROM field_names WHERE field NOT IN (SELECT field FROM field_cells)")
+    if format == 2:
+        _run(now, _TYPES_FROM_2)
     now.remember("awaits_tokenizer", bool(embedder.lacks))
     if not embedder.lacks:
         theming.follow_rebuild(now)
