@@ -23,8 +23,8 @@ from docrnn.utils.threads import in_parallel
 
 Source = str | Sequence[str]  # a string for `tokenize`, or tokens
 
-_BLOCK_DOCUMENTS = 1024
-_BLOCK_TOKENS = 1 << 18
+_BLOCK_DOCUMENTS = 768
+_BLOCK_TOKENS = 1 << 17
 _TOKEN_CHARACTERS = 6  # in prose, with the space
 
 
