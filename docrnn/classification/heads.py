@@ -82,7 +82,8 @@ class Examples(NamedTuple):
 
     def scores(self, heads: Heads, rows: np.ndarray) -> np.ndarray:
         """(rows, classes, heads)"""
-        return np.dstack([h.scores(self.terms[rows], self.vectors[rows]) for h in heads.values()])
+        terms, vectors = self.terms[rows], self.vectors[rows]
+        return np.dstack([head.scores(terms, vectors) for head in heads.values()])
 
     def usual_weights(self, heads: Heads) -> np.ndarray:
         if self.several:

@@ -42,7 +42,7 @@ def given_options(args: Namespace) -> dict[str, Any]:
     """How a command that trains reads its corpus. What it saves remembers them."""
     given = {name: getattr(args, name) for name in FIELDS + LAYOUT}
     given["pretokenized"] = args.pretokenized or None
-    is_label = usual_subject([getattr(args, "label", None) or ""])
+    is_label = usual_subject((getattr(args, "label", None) or "",))
     given["titled"] = not (args.text or is_label) or None
     return {name: value for name, value in given.items() if value is not None}
 

@@ -45,7 +45,7 @@ class Entry(NamedTuple):
 
     def titled(self) -> "Entry":
         """With the row's subject as the text's first line: it often says more than the rest."""
-        name = _subject_among(tuple(self.names)) if self.text_fields else None
+        name = usual_subject(tuple(self.names)) if self.text_fields else None
         if not name or name in (*self.text_fields, *self.tag_fields):
             return self
         title, text = dict(zip(self.names, self.cells, strict=False)).get(name), self.text
@@ -86,11 +86,9 @@ def usual_id(names: Iterable[str]) -> str | None:
     return next((listed[i] for i in _matching(("id", *_TICKET_IDS), listed)), None)
 
 
-def usual_subject(names: Sequence[str]) -> str | None:
+@functools.lru_cache  # it is asked for every row
+def usual_subject(names: tuple[str, ...]) -> str | None:
     return next((names[i] for i in _matching(_SUBJECTS, names)), None)
-
-
-_subject_among = functools.lru_cache(64)(usual_subject)
 
 
 def _matching(patterns: Sequence[str], names: Sequence[str]) -> list[int]:

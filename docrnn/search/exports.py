@@ -70,7 +70,7 @@ def matched_rows(
 
     def identity(id: Any, text: str, fields: dict[str, Any]) -> tuple[str, str]:
         """An export may overlap with the index, and a report's details may have been edited."""
-        return str(id), str(fields.get(usual_subject(list(fields)) or "") or text)
+        return str(id), str(fields.get(usual_subject(tuple(fields)) or "") or text)
 
     with index._store.reading() as now:
         old = Reading.of(now) or Reading()

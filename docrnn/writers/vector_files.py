@@ -18,6 +18,7 @@ from docrnn.model import DocRNN
 from docrnn.readers import FileCorpus
 from docrnn.readers.options import option
 from docrnn.readers.sources import extension
+from docrnn.text.spool import numbered
 from docrnn.utils.files import Folder, Location, replacing
 from docrnn.utils.npy import write_npy
 from docrnn.utils.progress import progress_bar
@@ -94,7 +95,7 @@ def _rows(batches: Iterable[_Batch], counts: collections.Counter[str]) -> Iterat
     first_zero: list[Any] = []
     with progress_bar(desc="inferring", unit=" documents") as bar:
         for given, vectors, unfamiliar in batches:
-            tags = [[n] if own is None else own for n, own in enumerate(given, counts["documents"])]
+            tags = list(numbered(given, counts["documents"]))
             zeros = np.flatnonzero(~vectors.any(axis=1))
             first_zero = first_zero or [tags[row] for row in zeros[:1]]
             counts.update(documents=len(tags), zeros=len(zeros), unfamiliar=unfamiliar)

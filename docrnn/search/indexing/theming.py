@@ -26,8 +26,6 @@ _KNOWN_POWER = 1.5
 _MOST_READ, _MOST_JUDGED, _MOST_AVERAGED = 2_000, 5_000, 500  # documents
 _OPENING = 5_000  # characters
 
-_title_field = functools.lru_cache(usual_subject)
-
 
 def reader(now: View) -> Reader:
     """From a slot to the start of its cleaned text: enough to tell what it is about."""
@@ -111,7 +109,7 @@ def name_unnamed(now: View, groups: list[saved.Group], read: Reader) -> None:
 def _text(now: View, slot: int) -> str:
     """Under its title, if that was given as a field alone. One word may be a "Mr" or a "Dr"."""
     _, text, metadata = now.document(slot)
-    title = metadata.get(_title_field(tuple(metadata)) or "")
+    title = metadata.get(usual_subject(tuple(metadata)) or "")
     is_apart = isinstance(title, str) and " " in title.strip() and title.strip() not in text
     return f"{title}\n" * is_apart + readable(text)
 
